@@ -5,9 +5,10 @@ use std::{collections::BTreeMap, sync::Arc};
 use openverdict_protocol::{
     Hash, PublicKey,
     claim::Submission,
+    corpus::{self, Snapshot, Unread},
     debate::{DebateTranscript, TurnProof},
-    evidence::EvidenceManifest,
-    juror::{Bundle, Ending, Manifest},
+    evidence::{EvidenceManifest, Source},
+    juror::{Bundle, Ending, Manifest, Observation, Transcript},
     log::Origin,
     rules::{Seat, Verification},
     seal::Sealed,
@@ -23,6 +24,8 @@ pub struct Case {
     pub submission: Option<Submission>,
     /// One for each of `verification.attempts`, or none if the submission is missing.
     pub attempts: Vec<AttemptRecord>,
+    /// The corpus's files that no juror could read, if there are any and the case is UNRESOLVED.
+    pub unread: Option<Unread>,
     /// The hash of each entry's bytes by its index, for a Sui node to confirm.
     pub(crate) entries: BTreeMap<u64, Hash>,
 }
@@ -31,6 +34,34 @@ impl Case {
     /// Every seat of every round of every attempt.
     pub fn seats(&self) -> impl Iterator<Item = &SeatRecord> {
         self.attempts.iter().flat_map(|attempt| &attempt.rounds).flatten()
+    }
+
+    /// The documents that the claim was heard on, if they are a corpus's.
+    pub fn snapshot(&self) -> Option<&Snapshot> {
+        self.attempts.last()?.evidence.as_ref()?.snapshot.as_ref()
+    }
+
+    /// Each page, as often as a freeze or a run that was opened names it.
+    pub fn sources(&self) -> impl Iterator<Item = &Source> {
+        let items = self.attempts.iter().flat_map(|it| &it.evidence).flat_map(|it| &it.items);
+        let observations = self.seats().flat_map(|seat| match &seat.ending {
+            Some(Ending::Voted(bundle)) => &bundle.observations[..],
+            Some(Ending::Failed(record)) => &record.observations,
+            None => &[],
+        });
+        items.map(|item| &item.source).chain(observations.flat_map(Observation::sources))
+    }
+
+    /// Whether an excerpted `document` is the court's, and not an independent seat's own.
+    pub fn is_of_corpus(&self, document: &Source) -> bool {
+        self.snapshot().is_none_or(|snapshot| snapshot.holds(document))
+    }
+
+    /// The documents of which the record holds only slices, once each and in order of URL.
+    pub fn excerpted(&self) -> Vec<Source> {
+        let documents = self.sources().filter(|source| source.commitment.is_some());
+        let documents = documents.map(|it| ((&it.source_url, corpus::leaf(it)), it));
+        BTreeMap::from_iter(documents).into_values().map(Source::without_slice).collect()
     }
 }
 
@@ -60,6 +91,13 @@ pub struct SeatRecord {
 }
 
 impl SeatRecord {
+    pub fn transcript(&self) -> Option<&Transcript> {
+        match self.ending.as_ref()? {
+            Ending::Voted(bundle) => bundle.transcript.as_ref(),
+            Ending::Failed(record) => record.transcript.as_ref(),
+        }
+    }
+
     pub fn bundle(&self) -> Option<&Bundle> {
         match &self.ending {
             Some(Ending::Voted(bundle)) => Some(bundle),

@@ -51,6 +51,8 @@ mod check;
 mod checks;
 mod confirmation;
 mod difference;
+mod documents;
+mod extractions;
 mod json;
 #[doc(hidden)]
 mod receipt;
@@ -60,6 +62,7 @@ mod sealed_run;
 mod unreadable;
 #[doc(hidden)]
 mod whole_log;
+mod why;
 
 use openverdict_protocol::{Certificate, PublicKey, claim::Submission};
 
@@ -76,6 +79,7 @@ pub use sealed_run::{Opened, SealedRun, Unopenable};
 pub use unreadable::Unreadable;
 #[doc(hidden)]
 pub use whole_log::{Asking, LogAudit, LogReport};
+pub use why::Why;
 
 /// What an audit found.
 #[derive(Debug)]
@@ -99,6 +103,11 @@ impl Report {
     /// What was asked, if the case is verified.
     pub fn submission(&self) -> Option<&Submission> {
         self.verified()?.submission.as_ref()
+    }
+
+    /// The reason for its result, if the case is verified and has one.
+    pub fn why(&self) -> Option<Why> {
+        self.verified()?.why()
     }
 
     /// What a verified case still rests on. Any other has none.

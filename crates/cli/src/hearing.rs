@@ -10,11 +10,11 @@ use std::{
 use anyhow::{Result, anyhow};
 use openverdict_audit::{Case, Status};
 use openverdict_engine::{Engine, Held, Home, Outcome, Patience, Remains, Ticket, export_remains};
-use openverdict_protocol::{Hash, Id};
+use openverdict_protocol::Id;
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    cases,
+    cases, research,
     setup::Court,
     show::{coin::Coin, progress::Seats, summary::Summary},
 };
@@ -28,20 +28,13 @@ pub(crate) struct Note {
     version: u32,
     corpus: Vec<OsString>,
     out: Option<OsString>,
-    /// Of the documents, if bonds ride on them.
-    pub(crate) digest: Option<Hash>,
 }
 
 impl Note {
     pub(crate) fn new(corpus: &[PathBuf], out: Option<&Path>) -> Result<Self> {
         let absolute = |path: &Path| path::absolute(path).map(PathBuf::into_os_string);
         let corpus = corpus.iter().map(|path| absolute(path)).collect::<Result<_, _>>()?;
-        Ok(Self {
-            version: NOTE_VERSION,
-            corpus,
-            out: out.map(absolute).transpose()?,
-            digest: None,
-        })
+        Ok(Self { version: NOTE_VERSION, corpus, out: out.map(absolute).transpose()? })
     }
 
     pub(crate) fn of(ticket: &Ticket) -> Result<Self> {
@@ -58,7 +51,7 @@ impl Note {
 impl Court {
     /// An engine on the sources that `ticket` began with, or on `moved` if its documents have moved.
     pub(crate) async fn engine_for(&self, ticket: &Ticket, moved: &[PathBuf]) -> Result<Engine> {
-        let (Note { corpus: began, digest, .. }, terms) = (Note::of(ticket)?, &ticket.terms);
+        let (Note { corpus: began, .. }, terms) = (Note::of(ticket)?, &ticket.terms);
         let corpus: Vec<PathBuf> = match (moved, began.is_empty()) {
             ([], _) => began.into_iter().map(Into::into).collect(),
             (_, false) => moved.into(),
@@ -69,17 +62,19 @@ impl Court {
                 ));
             }
         };
+        if let Some(snapshot) = ticket.snapshot.as_ref().filter(|_| !corpus.is_empty()) {
+            let restored = self.home.stores.queue.restore(snapshot, &self.corpus(&corpus)?).await;
+            let restored = restored.map_err(|error| match error {
+                openverdict_engine::Error::Sources(error) => research::explain(error),
+                other => other.into(),
+            })?;
+            return self.engine(Arc::new(restored)).await;
+        }
         let sources = self.sources(&corpus, terms.min_sites)?;
         if sources.provider() != terms.search_provider {
             return Err(
                 openverdict_engine::Error::SearchChanged(terms.search_provider.clone()).into()
             );
-        }
-        if digest.is_some() && digest != sources.digest() {
-            return Err(bad_input!(
-                "these are not the documents that the claim was opened on, and bonds ride on those. \
-                 Restore them, under the same names; counter-evidence goes in with --url"
-            ));
         }
         self.engine(sources).await
     }
@@ -124,6 +119,7 @@ impl Court {
         if case.verification.conclusion.is_none() {
             return Ok(summary);
         }
+        research::prune(&self.home);
         Ok(summary.saved_at(&save(&self.home, id, &case_file, out)?))
     }
 }

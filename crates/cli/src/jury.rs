@@ -9,7 +9,10 @@ use openverdict_models::{
     gateway::{self, GONKA_BASE_URL, GONKA_JURY, Gateway, Hosts},
     local::{self, Hub, Judge},
 };
-use openverdict_protocol::juror::{Backend, HostedPin, ModelPin};
+use openverdict_protocol::{
+    claim::Submission,
+    juror::{Backend, HostedPin, ModelPin},
+};
 
 use crate::{
     config::{self, Config, ModelEntry, Price},
@@ -65,6 +68,11 @@ impl Jury {
         })
     }
 
+    pub(crate) fn check_criteria(&self, submission: &Submission) -> Result<()> {
+        openverdict_engine::check_criteria(&self.pins(), submission)
+            .map_err(|error| bad_input!("{error}"))
+    }
+
     /// The member that is the model of `pin` at the same host, whatever its other settings.
     pub(crate) fn member(&self, pin: &ModelPin) -> Option<&Member> {
         self.members.iter().find(|member| member.serves(pin))
@@ -72,6 +80,11 @@ impl Jury {
 
     pub(crate) fn has_local_models(&self) -> bool {
         self.members.iter().any(|member| host_of(&member.pin).is_none())
+    }
+
+    /// How many juries can sit at once in this process, and still meet their deadlines.
+    pub(crate) fn capacity(&self) -> usize {
+        if self.has_local_models() { local::max_juries() } else { usize::MAX }
     }
 
     pub(crate) fn launch_spacing(&self) -> Duration {
@@ -189,7 +202,7 @@ fn hosted_pin(entry: &ModelEntry, base_url: &str) -> Result<ModelPin, String> {
 }
 
 fn local_pin(entry: &ModelEntry) -> Result<ModelPin, String> {
-    let pins = local::pins();
+    let pins = local::all_pins();
     let Some(pin) = pins.iter().find(|pin| pin.id == entry.id.trim()) else {
         let ids: Vec<_> = pins.iter().map(|pin| pin.id.as_str()).collect();
         return Err(format!("needs a base_url; the local models are {}", ids.join(", ")));

@@ -1,20 +1,16 @@
 //! From the configuration and `--corpus` to what jurors search.
 
-use std::{
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{path::PathBuf, sync::Arc};
 
 use anyhow::Result;
+use openverdict_engine::Home;
 use openverdict_sources::{
-    Corpus, Crawler, Error, Firecrawl, Hit, Page, Searxng, Sources, Wikipedia,
+    Corpus, Crawler, Error, Firecrawl, Searxng, Snapshot, Sources, Wikipedia,
 };
 
-use crate::{
-    config::{self, Config, Provider},
-    input,
-};
+use crate::config::{self, Config, Provider};
 
+const SNAPSHOTS: &str = "snapshots";
 const FIRECRAWL_KEY_VARIABLE: &str = "FIRECRAWL_API_KEY";
 const MAX_WARNINGS: usize = 20;
 
@@ -47,21 +43,32 @@ pub(crate) fn web(config: &Config) -> Result<Arc<dyn Sources>> {
     })
 }
 
-/// Refuses documents from which no juror could quote `min_sites` sites.
-pub(crate) fn documents(
-    config: &Config,
-    paths: &[PathBuf],
-    index_folder: &Path,
-    min_sites: u8,
-) -> Result<Arc<dyn Sources>> {
-    let crawler = crawler(config)?;
-    let corpus = Corpus::open(paths, index_folder).map_err(explain)?;
-    let (shown, more) = corpus.warnings().split_at(corpus.warnings().len().min(MAX_WARNINGS));
+/// One file can settle a claim. On the web, and among copies of its pages, one site cannot.
+pub(crate) fn default_min_sites(corpus: &[PathBuf]) -> u8 {
+    if corpus.is_empty() || Corpus::has_json_lines(corpus) { 2 } else { 1 }
+}
+
+/// The crawler is for the pages that `--url` puts in evidence.
+pub(crate) fn corpus(config: &Config, paths: &[PathBuf], home: &Home) -> Result<Corpus> {
+    let corpus = Corpus::new(paths, &home.path.join(SNAPSHOTS)).with_crawler(crawler(config)?);
+    Ok(corpus.with_observer(|warning| note!("warning: {warning}")))
+}
+
+/// Drops the snapshots whose claims have all ended.
+pub(crate) fn prune(home: &Home) {
+    Corpus::prune_all(&home.path.join(SNAPSHOTS), &|root| home.stores.queue.needs_snapshot(root));
+}
+
+/// Names what cannot be read, and refuses documents from which no juror could quote `min_sites` sites.
+pub(crate) fn scan(corpus: &Corpus, min_sites: u8) -> Result<Snapshot> {
+    let snapshot = corpus.scan().map_err(explain)?;
+    let warnings = snapshot.warnings();
+    let (shown, more) = warnings.split_at(warnings.len().min(MAX_WARNINGS));
     shown.iter().for_each(|warning| note!("warning: {warning}"));
     if !more.is_empty() {
         note!("warning: and {} more like these", more.len());
     }
-    let sites = corpus.sites();
+    let sites = snapshot.sites(min_sites.into());
     if sites < min_sites.into() {
         return Err(bad_input!(
             "the corpus has {}, and a YES or NO must quote {min_sites}. Add documents from \
@@ -69,40 +76,12 @@ pub(crate) fn documents(
             crate::show::count(sites, "site")
         ));
     }
-    Ok(Arc::new(Documents { corpus, crawler }))
+    Ok(snapshot)
 }
 
-fn explain(error: Error) -> anyhow::Error {
+pub(crate) fn explain(error: Error) -> anyhow::Error {
     match error {
         Error::Index { .. } | Error::Unavailable(_) => error.into(),
         _ => bad_input!("{error}"),
-    }
-}
-
-/// A corpus, with the crawler behind it for the pages that `--url` puts in evidence.
-struct Documents {
-    corpus: Corpus,
-    crawler: Crawler,
-}
-
-#[async_trait::async_trait]
-impl Sources for Documents {
-    fn provider(&self) -> &str {
-        self.corpus.provider()
-    }
-
-    fn digest(&self) -> Option<openverdict_protocol::Hash> {
-        self.corpus.digest()
-    }
-
-    async fn search(&self, query: &str, limit: usize) -> Result<Vec<Hit>, Error> {
-        self.corpus.search(query, limit).await
-    }
-
-    async fn open(&self, url: &str) -> Result<Page, Error> {
-        match self.corpus.open(url).await {
-            Err(Error::NotInCorpus) if input::is_url(url) => self.crawler.fetch(url).await,
-            opened => opened,
-        }
     }
 }

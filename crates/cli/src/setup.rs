@@ -9,7 +9,7 @@ use anyhow::Result;
 use openverdict_engine::{Engine, Home, Keys, Options};
 use openverdict_ledger::EmbeddedLedger;
 use openverdict_protocol::rules::{Budget, in_sui};
-use openverdict_sources::Sources;
+use openverdict_sources::{Corpus, Sources};
 
 use crate::{
     args::Trial, config::Config, hearing::Note, jury::Jury, network, research, show, storage,
@@ -107,13 +107,30 @@ impl Setup {
 }
 
 impl Court {
-    pub(crate) fn sources(&self, corpus: &[PathBuf], min_sites: u8) -> Result<Arc<dyn Sources>> {
-        match corpus {
-            [] => research::web(&self.config),
-            paths => {
-                research::documents(&self.config, paths, &self.home.path.join("index"), min_sites)
-            }
+    /// The web, or documents of which each new claim takes a snapshot.
+    pub(crate) fn sources(&self, paths: &[PathBuf], min_sites: u8) -> Result<Arc<dyn Sources>> {
+        if paths.is_empty() {
+            return research::web(&self.config);
         }
+        let corpus = self.corpus(paths)?;
+        research::scan(&corpus, min_sites)?;
+        Ok(Arc::new(corpus))
+    }
+
+    /// The web, or the documents as they are now, which are then not scanned again.
+    pub(crate) fn fixed_sources(
+        &self,
+        paths: &[PathBuf],
+        min_sites: u8,
+    ) -> Result<Arc<dyn Sources>> {
+        if paths.is_empty() {
+            return research::web(&self.config);
+        }
+        Ok(Arc::new(research::scan(&self.corpus(paths)?, min_sites)?))
+    }
+
+    pub(crate) fn corpus(&self, paths: &[PathBuf]) -> Result<Corpus> {
+        research::corpus(&self.config, paths, &self.home)
     }
 
     pub(crate) async fn engine(&self, sources: Arc<dyn Sources>) -> Result<Engine> {
@@ -135,7 +152,7 @@ impl Court {
         out: Option<&Path>,
     ) -> Result<Options> {
         let (mut options, budgets) = (Options::default(), &trial.budgets);
-        options.min_sites = trial.min_sites;
+        options.min_sites = trial.min_sites();
         options.note = serde_json::to_string(&Note::new(&trial.corpus.paths, out)?)?;
         options.account = trial.account.name.clone();
         let committee = budgets.committee.unwrap_or(default_budget);

@@ -5,7 +5,7 @@ use openverdict_models::local;
 use openverdict_protocol::canonical;
 
 /// `docs/figures.md` gives the method.
-const LOCAL_ACCURACY: &str = "on a public benchmark it decides about three claims in five, and gets about one in six of those wrong";
+const LOCAL_ACCURACY: &str = "on two public benchmarks it decides three to five claims in ten, and gets up to one in nine of those wrong";
 
 /// What a case rests on, with the measured accuracy of a jury that is this build's local one.
 pub fn basis(case: &Case) -> Vec<Basis> {

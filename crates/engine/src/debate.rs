@@ -77,7 +77,11 @@ impl Step<'_> {
         if seat.agent.profile.independent {
             let sources = bundle.observations.iter().flat_map(Observation::sources);
             for source in sources.collect::<Vec<_>>() {
-                archive.get(source.content_hash).await?;
+                match (&source.commitment, &source.slice) {
+                    (Some(_), Some(_)) => continue,
+                    (Some(_), None) => return Err(unfit("it shows nothing of a document")),
+                    (None, _) => archive.get(source.content_hash).await?,
+                };
                 let text = String::from_utf8(archive.get(source.canonical_hash).await?);
                 text.map_err(|_| unfit("the text of a page is not UTF-8"))?;
             }

@@ -2,20 +2,22 @@
 
 use std::sync::Arc;
 
+use openverdict_models::{Model, local};
 use openverdict_protocol::{
-    Id, SecretKey,
+    SecretKey,
     claim::Docket,
     evidence::EvidenceManifest,
-    juror::Manifest,
+    juror::{Manifest, SliceRequest},
     rules::{
         Attempt, ClaimAction, Command, GiveUpReason, RELAUNCH_WINDOW_MS, Refusal, Seat, SeatAction,
         Stage, Verification,
     },
+    slice::Span,
     vote::Phase,
 };
 
 use crate::{
-    Activity, Engine, Error, Outcome, Patience,
+    Activity, Engine, Error, Outcome, Patience, Ticket,
     gate::{HeldBack, Launch},
     pages::Pages,
     party,
@@ -32,9 +34,14 @@ pub(crate) struct Step<'a> {
 }
 
 impl Engine {
-    pub(crate) async fn drive(&self, id: Id, patience: Patience) -> Result<Outcome, Error> {
+    pub(crate) async fn drive(
+        &self,
+        ticket: &Ticket,
+        patience: Patience,
+    ) -> Result<Outcome, Error> {
+        let id = ticket.verification_id;
         let mut verification = self.stores.ledger.verification(id).await?;
-        let pages = Pages::of(self, &verification).await?;
+        let pages = Pages::of(self, &verification, ticket.snapshot.clone()).await?;
         let (stalls, mut held_back) = (Stalls::default(), None::<HeldBack>);
         while verification.conclusion.is_none() {
             let attempt = verification.attempt();
@@ -132,7 +139,11 @@ impl Step<'_> {
         self.engine.sleep_past(self.attempt.starts_at_ms.saturating_sub(1)).await;
         let docket = self.docket().await?;
         let submission = &docket.submission;
-        let pages = self.pages.fetch(&submission.urls).await?;
+        // A claim whose documents are lost gets no jury.
+        self.pages.sources().await?;
+        let opening =
+            |url: &String| SliceRequest { url: url.clone(), span: Span::OPENING, held: None };
+        let pages = self.pages.slices(submission.urls.iter().map(opening).collect()).await?;
         let texts: Vec<_> = [&submission.statement]
             .into_iter()
             .chain(&submission.text)
@@ -140,7 +151,8 @@ impl Step<'_> {
             .map(String::as_bytes)
             .collect();
         self.engine.stores.archive.put(&texts).await?;
-        let evidence = EvidenceManifest::first(&docket, pages, self.engine.now_ms());
+        let mut evidence = EvidenceManifest::first(&docket, pages, self.engine.now_ms());
+        evidence.snapshot = self.pages.snapshot().cloned();
         evidence
             .omitted
             .iter()
@@ -168,12 +180,10 @@ impl Step<'_> {
     }
 
     /// No seat ever falls back: it is this model, pinned in every detail, or none.
-    pub(crate) fn model(
-        &self,
-        manifest: &Manifest,
-    ) -> Result<&dyn openverdict_models::Model, Error> {
-        let model = self.engine.models.iter().find(|model| *model.pin() == manifest.model);
-        model.map(AsRef::as_ref).ok_or_else(|| Error::ModelMissing(manifest.model.id.clone()))
+    pub(crate) fn model(&self, manifest: &Manifest) -> Result<Arc<dyn Model>, Error> {
+        let model = self.engine.models.iter().find(|model| *model.pin() == manifest.model).cloned();
+        (model.or_else(|| local::earlier(&manifest.model)))
+            .ok_or_else(|| Error::ModelMissing(manifest.model.id.clone()))
     }
 
     pub(crate) fn key(&self, manifest: &Manifest) -> Result<SecretKey, Error> {

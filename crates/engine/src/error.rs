@@ -16,6 +16,11 @@ use openverdict_protocol::{
 pub enum Error {
     #[error("no jury can be drawn from these models: {0}")]
     NoJury(#[from] Infeasible),
+    #[error(
+        "no juror here can read criteria; leave them out, or seat a language model such as \
+         HuggingFaceTB/SmolLM3-3B"
+    )]
+    CriteriaUnread,
     #[error("a seat on this jury needs the model {0} as it was configured when the claim began")]
     ModelMissing(String),
     #[error("this claim began with the search provider {0}; configure that again to resume it")]
@@ -34,6 +39,8 @@ pub enum Error {
     Folder { path: PathBuf, problem: &'static str },
     #[error("the data folder's records do not fit together: {0}")]
     Inconsistent(String),
+    #[error(transparent)]
+    Sources(#[from] openverdict_sources::Error),
     #[error(transparent)]
     Ledger(#[from] openverdict_ledger::Error),
     #[error(transparent)]

@@ -9,8 +9,8 @@ use openverdict_protocol::{
     evidence::{EvidenceManifest, Source},
     juror::{FailureRecord, Observation},
     rules::{Attempt, Seat, Verification},
+    vote::Verdict,
 };
-use serde::{Serialize, de::DeserializeOwned};
 
 use crate::{Error, reveal::unseal};
 
@@ -41,7 +41,20 @@ impl<'a> Gathered<'a> {
         for attempt in &verification.attempts {
             gathered.attempt(attempt).await?;
         }
+        if verification.certificate().is_some_and(|it| it.result == Verdict::Unresolved) {
+            gathered.unread(verification.attempt()).await?;
+        }
         Ok(gathered)
+    }
+
+    /// The names of the files that nobody could read, which may be why the jury could not decide.
+    async fn unread(&mut self, attempt: &Attempt) -> Result<(), Error> {
+        let Some(frozen) = attempt.evidence.first() else { return Ok(()) };
+        let manifest = self.record::<EvidenceManifest>(frozen.manifest_hash).await?;
+        match manifest.and_then(|manifest| manifest.snapshot?.unread_hash) {
+            Some(hash) => self.blob(hash).await,
+            None => Ok(()),
+        }
     }
 
     async fn attempt(&mut self, attempt: &Attempt) -> Result<(), Error> {
@@ -96,14 +109,13 @@ impl<'a> Gathered<'a> {
     }
 
     async fn source(&mut self, source: &Source) -> Result<(), Error> {
-        self.blob(source.content_hash).await?;
-        self.blob(source.canonical_hash).await
+        for hash in source.blobs() {
+            self.blob(hash).await?;
+        }
+        Ok(())
     }
 
-    async fn record<T: Serialize + DeserializeOwned>(
-        &mut self,
-        hash: Hash,
-    ) -> Result<Option<T>, Error> {
+    async fn record<T: canonical::Record>(&mut self, hash: Hash) -> Result<Option<T>, Error> {
         self.read(hash).await?;
         let Some(bytes) = self.blobs.get(&hash) else { return Ok(None) };
         self.found(canonical::read(bytes).map_err(Error::from))

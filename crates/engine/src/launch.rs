@@ -8,10 +8,12 @@ use openverdict_protocol::{
     claim::Submission,
     rules::{Budget, Command, Event, Ladder, Optimistic, Refusal, Terms, Verification},
 };
+use openverdict_sources::Sources;
 
 use crate::{
     Activity, Engine, Error, Keys, Patience, Queue, QueueStatus, Stores, Ticket,
     gate::{HeldBack, Launch},
+    snapshots::Taken,
 };
 
 /// How long a submission waits for its launch.
@@ -82,6 +84,7 @@ impl Options {
 pub struct Draft {
     terms: Terms,
     options: Options,
+    snapshot: Option<Taken>,
 }
 
 #[derive(Debug)]
@@ -124,10 +127,14 @@ impl Stores {
     }
 
     fn push(&self, tx: &Tx, draft: Draft, is_served: bool) -> Result<Ticket, Error> {
-        let Draft { terms, options: Options { note, account, evidence_cutoff_ms, .. } } = draft;
+        let Draft { terms, options, snapshot: taken } = draft;
+        let Options { note, account, evidence_cutoff_ms, .. } = options;
         let (queued_at_ms, has_cutoff) = (self.clock.now_ms(), evidence_cutoff_ms.is_some());
-        Queue::push(tx, |position| {
+        let is_for_workers = is_served || terms.optimistic.is_some();
+        let ticket = Queue::push(tx, |position| {
             let nonce = Hash(self.keys.derive(&format!("nonce:{position}:{queued_at_ms}")));
+            let snapshot = taken.as_ref().map(|taken| taken.record(nonce));
+            let nonce = snapshot.as_ref().map_or(nonce, |snapshot| snapshot.nonce());
             let opening = self
                 .sign(&self.keys.account(&account), Command::Open { nonce, terms: terms.clone() });
             let verification_id =
@@ -138,12 +145,15 @@ impl Stores {
                 queued_at_ms,
                 terms,
                 note,
+                snapshot,
                 nonce,
                 account,
                 has_cutoff,
                 is_served,
             }
-        })
+        })?;
+        taken.filter(|_| is_for_workers).map(|taken| taken.share(tx)).transpose()?;
+        Ok(ticket)
     }
 
     pub(crate) async fn draft(
@@ -151,10 +161,12 @@ impl Stores {
         submission: &Submission,
         terms: Terms,
         options: Options,
+        sources: &dyn Sources,
     ) -> Result<Draft, Error> {
         terms.validate().map_err(Error::refused)?;
+        let snapshot = self.take_snapshot(sources).await?;
         self.store(submission).await?;
-        Ok(Draft { terms, options })
+        Ok(Draft { terms, options, snapshot })
     }
 
     pub(crate) fn enqueue(&self, draft: Draft) -> Result<Ticket, Error> {
@@ -205,12 +217,24 @@ impl Engine {
         options: Options,
         optimistic: Option<Optimistic>,
     ) -> Result<Draft, Error> {
+        crate::check_criteria(&self.pins(), submission)?;
         let terms = options.terms(submission, self.sources.provider(), optimistic, self.now_ms());
-        self.stores.draft(submission, terms, options).await
+        self.stores.draft(submission, terms, options, self.sources.as_ref()).await
     }
 
     /// Takes a ticket to its conclusion, from wherever it stands.
     pub async fn settle(&self, ticket: &Ticket, patience: Patience) -> Result<Outcome, Error> {
+        let outcome = self.pursue(ticket, patience).await;
+        self.prune_snapshots();
+        outcome
+    }
+
+    /// Drops the snapshots whose claims have all ended.
+    pub fn prune_snapshots(&self) {
+        self.sources.prune(&|root| self.stores.queue.needs_snapshot(root));
+    }
+
+    async fn pursue(&self, ticket: &Ticket, patience: Patience) -> Result<Outcome, Error> {
         let id = ticket.verification_id;
         let is_opened = match self.stores.ledger.verification(id).await.map_err(Error::from) {
             Err(error) if error.refusal() != Some(&Refusal::UnknownClaim) => return Err(error),
@@ -230,7 +254,7 @@ impl Engine {
         if !is_opened && let Some(outcome) = self.launch(ticket, patience).await? {
             return Ok(outcome);
         }
-        let outcome = self.drive(id, patience).await?;
+        let outcome = self.drive(ticket, patience).await?;
         if outcome.verification.as_ref().is_some_and(|it| it.conclusion.is_some()) {
             self.stores.journal.forget(id).await?;
             self.stores.queue.close(id, QueueStatus::Concluded)?;

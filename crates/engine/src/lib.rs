@@ -31,6 +31,8 @@ mod reveal;
 mod roster;
 mod run;
 mod seat;
+mod slicer;
+mod snapshots;
 mod stores;
 mod turn;
 mod watch;
@@ -44,9 +46,9 @@ use openverdict_archive::{
 };
 use openverdict_ledger::Batch;
 use openverdict_models::Model;
-use openverdict_protocol::{Hash, SecretKey, rules::Command};
+use openverdict_protocol::{Hash, SecretKey, canonical::Record, rules::Command};
 use openverdict_sources::Sources;
-use serde::{Serialize, de::DeserializeOwned};
+use serde::Serialize;
 
 pub use activity::{Activity, Juror, Work};
 pub use basis::{basis, measured_jury};
@@ -64,7 +66,7 @@ pub use party::{Party, next_deadline_ms};
 pub use publishing::Publishing;
 pub use queue::{Queue, QueueStatus, Ticket};
 pub use reexecute::{AskedAgain, ScoredAgain};
-pub use roster::check_jury;
+pub use roster::{check_criteria, check_jury};
 pub use stores::Stores;
 pub use weather::{Probe, Weather};
 
@@ -173,7 +175,7 @@ impl Engine {
         self.stores.store(record).await
     }
 
-    async fn load<T: Serialize + DeserializeOwned>(&self, hash: Hash) -> Result<T, Error> {
+    async fn load<T: Record>(&self, hash: Hash) -> Result<T, Error> {
         self.stores.load(hash).await
     }
 }

@@ -25,7 +25,7 @@ impl Engine {
         if let Some(held) = self.manifests.lock().get(&hash).and_then(Weak::upgrade) {
             return Ok(held);
         }
-        let manifest: Arc<Manifest> = self.load(hash).await?;
+        let manifest: Arc<Manifest> = Arc::new(self.load(hash).await?);
         let mut held = self.manifests.lock();
         held.retain(|_, manifest| manifest.strong_count() > 0);
         held.insert(hash, Arc::downgrade(&manifest));

@@ -2,36 +2,55 @@
 
 use std::{
     collections::BTreeMap,
+    io,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+use futures::future::try_join_all;
 use openverdict_protocol::{
-    Hash,
+    Hash, canonical,
+    corpus::Snapshot,
     evidence::{EvidenceManifest, Fetched, Source, SourceClass, VERBATIM},
-    juror::{self, Observation},
+    juror::{self, Observation, SliceRequest},
     rules::Verification,
     text::Texts,
 };
+use openverdict_sources::{Page, Sources};
 use tokio::sync::OnceCell;
 
-use crate::{Engine, Error};
+use crate::{
+    Engine, Error,
+    slicer::{SMALL_TEXT, Slicer},
+};
 
-type Cell = Arc<OnceCell<Fetched<Source>>>;
+type Cells<K, T> = Mutex<BTreeMap<K, Arc<OnceCell<Fetched<T>>>>>;
 
 pub(crate) struct Pages<'a> {
     engine: &'a Engine,
-    by_url: Mutex<BTreeMap<String, Cell>>,
+    snapshot: Option<Snapshot>,
+    sources: OnceCell<Arc<dyn Sources>>,
+    /// None of them has a slice.
+    by_url: Cells<String, Source>,
+    /// By the hash of such a source.
+    slicers: Cells<Hash, Arc<Slicer>>,
+    /// Of the pages that runs hold whole.
     texts: Mutex<Texts>,
 }
 
 impl<'a> Pages<'a> {
-    pub(crate) fn new(engine: &'a Engine) -> Self {
-        Self { engine, by_url: Mutex::default(), texts: Mutex::default() }
+    /// Without a `snapshot`, a corpus is read as it is when it is first needed.
+    pub(crate) fn new(engine: &'a Engine, snapshot: Option<Snapshot>) -> Self {
+        let (sources, by_url, slicers, texts) = Default::default();
+        Self { engine, snapshot, sources, by_url, slicers, texts }
     }
 
     /// Starts with what the ledger and the journal show that `verification` has fetched.
-    pub(crate) async fn of(engine: &'a Engine, verification: &Verification) -> Result<Self, Error> {
-        let pages = Self::new(engine);
+    pub(crate) async fn of(
+        engine: &'a Engine,
+        verification: &Verification,
+        snapshot: Option<Snapshot>,
+    ) -> Result<Self, Error> {
+        let pages = Self::new(engine, snapshot);
         for attempt in &verification.attempts {
             if let Some(frozen) = attempt.evidence.first() {
                 pages.recall_evidence(&engine.load(frozen.manifest_hash).await?).await?;
@@ -47,24 +66,44 @@ impl<'a> Pages<'a> {
         Ok(pages)
     }
 
+    pub(crate) fn snapshot(&self) -> Option<&Snapshot> {
+        self.snapshot.as_ref()
+    }
+
+    /// What the claim's jurors search and open.
+    pub(crate) async fn sources(&self) -> Result<&dyn Sources, Error> {
+        let (sources, queue) = (&self.engine.sources, &self.engine.stores.queue);
+        let pinned = self.sources.get_or_try_init(|| async {
+            let snapshot = match &self.snapshot {
+                Some(snapshot) => Some(queue.restore(snapshot, sources.as_ref()).await?),
+                None => sources.snapshot().await?,
+            };
+            Ok::<_, Error>(snapshot.map_or(sources.clone(), |snapshot| Arc::new(snapshot)))
+        });
+        Ok(pinned.await?.as_ref())
+    }
+
     /// A page that failed one attempt may well answer the next.
     pub(crate) fn forget_failures(&self) {
-        self.by_url().retain(|_, cell| matches!(cell.get(), Some(Fetched::Found(_))));
+        lock(&self.by_url).retain(|_, cell| matches!(cell.get(), Some(Fetched::Found(_))));
+        lock(&self.slicers).retain(|_, cell| matches!(cell.get(), Some(Fetched::Found(_))));
     }
 
     pub(crate) fn texts(&self) -> MutexGuard<'_, Texts> {
-        self.texts.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.texts)
     }
 
-    /// Fetches `urls` side by side. What it returns is archived.
-    pub(crate) async fn fetch(&self, urls: &[String]) -> Result<Vec<Fetched<Source>>, Error> {
-        let fetch = |url| async move {
-            self.cell(url).get_or_try_init(|| self.retrieve(url)).await.cloned()
-        };
-        futures::future::try_join_all(
-            urls.iter().map(String::as_str).map(fetch).collect::<Vec<_>>(),
-        )
-        .await
+    /// Fetches the pages side by side, and keeps what an audit needs of them.
+    pub(crate) async fn slices(
+        &self,
+        requests: Vec<SliceRequest>,
+    ) -> Result<Vec<Fetched<Source>>, Error> {
+        try_join_all(requests.into_iter().map(|it| self.slice(it)).collect::<Vec<_>>()).await
+    }
+
+    /// For `conversation-v1`, whose runs hold even a corpus's documents whole.
+    pub(crate) async fn whole(&self, urls: &[String]) -> Result<Vec<Fetched<Source>>, Error> {
+        try_join_all(urls.iter().map(|url| self.fetch(url, true)).collect::<Vec<_>>()).await
     }
 
     pub(crate) async fn recall_evidence(&self, evidence: &EvidenceManifest) -> Result<(), Error> {
@@ -85,7 +124,8 @@ impl<'a> Pages<'a> {
             // The protocol's own texts belong to their attempt, and are no pages.
             if source.parser_version != VERBATIM {
                 // A cell that is filled or being filled holds this same page.
-                let _ = self.cell(&source.source_url).set(Fetched::Found(source.clone()));
+                let _ = cell(&self.by_url, source.source_url.clone())
+                    .set(Fetched::Found(source.without_slice()));
             }
             self.recall_text(source).await?;
         }
@@ -93,7 +133,7 @@ impl<'a> Pages<'a> {
     }
 
     async fn recall_text(&self, source: &Source) -> Result<(), Error> {
-        if self.texts().get(source.canonical_hash).is_err() {
+        if source.slice.is_none() && self.texts().get(source.canonical_hash).is_err() {
             let bytes = self.engine.stores.archive.get(source.canonical_hash).await?;
             let not_text = |_| Error::Inconsistent("the text of a page is not UTF-8".into());
             self.texts().insert(String::from_utf8(bytes).map_err(not_text)?);
@@ -101,31 +141,96 @@ impl<'a> Pages<'a> {
         Ok(())
     }
 
-    fn cell(&self, url: &str) -> Cell {
-        self.by_url().entry(url.into()).or_default().clone()
+    async fn slice(&self, request: SliceRequest) -> Result<Fetched<Source>, Error> {
+        let source = match request.held {
+            Some(source) => source,
+            None => match self.fetch(&request.url, false).await? {
+                Fetched::Found(source) => source,
+                failed => return Ok(failed),
+            },
+        };
+        let cell = cell(&self.slicers, canonical::hash(&source));
+        let slicer = match cell.get_or_try_init(|| self.read_again(&source)).await? {
+            Fetched::Found(slicer) => slicer.clone(),
+            Fetched::Error(message) => return Ok(Fetched::Error(message.clone())),
+        };
+        let slice = Some(slicing(slicer.is_small(), move || slicer.cut(request.span)).await?);
+        Ok(Fetched::Found(Source { slice, ..source }))
     }
 
-    fn by_url(&self) -> MutexGuard<'_, BTreeMap<String, Cell>> {
-        self.by_url.lock().unwrap_or_else(PoisonError::into_inner)
+    async fn fetch(&self, url: &str, is_whole: bool) -> Result<Fetched<Source>, Error> {
+        let cell = cell(&self.by_url, url.into());
+        cell.get_or_try_init(|| self.retrieve(url, is_whole)).await.cloned()
     }
 
-    async fn retrieve(&self, url: &str) -> Result<Fetched<Source>, Error> {
-        let page = match self.engine.sources.open(url).await {
+    async fn retrieve(&self, url: &str, is_whole: bool) -> Result<Fetched<Source>, Error> {
+        let mut page = match self.sources().await?.open(url).await {
             Ok(page) => page,
             Err(error) => return Ok(Fetched::Error(error.to_string())),
         };
-        self.engine.stores.archive.put(&[&page.raw, page.text.as_bytes()]).await?;
-        Ok(Fetched::Found(Source {
-            source_url: url.into(),
-            final_url: page.final_url,
-            redirects: page.redirects,
-            title: page.title,
-            mime_type: page.media_type,
-            parser_version: page.extractor,
-            byte_length: page.raw.len() as u64,
-            content_hash: Hash::of(&page.raw),
-            canonical_hash: self.texts().insert(page.text),
-            retrieved_at: self.engine.now_ms(),
-        }))
+        page.commitment.take_if(|_| is_whole);
+        let stores = &self.engine.stores;
+        match &mut page.commitment {
+            Some(commitment) => {
+                commitment.inclusion.take_if(|_| self.snapshot.is_none());
+                stores.queue.keep_document(&page.raw)?;
+            }
+            None => stores.archive.put(&[&page.raw, page.document.text.as_bytes()]).await?,
+        }
+        let source = page.source(url, self.engine.now_ms());
+        if is_whole {
+            self.texts().insert(page.document.text);
+        } else {
+            let is_small = page.document.text.len() <= SMALL_TEXT;
+            let slicer = slicing(is_small, move || Slicer::new(&page)).await?;
+            // A cell that is filled or being filled cuts the same slices.
+            let _ =
+                cell(&self.slicers, canonical::hash(&source)).set(Fetched::Found(slicer.into()));
+        }
+        Ok(Fetched::Found(source))
     }
+
+    /// A page that another process fetched.
+    async fn read_again(&self, source: &Source) -> Result<Fetched<Arc<Slicer>>, Error> {
+        let stores = &self.engine.stores;
+        let raw = match source.commitment {
+            None => Some(stores.archive.get(source.content_hash).await?),
+            Some(_) => match stores.queue.document(source.content_hash)? {
+                Some(raw) => Some(raw),
+                // An independent seat has a document of the court's only if its own corpus does.
+                None => self.sources().await?.open(&source.source_url).await.ok().map(|it| it.raw),
+            },
+        };
+        let Some(raw) = raw.filter(|raw| Hash::of(raw) == source.content_hash) else {
+            return Ok(Fetched::Error("this seat does not have the document".into()));
+        };
+        let source = source.clone();
+        slicing(false, move || {
+            Ok(match Page::replay(&source, raw) {
+                Ok(page) => Fetched::Found(Slicer::new(&page)?.into()),
+                Err(error) => Fetched::Error(error.to_string()),
+            })
+        })
+        .await
+    }
+}
+
+fn cell<K: Ord, T>(cells: &Cells<K, T>, key: K) -> Arc<OnceCell<Fetched<T>>> {
+    lock(cells).entry(key).or_default().clone()
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Runs a slicer's `work`. Unless that is small, it runs where it cannot hold up other jurors.
+async fn slicing<T: Send + 'static>(
+    is_small: bool,
+    work: impl FnOnce() -> io::Result<T> + Send + 'static,
+) -> Result<T, Error> {
+    let done = match is_small {
+        true => work(),
+        false => tokio::task::spawn_blocking(work).await.map_err(io::Error::from).flatten(),
+    };
+    done.map_err(|cause| Error::File { path: std::env::temp_dir(), cause })
 }

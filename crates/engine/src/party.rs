@@ -11,6 +11,7 @@ use openverdict_protocol::{
     },
     vote::{Outcome, Vote},
 };
+use openverdict_sources::Sources;
 
 use crate::{Error, Options, QueueStatus, Stores};
 
@@ -31,19 +32,19 @@ impl Stores {
     pub async fn open_optimistic(
         &self,
         submission: &Submission,
-        search_provider: &str,
+        sources: &dyn Sources,
         options: Options,
         optimistic: Optimistic,
         outcome: Option<Outcome>,
     ) -> Result<Id, Error> {
         let party = self.party(&options.account);
         let terms =
-            options.terms(submission, search_provider, Some(optimistic), self.clock.now_ms());
+            options.terms(submission, sources.provider(), Some(optimistic), self.clock.now_ms());
         terms.validate().map_err(Error::refused)?;
         // Opening and proposing are two commands, and the first must not land without the second.
         let bond = outcome.map_or(0, |_| optimistic.bond);
         party.afford(terms.budget.total().map_err(Error::refused)? + bond).await?;
-        let ticket = self.enqueue(self.draft(submission, terms, options).await?)?;
+        let ticket = self.enqueue(self.draft(submission, terms, options, sources).await?)?;
         self.open_or_cancel(&ticket).await?;
         if let Some(outcome) = outcome {
             party.propose(ticket.verification_id, outcome).await?;

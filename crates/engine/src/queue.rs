@@ -1,7 +1,7 @@
 //! Submissions from acceptance to conclusion, the time of the last launch, and the last weather.
 
 use openverdict_database::{Database, Param, Tx, params};
-use openverdict_protocol::{Hash, Id, rules::Terms};
+use openverdict_protocol::{Hash, Id, canonical, corpus::Snapshot, rules::Terms};
 
 use crate::{Error, Weather};
 
@@ -32,6 +32,12 @@ const MIGRATIONS: &[&str] = &[
     );
     CREATE INDEX leases_by_holder ON leases (holder) WHERE holder IS NOT NULL;
 ",
+    "
+    ALTER TABLE queue ADD COLUMN snapshot TEXT;
+    ALTER TABLE queue ADD COLUMN snapshot_root BLOB;
+    CREATE TABLE listings (root BLOB PRIMARY KEY, listing BLOB NOT NULL);
+    CREATE TABLE documents (hash BLOB PRIMARY KEY, bytes BLOB NOT NULL);
+",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -53,7 +59,7 @@ impl QueueStatus {
         status.ok_or_else(|| Error::Inconsistent(format!("a ticket has the status {word}")))
     }
 
-    fn as_str(self) -> &'static str {
+    pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Open => "OPEN",
             Self::Concluded => "CONCLUDED",
@@ -74,6 +80,8 @@ pub struct Ticket {
     pub terms: Terms,
     /// Whatever the submitter needs in order to resume.
     pub note: String,
+    /// The documents that it is heard on, if they are a corpus's.
+    pub snapshot: Option<Snapshot>,
     pub(crate) nonce: Hash,
     pub(crate) account: String,
     /// Whether the submitter chose the evidence cutoff. If not, it is set again at the opening.
@@ -116,9 +124,9 @@ impl Queue {
     ) -> Result<Vec<(Ticket, QueueStatus)>, Error> {
         let query = format!(
             "SELECT position, verification_id, status, queued_at_ms, nonce, account, terms, note,
-             has_cutoff, is_served FROM queue WHERE {condition}"
+             has_cutoff, is_served, snapshot FROM queue WHERE {condition}"
         );
-        let rows: Vec<(_, _, String, _, _, _, String, _, _, _)> =
+        let rows: Vec<(_, _, String, _, _, _, String, _, _, _, Option<String>)> =
             self.0.read(|tx| tx.all(&query, params))?;
         rows.into_iter()
             .map(|row| {
@@ -129,6 +137,7 @@ impl Queue {
                     queued_at_ms,
                     terms: serde_json::from_str(&terms)?,
                     note,
+                    snapshot: row.10.as_deref().map(serde_json::from_str).transpose()?,
                     nonce: Hash(nonce),
                     account,
                     has_cutoff: row.8,
@@ -147,8 +156,10 @@ impl Queue {
         let Ticket { verification_id: id, queued_at_ms, note, nonce, account, has_cutoff, .. } =
             &ticket;
         let (status, terms) = (QueueStatus::Open.as_str(), serde_json::to_string(&ticket.terms)?);
+        let snapshot = ticket.snapshot.as_ref();
+        let (root, snapshot) = (snapshot.map(|it| it.root.0), snapshot.map(canonical::to_string));
         tx.execute(
-            "INSERT INTO queue VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+            "INSERT INTO queue VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
             params![
                 position,
                 id.0,
@@ -159,7 +170,9 @@ impl Queue {
                 terms,
                 note,
                 has_cutoff,
-                ticket.is_served
+                ticket.is_served,
+                snapshot,
+                root
             ],
         )?;
         Ok(ticket)
@@ -167,8 +180,14 @@ impl Queue {
 
     pub(crate) fn close(&self, id: Id, status: QueueStatus) -> Result<(), Error> {
         let close = "UPDATE queue SET status = ?1 WHERE verification_id = ?2";
-        self.0.write(|tx| tx.execute(close, params![status.as_str(), id.0]))?;
-        Ok(())
+        let forget = "DELETE FROM listings WHERE NOT EXISTS
+            (SELECT 1 FROM queue WHERE status = ?1 AND snapshot_root = listings.root)";
+        self.0.write(|tx| {
+            tx.lock("queue")?;
+            tx.execute(close, params![status.as_str(), id.0])?;
+            tx.execute(forget, params![QueueStatus::Open.as_str()])?;
+            Ok(())
+        })
     }
 
     /// Takes the turn to launch, or says when it comes.

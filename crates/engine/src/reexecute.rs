@@ -78,8 +78,9 @@ impl ScoredAgain {
     }
 
     pub fn difference((recorded, fresh): (&Reading, &Reading)) -> u32 {
-        let numbers =
-            |it: &Reading| it.relevance.into_iter().chain(it.scores.into_iter().flatten());
+        let numbers = |it: &Reading| {
+            it.relevance.into_iter().chain(it.scores.into_iter().flatten()).chain(it.conflict)
+        };
         numbers(recorded).zip(numbers(fresh)).map(|(a, b)| a.abs_diff(b)).max().unwrap_or(0)
     }
 }

@@ -4,6 +4,7 @@
 use openverdict_models::local::roles;
 use openverdict_protocol::{
     Hash, Id, PublicKey, SecretKey,
+    claim::{DEFAULT_CRITERIA, Submission},
     juror::{Manifest, ModelPin, Role},
     rules::{
         Admission, Agent, Command, MAX_ROSTER, NewAgent, Refusal, Registry, RegistryChange, draw,
@@ -31,6 +32,13 @@ pub fn check_jury(models: &[ModelPin]) -> Result<(), Error> {
     Ok(())
 }
 
+/// Refuses a submission whose own criteria none of `models` would be given.
+pub fn check_criteria(models: &[ModelPin], submission: &Submission) -> Result<(), Error> {
+    let is_read = submission.resolution_criteria == DEFAULT_CRITERIA
+        || models.iter().any(ModelPin::reads_criteria);
+    if is_read { Ok(()) } else { Err(Error::CriteriaUnread) }
+}
+
 fn manifests(keys: &Keys, models: &[ModelPin]) -> Vec<Manifest> {
     let seat = |model: &ModelPin, role: Role| {
         Manifest::standard(keys.seat(model, role).public(), role, model.clone())
@@ -44,8 +52,11 @@ fn manifests(keys: &Keys, models: &[ModelPin]) -> Vec<Manifest> {
 impl Engine {
     /// [Enrols](Stores::enroll) this engine's models.
     pub async fn enroll_roster(&self) -> Result<(), Error> {
-        let models: Vec<_> = self.models.iter().map(|model| model.pin().clone()).collect();
-        self.stores.enroll(&models).await
+        self.stores.enroll(&self.pins()).await
+    }
+
+    pub(crate) fn pins(&self) -> Vec<ModelPin> {
+        self.models.iter().map(|model| model.pin().clone()).collect()
     }
 }
 

@@ -3,6 +3,7 @@
 use openverdict_protocol::{
     evidence::Fetched,
     juror::{Assignment, Ending, Hit, Need, Observation, Run, Seen},
+    versions::{Behaviour, Conversation},
 };
 
 use crate::{Activity, Engine, Error, Work, drive::Step};
@@ -50,7 +51,9 @@ impl Step<'_> {
             let observation = match journalled.next() {
                 Some(observation) => observation,
                 None => {
-                    let work = |deadline_ms| self.meet(need, seat, assignment, deadline_ms);
+                    let work = |deadline_ms| {
+                        self.meet(need, run.behaviour(), seat, assignment, deadline_ms)
+                    };
                     let deadline_for = |start_ms| run.deadline_ms(start_ms);
                     let live = self.engine.observe(latest_ms, deadline_for, work).await?;
                     journal.append(slot, position, &live).await?
@@ -67,6 +70,7 @@ impl Step<'_> {
     async fn meet(
         &self,
         need: Need<'_>,
+        behaviour: Behaviour,
         seat: usize,
         assignment: &Assignment,
         deadline_ms: u64,
@@ -91,15 +95,23 @@ impl Step<'_> {
                     url: hit.url,
                     snippet: hit.snippet,
                     published_at: hit.published_at,
+                    headings: match behaviour.conversation {
+                        Conversation::V1 => Vec::new(),
+                        Conversation::V2 => hit.headings,
+                    },
                 };
-                Seen::Search(match self.engine.sources.search(query, limit).await {
+                Seen::Search(match self.pages.sources().await?.search(query, limit).await {
                     Ok(hits) => Fetched::Found(hits.into_iter().map(hit).collect()),
                     Err(error) => Fetched::Error(error.to_string()),
                 })
             }
             Need::Pages(urls) => {
                 report(Work::Opening(urls.clone()));
-                Seen::Pages(self.pages.fetch(&urls).await?)
+                Seen::Pages(self.pages.whole(&urls).await?)
+            }
+            Need::Slices(requests) => {
+                report(Work::Opening(requests.iter().map(|it| it.url.clone()).collect()));
+                Seen::Pages(self.pages.slices(requests).await?)
             }
         })
     }

@@ -1,10 +1,12 @@
 //! A round up to its commits: the runs at once, each sealed as it ends.
 
+use std::collections::BTreeSet;
+
 use futures::{StreamExt, stream::FuturesUnordered};
 use openverdict_archive::time_lock;
 use openverdict_protocol::{
     Hash, canonical,
-    evidence::EvidenceManifest,
+    evidence::{EvidenceManifest, Source},
     juror::{Assignment, Bundle, Ending, FailureRecord, Observation, Run},
     rules::{Round, Seat, SeatAction},
     seal::{SealEscrow, Sealed},
@@ -152,10 +154,9 @@ impl Step<'_> {
         let hash = self.engine.store(record).await?;
         let Some(public) = &self.engine.public_archive else { return Ok(hash) };
         let mut blobs = vec![canonical::to_string(record).into_bytes()];
-        for source in observations.iter().flat_map(Observation::sources).collect::<Vec<_>>() {
-            for hash in [source.content_hash, source.canonical_hash] {
-                blobs.push(self.engine.stores.archive.get(hash).await?);
-            }
+        let sources = observations.iter().flat_map(Observation::sources);
+        for hash in sources.flat_map(Source::blobs).collect::<BTreeSet<_>>() {
+            blobs.push(self.engine.stores.archive.get(hash).await?);
         }
         public.put(&blobs.iter().map(Vec::as_slice).collect::<Vec<_>>()).await?;
         Ok(hash)

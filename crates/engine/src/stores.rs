@@ -97,10 +97,7 @@ impl Stores {
         Ok(Hash::of(text))
     }
 
-    pub(crate) async fn load<T: Serialize + DeserializeOwned>(
-        &self,
-        hash: Hash,
-    ) -> Result<T, Error> {
+    pub(crate) async fn load<T: canonical::Record>(&self, hash: Hash) -> Result<T, Error> {
         Ok(canonical::read(&self.archive.get(hash).await?)?)
     }
 

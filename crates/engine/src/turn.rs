@@ -25,7 +25,7 @@ impl Step<'_> {
             self.engine.sleep_past(not_before_ms.saturating_sub(1)).await;
             return self.independent_turn(debate, floor).await;
         }
-        let model = self.model(speaker)?;
+        let model = &self.model(speaker)?;
         let speak = |deadline_ms| async move {
             Ok(Seen::Reply(model.call(&floor.request, deadline_ms).await))
         };

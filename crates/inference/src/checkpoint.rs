@@ -7,8 +7,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 
-use half::f16;
 use half::slice::{HalfBitsSliceExt, HalfFloatSliceExt};
+use half::{bf16, f16};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use tokenizers::{Encoding, Tokenizer, TruncationParams};
@@ -22,8 +22,8 @@ use crate::{Cpu, Error, Result};
 pub struct Files {
     pub config: PathBuf,
     pub tokenizer: PathBuf,
-    /// In the safetensors format, with 16-bit or 32-bit floats.
-    pub weights: PathBuf,
+    /// In the safetensors format, with 16-bit or 32-bit floats. A large model has several.
+    pub weights: Vec<PathBuf>,
 }
 
 impl Files {
@@ -47,13 +47,17 @@ pub(crate) fn token_ids(text: &Encoding) -> Result<&[u32]> {
     }
 }
 
-/// An open safetensors file. Rows are read when they are needed, so the embeddings of words that
+/// Open safetensors files. Rows are read when they are needed, so the embeddings of words that
 /// never occur take no memory.
 pub(crate) struct Weights {
     pub(crate) cpu: Cpu,
+    shards: Vec<Shard>,
+    tensors: HashMap<String, Tensor>,
+}
+
+struct Shard {
     file: Mutex<File>,
     data: Range<u64>,
-    tensors: HashMap<String, Tensor>,
 }
 
 /// The header's `__metadata__` has none of these keys.
@@ -63,6 +67,8 @@ struct Tensor {
     dtype: String,
     shape: Vec<usize>,
     data_offsets: [u64; 2],
+    #[serde(skip)]
+    shard: usize,
 }
 
 impl Tensor {
@@ -77,7 +83,7 @@ impl Tensor {
     fn value_bytes(&self) -> Option<u64> {
         match self.dtype.as_str() {
             "F32" => Some(4),
-            "F16" => Some(2),
+            "F16" | "BF16" => Some(2),
             _ => None,
         }
     }
@@ -85,22 +91,24 @@ impl Tensor {
 
 impl Weights {
     pub(crate) fn open(files: &Files, cpu: Cpu) -> Result<Self> {
-        let mut file = File::open(&files.weights)?;
-        let (mut length, mut header) = ([0; 8], Vec::new());
-        file.read_exact(&mut length)?;
-        file.by_ref().take(u64::from_le_bytes(length)).read_to_end(&mut header)?;
-        let (tensors, data) =
-            (serde_json::from_slice(&header)?, file.stream_position()?..file.metadata()?.len());
-        Ok(Self { cpu, file: Mutex::new(file), data, tensors })
+        let (mut shards, mut tensors) = (Vec::new(), HashMap::new());
+        for (shard, path) in files.weights.iter().enumerate() {
+            let mut file = File::open(path)?;
+            let (mut length, mut header) = ([0; 8], Vec::new());
+            file.read_exact(&mut length)?;
+            file.by_ref().take(u64::from_le_bytes(length)).read_to_end(&mut header)?;
+            let listed: HashMap<String, Tensor> = serde_json::from_slice(&header)?;
+            tensors.extend(listed.into_iter().map(|(name, it)| (name, Tensor { shard, ..it })));
+            let data = file.stream_position()?..file.metadata()?.len();
+            shards.push(Shard { file: Mutex::new(file), data });
+        }
+        Ok(Self { cpu, shards, tensors })
     }
 
     /// The layer with `{name}.weight` and, if there is one, `{name}.bias`.
     pub(crate) fn linear(&self, name: &str, [outputs, inputs]: [usize; 2]) -> Result<Linear> {
         let (weight, bias) = (format!("{name}.weight"), format!("{name}.bias"));
-        let is_in_panels = outputs.is_multiple_of(PANEL) && inputs.is_multiple_of(PANEL);
-        if !is_in_panels || self.height(&weight, inputs)? != outputs {
-            return Err(Error::Tensor(weight));
-        }
+        self.check_panels(&weight, [outputs, inputs])?;
         let (mut linear, mut panel) =
             (Linear::with_capacity(outputs, inputs), Matrix::zeros(PANEL, inputs));
         for first in (0..outputs).step_by(PANEL) {
@@ -111,6 +119,15 @@ impl Weights {
             linear.set_bias(&self.vector(&bias, outputs)?);
         }
         Ok(linear)
+    }
+
+    /// Refuses a tensor that has another shape, or whose sides are not whole panels.
+    pub(crate) fn check_panels(&self, name: &str, [outputs, inputs]: [usize; 2]) -> Result<()> {
+        let is_in_panels = outputs.is_multiple_of(PANEL) && inputs.is_multiple_of(PANEL);
+        if !is_in_panels || self.height(name, inputs)? != outputs {
+            return Err(Error::Tensor(name.to_owned()));
+        }
+        Ok(())
     }
 
     pub(crate) fn vector(&self, name: &str, width: usize) -> Result<Vec<f32>> {
@@ -153,8 +170,9 @@ impl Weights {
             let ([height, columns], [start, end]) =
                 (tensor.rows_and_columns()?, tensor.data_offsets);
             let bytes = (height.checked_mul(width)? as u64).checked_mul(tensor.value_bytes()?)?;
-            let is_whole = end.checked_sub(start)? == bytes
-                && self.data.start.checked_add(end)? <= self.data.end;
+            let data = &self.shards[tensor.shard].data;
+            let is_whole =
+                end.checked_sub(start)? == bytes && data.start.checked_add(end)? <= data.end;
             (columns == width && bytes > 0 && is_whole).then_some(height)
         });
         height.ok_or_else(|| Error::Tensor(name.to_owned()))
@@ -163,20 +181,26 @@ impl Weights {
     /// Fills `values` from the `first` value on. The caller has asked for the tensor's height.
     fn read(&self, name: &str, first: usize, values: &mut [f32]) -> Result<()> {
         let tensor = &self.tensors[name];
-        let start = self.data.start + tensor.data_offsets[0];
+        let (shard, start) = (&self.shards[tensor.shard], tensor.data_offsets[0]);
         if tensor.dtype == "F32" {
-            return self.read_at(start + 4 * first as u64, values);
+            return shard.read_at(start + 4 * first as u64, values);
         }
         let mut halves = vec![0_u16; values.len()];
-        self.read_at(start + 2 * first as u64, &mut halves)?;
-        halves.reinterpret_cast::<f16>().convert_to_f32_slice(values);
+        shard.read_at(start + 2 * first as u64, &mut halves)?;
+        if tensor.dtype == "BF16" {
+            halves.reinterpret_cast::<bf16>().convert_to_f32_slice(values);
+        } else {
+            halves.reinterpret_cast::<f16>().convert_to_f32_slice(values);
+        }
         Ok(())
     }
+}
 
+impl Shard {
     fn read_at(&self, position: u64, values: &mut [impl bytemuck::Pod]) -> Result<()> {
         const { assert!(cfg!(target_endian = "little")) };
         let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(position))?;
+        file.seek(SeekFrom::Start(self.data.start + position))?;
         Ok(file.read_exact(bytemuck::cast_slice_mut(values))?)
     }
 }

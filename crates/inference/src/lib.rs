@@ -1,9 +1,9 @@
-//! Runs BERT, RoBERTa, DeBERTa-v3 and FLAN-T5 checkpoints on the CPU, for one short text at a time.
+//! Runs BERT, RoBERTa, DeBERTa-v3, FLAN-T5 and SmolLM3 checkpoints on the CPU, one text at a time.
 //!
 //! A text gets the same logits, to the bit, on every processor, so that anyone can check a recorded
 //! score exactly. General inference libraries do not promise that. Three rules keep it true:
 //!
-//! - Weights meet activations as eight-bit integers, whose sums are exact in any order.
+//! - Weights meet activations as one-byte integers, whose sums are exact in any order.
 //! - Floats are added in an order that the source fixes, whatever the width of a register.
 //! - Nothing calls the system's maths library, other than for operations that IEEE 754 defines.
 
@@ -14,10 +14,18 @@ mod networks;
 
 pub use checkpoint::Files;
 pub use cpu::Cpu;
-pub use networks::{Answerer, Classifier};
+pub use math::Precision;
+pub use networks::{Answerer, Classifier, Context, Decoder, Prediction};
 
-/// The version of the arithmetic. Whatever moves a logit by one bit needs a new one.
-pub const ARITHMETIC: i32 = 1;
+impl Precision {
+    /// The version of its arithmetic. Whatever moves a logit by one bit needs a new one.
+    pub fn version(self) -> i32 {
+        match self {
+            Self::Full => 1,
+            Self::Reduced => 2,
+        }
+    }
+}
 
 /// Why a network could not be loaded or run.
 #[derive(Debug, thiserror::Error)]

@@ -1,22 +1,33 @@
 //! What a local seat does, as a pure function of its conversation and its model's scores.
 //!
-//! A local model cannot chat: it only scores passages. Code chooses the searches, pages and quotes,
+//! A local model only scores passages against a statement. Code chooses the searches, pages and quotes,
 //! and turns the scores into the JSON replies that any juror gives. [`reply`] does that with a live
 //! model and returns the scores that it used; [`replay`] does it again from those, for an audit.
 //!
 //! Replay makes this behaviour part of the case format. Any change to a reply, or to which passages
-//! are scored, needs a new method beside the old one.
+//! are scored, needs a new method beside the old one. The modules that methods share are frozen too.
 
+mod conversation;
+mod odds;
+mod replies;
 mod scorer;
+mod sentences;
 mod v1;
+mod v2;
+mod words;
 
 use openverdict_protocol::juror::{LocalPin, Message, Reading};
 
+use conversation::Conversation;
 pub use scorer::Scorer;
 use scorer::{Reader, Recorded};
+pub use v2::Doubt;
 
 /// The method that new manifests pin.
-pub const METHOD: &str = v1::METHOD;
+pub const METHOD: &str = v2::METHOD;
+
+/// Starts every text of a ballot that no model wrote.
+pub const TEMPLATE: &str = "[template]";
 
 /// The seat's next reply to `messages`, and every reading that the reply used.
 pub fn reply(
@@ -24,18 +35,15 @@ pub fn reply(
     messages: &[Message],
     scorer: &mut dyn Scorer,
 ) -> Result<(String, Vec<Reading>), Error> {
-    let mut reader = Reader::new(scorer);
-    let content = match pin.method.as_str() {
-        v1::METHOD => v1::reply(&pin.parameters, messages, &mut reader)?,
-        _ => return Err(Error::UnknownMethod(pin.method.clone())),
-    };
-    Ok((content, reader.into_readings()))
+    answer(method_of(pin)?, pin, &Conversation::read(messages)?, scorer)
 }
 
 /// The reply that follows from recorded `readings`, which must be exactly those that it uses.
 pub fn replay(pin: &LocalPin, messages: &[Message], readings: &[Reading]) -> Result<String, Error> {
-    let mut recorded = Recorded::new(readings);
-    let (content, used) = reply(pin, messages, &mut recorded).map_err(|error| match error {
+    let (method, conversation) = (method_of(pin)?, Conversation::read(messages)?);
+    let mut recorded = Recorded::new(readings, conversation.statement());
+    let answered = answer(method, pin, &conversation, &mut recorded);
+    let (content, used) = answered.map_err(|error| match error {
         Error::Scorer(passage) => Error::MissingReading(passage),
         other => other,
     })?;
@@ -43,17 +51,24 @@ pub fn replay(pin: &LocalPin, messages: &[Message], readings: &[Reading]) -> Res
     Ok(content)
 }
 
-/// What the method multiplies by a model's `weight`, given the readings of an answer, so that the
-/// weight can be fitted. Nothing if the model read no passage.
-pub fn mean_lean(
-    pin: &LocalPin,
-    statement: &str,
-    readings: &[Reading],
-) -> Result<Option<i64>, Error> {
+type Method = fn(&LocalPin, &Conversation, &mut Reader<'_>) -> Result<String, Error>;
+
+fn method_of(pin: &LocalPin) -> Result<Method, Error> {
     match pin.method.as_str() {
-        v1::METHOD => v1::mean_lean(&pin.parameters, statement, readings),
+        v1::METHOD => Ok(v1::reply),
+        v2::METHOD => Ok(v2::reply),
         _ => Err(Error::UnknownMethod(pin.method.clone())),
     }
+}
+
+fn answer(
+    method: Method,
+    pin: &LocalPin,
+    conversation: &Conversation,
+    scorer: &mut dyn Scorer,
+) -> Result<(String, Vec<Reading>), Error> {
+    let mut reader = Reader::new(scorer, conversation.statement());
+    Ok((method(pin, conversation, &mut reader)?, reader.into_readings()))
 }
 
 /// Why a local seat has no reply.

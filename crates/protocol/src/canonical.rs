@@ -6,8 +6,36 @@ use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
 use crate::Hash;
 
-/// The version of every record that this build writes, and the only one that it reads.
-pub const RECORD_VERSION: u32 = 1;
+/// A stored record, whose `version` counts apart from every other kind's.
+pub trait Record: Serialize + DeserializeOwned {
+    /// The latest. Every earlier one is read too.
+    const VERSION: u32;
+
+    fn has_version(version: u64) -> bool {
+        (1..=Self::VERSION.into()).contains(&version)
+    }
+}
+
+macro_rules! records {
+    ($($record:ty = $version:literal,)+) => {
+        $(impl Record for $record { const VERSION: u32 = $version; })+
+    };
+}
+
+records! {
+    crate::claim::Submission = 1,
+    crate::corpus::Unread = 1,
+    crate::debate::DebateTranscript = 1,
+    crate::debate::TurnProof = 1,
+    crate::evidence::EvidenceManifest = 2,
+    crate::juror::Bundle = 2,
+    crate::juror::FailureRecord = 2,
+    crate::juror::Manifest = 1,
+    crate::log::Books = 1,
+    crate::log::Entry = 1,
+    crate::rules::Registry = 1,
+    crate::seal::Sealed = 1,
+}
 
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
@@ -33,14 +61,14 @@ pub fn hash(value: &impl Serialize) -> Hash {
 
 /// Reads a stored record. It must be written back to the same bytes, which leaves no room for a
 /// repeated key, an unknown field or a second spelling.
-pub fn read<T: Serialize + DeserializeOwned>(bytes: &[u8]) -> Result<T, ReadError> {
+pub fn read<T: Record>(bytes: &[u8]) -> Result<T, ReadError> {
     #[derive(Deserialize)]
     struct Versioned {
         version: u64,
     }
 
     let Versioned { version } = serde_json::from_slice(bytes)?;
-    if version != u64::from(RECORD_VERSION) {
+    if !T::has_version(version) {
         return Err(ReadError::UnknownVersion(version));
     }
     let value = serde_json::from_slice(bytes)?;

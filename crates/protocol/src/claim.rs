@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::canonical::Record as _;
 use crate::{Hash, Id, canonical, web};
 
 #[doc(hidden)]
@@ -72,7 +73,7 @@ impl Submission {
         let given =
             |text: Option<&str>| text.map(str::trim).filter(|t| !t.is_empty()).map(Into::into);
         let mut submission = Self {
-            version: canonical::RECORD_VERSION,
+            version: Self::VERSION,
             statement: statement.trim().into(),
             resolution_criteria: given(criteria).unwrap_or_else(|| DEFAULT_CRITERIA.into()),
             text: given(text),
@@ -123,7 +124,7 @@ impl Submission {
     #[doc(hidden)]
     pub fn blank() -> Self {
         Self {
-            version: canonical::RECORD_VERSION,
+            version: Self::VERSION,
             statement: String::new(),
             resolution_criteria: String::new(),
             text: None,

@@ -2,7 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Hash, Id, canonical, claim::Docket, vote::Phase};
+use crate::{
+    Hash, Id,
+    claim::Docket,
+    corpus::{Commitment, Snapshot},
+    slice::Slice,
+    versions::{Behaviour, Versions},
+    vote::Phase,
+};
 
 pub const STATEMENT_URL: &str = "urn:openverdict:claim-statement";
 pub const SUBMITTED_TEXT_URL: &str = "urn:openverdict:submitted-text";
@@ -13,7 +20,7 @@ pub const DEBATE_URL: &str = "urn:openverdict:deliberation-transcript";
 /// The extractor whose text is the UTF-8 bytes unchanged.
 pub const VERBATIM: &str = "verbatim-v1";
 
-/// One document as it was retrieved. Its raw bytes and canonical text are blobs.
+/// One document as it was retrieved.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Source {
@@ -29,6 +36,16 @@ pub struct Source {
     pub content_hash: Hash,
     pub canonical_hash: Hash,
     pub retrieved_at: u64,
+    /// The date that the document states.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub published_at: Option<String>,
+    /// Present for a document of a corpus, of which the record holds only slices.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commitment: Option<Commitment>,
+    /// What was shown of it here. The protocol's own texts have none, nor has a page under
+    /// `conversation-v1`: a run holds those whole.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub slice: Option<Slice>,
 }
 
 impl Source {
@@ -46,7 +63,22 @@ impl Source {
             content_hash: hash,
             canonical_hash: hash,
             retrieved_at: at_ms,
+            published_at: None,
+            commitment: None,
+            slice: None,
         }
+    }
+
+    /// The blobs that a record holds for it: its raw bytes and its canonical text, or none.
+    pub fn blobs(&self) -> Vec<Hash> {
+        match self.commitment {
+            Some(_) => Vec::new(),
+            None => vec![self.content_hash, self.canonical_hash],
+        }
+    }
+
+    pub fn without_slice(&self) -> Self {
+        Self { slice: None, ..self.clone() }
     }
 }
 
@@ -78,9 +110,7 @@ impl Item {
     pub fn is_debate(&self) -> bool {
         self.source_class == SourceClass::Protocol && self.source.source_url == DEBATE_URL
     }
-}
 
-impl Item {
     /// The id covers the content, because two seats may get different bytes from one URL.
     pub fn discovered(claim: Id, source: Source) -> Self {
         let label = format!("discovered:{claim}:1:{}:{}", source.source_url, source.content_hash);
@@ -116,6 +146,12 @@ pub struct EvidenceManifest {
     pub frozen_at_ms: u64,
     pub items: Vec<Item>,
     pub omitted: Vec<Omission>,
+    /// Absent in version 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub versions: Option<Versions>,
+    /// The one that the claim's opening commits to, if it does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub snapshot: Option<Snapshot>,
 }
 
 impl EvidenceManifest {
@@ -126,12 +162,14 @@ impl EvidenceManifest {
             |label: String, source| Item::labelled(&label, SourceClass::UserSubmitted, source);
         let statement = Source::verbatim(STATEMENT_URL, &submission.statement, at_ms);
         let mut manifest = Self {
-            version: canonical::RECORD_VERSION,
+            version: Behaviour::CURRENT.record_version(),
             claim_id: *claim,
             phase: Phase::One,
             frozen_at_ms: at_ms,
             items: vec![submitted(format!("statement:{claim}:1"), statement)],
             omitted: Vec::new(),
+            versions: Some(Behaviour::CURRENT.into()),
+            snapshot: None,
         };
         if let Some(text) = &submission.text {
             let source = Source::verbatim(SUBMITTED_TEXT_URL, text, at_ms);
@@ -155,6 +193,17 @@ impl EvidenceManifest {
             manifest.omitted.push(Omission { url: url.clone(), reason });
         }
         manifest
+    }
+
+    /// The same evidence, for an attempt under `behaviour`.
+    pub fn under(self, behaviour: Behaviour) -> Self {
+        let versions = (behaviour != Behaviour::FIRST).then(|| behaviour.into());
+        Self { version: behaviour.record_version(), versions, ..self }
+    }
+
+    /// Those of the attempt's runs and its debate.
+    pub fn versions(&self) -> Versions {
+        self.versions.clone().unwrap_or_else(|| Behaviour::FIRST.into())
     }
 
     /// Adds `item`, unless it repeats an item, whose id is then returned.

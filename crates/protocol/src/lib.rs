@@ -33,6 +33,8 @@ pub mod canonical;
 mod certificate;
 pub mod claim;
 #[doc(hidden)]
+pub mod corpus;
+#[doc(hidden)]
 pub mod debate;
 #[doc(hidden)]
 pub mod evidence;
@@ -43,6 +45,8 @@ mod keys;
 #[doc(hidden)]
 pub mod log;
 #[doc(hidden)]
+pub mod merkle;
+#[doc(hidden)]
 pub mod quote;
 #[doc(hidden)]
 pub mod receipt;
@@ -51,9 +55,13 @@ pub mod rules;
 #[doc(hidden)]
 pub mod seal;
 #[doc(hidden)]
+pub mod slice;
+#[doc(hidden)]
 pub mod text;
 #[doc(hidden)]
 pub mod time;
+#[doc(hidden)]
+pub mod versions;
 pub mod vote;
 #[doc(hidden)]
 pub mod web;

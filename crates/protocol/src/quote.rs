@@ -1,14 +1,13 @@
 //! When a quote is on its page. The fold forgives presentation and nothing else: NFKC would also
 //! turn `10²` into `102`.
+//!
+//! This is `quote-fold-v1`, whose behaviour is frozen.
 
 use std::{collections::BTreeSet, ops::Range};
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use crate::text::head;
-
-/// Recorded with every run. Any change to this module's behaviour needs a new one.
-pub const VERSION: &str = "quote-fold-v1";
 
 pub fn fold(text: &str) -> String {
     if text.is_ascii() || is_nfc(text) {
@@ -87,7 +86,7 @@ fn is_boundary(page: &str, at: usize) -> bool {
 }
 
 /// Scripts from Thai onwards that are written without spaces have no word boundaries to respect.
-fn in_spaced_word(c: char) -> bool {
+pub(crate) fn in_spaced_word(c: char) -> bool {
     let unspaced = matches!(c, '\u{E00}'..='\u{109F}' | '\u{1780}'..='\u{17FF}' | '\u{2E80}'..='\u{9FFF}' | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..);
     c.is_alphanumeric() && !unspaced
 }

@@ -7,7 +7,7 @@ use aes_gcm::{
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::{Deserialize, Serialize};
 
-use crate::{Hash, Id, RunKey, canonical, ids::to_bcs, vote::Phase};
+use crate::{Hash, Id, RunKey, canonical::Record as _, ids::to_bcs, vote::Phase};
 
 const ALGORITHM: &str = "AES-256-GCM";
 const IV_DOMAIN: &[u8] = b"OPENVERDICT_IV_V1";
@@ -93,7 +93,7 @@ impl Sealed {
         let core_hash = Hash::of(core);
         let iv = Iv::derive(&key.0, core_hash);
         Self {
-            version: canonical::RECORD_VERSION,
+            version: Self::VERSION,
             run_id,
             algorithm: ALGORITHM.into(),
             iv_hex: iv,

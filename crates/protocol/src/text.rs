@@ -17,6 +17,10 @@ pub struct Text {
 }
 
 impl Text {
+    pub fn new(text: String) -> Self {
+        Self { chars: text.chars().count(), text, folded: OnceLock::new() }
+    }
+
     pub fn as_str(&self) -> &str {
         &self.text
     }
@@ -53,9 +57,7 @@ pub struct Texts(BTreeMap<Hash, Arc<Text>>);
 impl Texts {
     pub fn insert(&mut self, text: String) -> Hash {
         let hash = Hash::of(&text);
-        self.0.entry(hash).or_insert_with(|| {
-            Arc::new(Text { chars: text.chars().count(), text, folded: OnceLock::new() })
-        });
+        self.0.entry(hash).or_insert_with(|| Arc::new(Text::new(text)));
         hash
     }
 

@@ -2,9 +2,6 @@
 
 use url::{Host, Url};
 
-/// Recorded with every run, because the list decides what counts as two sites.
-pub const SUFFIX_LIST_VERSION: &str = "psl-2.1.281";
-
 /// The WHATWG form, without a fragment or one trailing slash of the path.
 pub fn normal_url(text: &str) -> Option<String> {
     let mut url = Url::parse(text).ok()?;

@@ -139,7 +139,15 @@ impl Service {
         self.check(&request, budget).await?;
         let Request { submission, options, optimistic, webhook, .. } = request;
         let webhook = webhook.map(|webhook| webhook.seal(&self.stores.keys));
-        let draft = self.engine.draft(&submission, options, optimistic).await?;
+        let draft =
+            self.engine.draft(&submission, options, optimistic).await.map_err(
+                |error| match error {
+                    openverdict_engine::Error::CriteriaUnread => {
+                        Error::invalid("resolutionCriteria", error)
+                    }
+                    other => other.into(),
+                },
+            )?;
         let admitted = self.database.write(|tx| {
             tx.lock("submissions")?;
             if let Some(id) = self.admit(tx, key, budget, is_deferred)? {

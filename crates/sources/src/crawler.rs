@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use openverdict_protocol::web::normal_url;
 use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
+use tempfile::SpooledTempFile;
 use url::Url;
 
 pub use guard::Resolver;
@@ -76,7 +77,7 @@ impl Crawler {
         let Download { url, redirects, media_type, raw } =
             download.await.map_err(|_| Error::TimedOut(self.limits.time))??;
         let final_url = normal_url(url.as_str()).unwrap_or_else(|| url.into());
-        let page = blocking(move || Page::extract(final_url, raw, media_type)).await?;
+        let page = blocking(move || Page::read(final_url, raw, media_type)).await?;
         Ok(Page { redirects, ..page })
     }
 
@@ -113,7 +114,8 @@ impl Crawler {
             let redirected = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
             let Some(location) = header(LOCATION).filter(|_| redirected) else {
                 let media_type = header(CONTENT_TYPE).unwrap_or_else(|| "text/html".into());
-                let raw = http::body(response, self.limits.bytes).await?;
+                let spool = SpooledTempFile::new(MAX_WAITING_BYTES);
+                let raw = http::body_into(spool, response, self.limits.bytes).await?;
                 return Ok(Download { url, redirects, media_type, raw });
             };
             if redirects.len() == self.limits.redirects {
@@ -142,11 +144,13 @@ struct Download {
     url: Url,
     redirects: Vec<String>,
     media_type: String,
-    raw: Vec<u8>,
+    raw: SpooledTempFile,
 }
 
 fn parse(url: &str) -> Result<Url, Error> {
     Url::parse(url).map_err(|cause| Error::Refused(format!("not a URL ({cause})")))
 }
 
+/// A larger body waits on disk for its turn to be extracted.
+const MAX_WAITING_BYTES: usize = 1 << 20;
 const ACCEPTED_TYPES: &str = "text/html, application/pdf, text/*;q=0.8, */*;q=0.1";

@@ -14,7 +14,7 @@ pub enum Error {
         cause: std::io::Error,
     },
     /// A corpus path gave no document.
-    #[error("the corpus {} has no readable document{}; give it HTML, PDF, Markdown or text files, or JSON Lines of {{\"url\", \"text\"}}", .path.display(), first_of(.warnings))]
+    #[error("the corpus {} has no readable document{}; give it web pages, PDFs, office files, email or text, or JSON Lines of {{\"url\", \"text\"}}", .path.display(), first_of(.warnings))]
     EmptyCorpus {
         /// The path as it was given.
         path: PathBuf,
@@ -39,6 +39,11 @@ pub enum Error {
         /// What went wrong.
         cause: String,
     },
+    /// The documents that a claim was opened on are neither kept here nor among the files.
+    #[error(
+        "the documents that this claim was opened on have changed, and this data folder has no snapshot of them; put them back as they were, under the same names"
+    )]
+    LostSnapshot,
     /// A setting is malformed.
     #[error("{0}")]
     Setting(String),

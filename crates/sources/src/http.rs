@@ -1,6 +1,7 @@
 //! What the crawler and the search clients share of HTTP.
 
 use std::error::Error as StdError;
+use std::io::{self, Write};
 use std::time::Duration;
 
 use reqwest::{Client, ClientBuilder, Response, redirect};
@@ -22,7 +23,15 @@ pub(crate) fn finish(builder: ClientBuilder) -> Result<Client, Error> {
 }
 
 /// The body of a successful response, counted as it is decompressed.
-pub(crate) async fn body(mut response: Response, limit: usize) -> Result<Vec<u8>, Error> {
+pub(crate) async fn body(response: Response, limit: usize) -> Result<Vec<u8>, Error> {
+    body_into(Vec::new(), response, limit).await
+}
+
+pub(crate) async fn body_into<W: Write>(
+    mut body: W,
+    mut response: Response,
+    limit: usize,
+) -> Result<W, Error> {
     if !response.status().is_success() {
         return Err(Error::Status(response.status().as_u16()));
     }
@@ -31,12 +40,11 @@ pub(crate) async fn body(mut response: Response, limit: usize) -> Result<Vec<u8>
     if encoding.is_some_and(|it| ["br", "deflate", "zstd"].iter().any(|name| it == name)) {
         return Err(Error::Unavailable("the body has a compression that was not asked for".into()));
     }
-    let mut body = Vec::new();
+    let mut room = limit;
     while let Some(chunk) = response.chunk().await.map_err(failure)? {
-        if chunk.len() > limit - body.len() {
-            return Err(Error::TooLarge(limit));
-        }
-        body.extend_from_slice(&chunk);
+        room = room.checked_sub(chunk.len()).ok_or(Error::TooLarge(limit))?;
+        let failed = |cause: io::Error| format!("cannot keep the body: {}", cause.kind());
+        body.write_all(&chunk).map_err(failed).map_err(Error::Unavailable)?;
     }
     Ok(body)
 }

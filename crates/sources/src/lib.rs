@@ -6,14 +6,15 @@ mod deadline;
 mod error;
 mod http;
 mod page;
-mod passages;
+mod search;
 mod sentences;
 mod sites;
 mod web;
 
 use async_trait::async_trait;
+use openverdict_protocol::Hash;
 
-pub use corpus::Corpus;
+pub use corpus::{Corpus, Snapshot, find_documents};
 pub use crawler::{Crawler, Limits, Resolver};
 pub use error::Error;
 pub use page::Page;
@@ -22,22 +23,31 @@ pub use web::{Firecrawl, Searxng, Wikipedia};
 
 /// Somewhere to search for pages and to open them.
 ///
-/// The text of an error from either method may be published: it holds no local path and no key.
+/// The text of an error from a search or an open may be published: it holds no local path and no key.
 #[async_trait]
 pub trait Sources: Send + Sync {
     /// The name that records give this kind of source.
     fn provider(&self) -> &str;
-
-    /// Changes if any page does. The web has none.
-    fn digest(&self) -> Option<openverdict_protocol::Hash> {
-        None
-    }
 
     /// Finds at most `limit` pages, best first.
     async fn search(&self, query: &str, limit: usize) -> Result<Vec<Hit>, Error>;
 
     /// Reads the page at a URL in normal form.
     async fn open(&self, url: &str) -> Result<Page, Error>;
+
+    /// The documents as they are now, for a claim to be heard on. The web has no snapshots.
+    async fn snapshot(&self) -> Result<Option<Snapshot>, Error> {
+        Ok(None)
+    }
+
+    /// The earlier snapshot with this root. If it was taken on another machine, it is made again
+    /// from the documents here, which its [listing](Snapshot::listing) picks out.
+    async fn restore(&self, _root: Hash, _listing: Option<Vec<u8>>) -> Result<Snapshot, Error> {
+        Err(Error::LostSnapshot)
+    }
+
+    /// Drops the earlier snapshots that nobody has open, but for those whose root `is_needed`.
+    fn prune(&self, _is_needed: &dyn Fn(Hash) -> bool) {}
 }
 
 /// One result of a search.
@@ -51,4 +61,6 @@ pub struct Hit {
     pub snippet: String,
     /// The date of publication as the provider gave it.
     pub published_at: Option<String>,
+    /// Those above the snippet, outermost first.
+    pub headings: Vec<String>,
 }

@@ -35,6 +35,7 @@ fn tidy(results: impl IntoIterator<Item = Hit>, limit: usize) -> Vec<Hit> {
             url: url.into(),
             snippet: one_line(&hit.snippet),
             published_at: hit.published_at.map(|it| one_line(&it)).filter(|it| !it.is_empty()),
+            headings: hit.headings,
         })
     });
     spread(hits.collect(), limit, |hit| hit.url.clone())

@@ -102,7 +102,7 @@ fn pages_in(result: &ToolResult) -> Vec<&OpenedSlice> {
         ToolResult::OpenMany { pages } => pages
             .iter()
             .filter_map(|page| match page {
-                PageResult::Page(slice) => Some(slice),
+                PageResult::Page(slice) => Some(&**slice),
                 PageResult::Error { .. } => None,
             })
             .collect(),

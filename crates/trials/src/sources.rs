@@ -91,10 +91,11 @@ impl Sources for ScriptedSources {
             return Err(Error::Status(503));
         }
         let hit = |page: &Page| Hit {
-            title: page.title.clone().unwrap_or_default(),
+            title: page.document.title.clone().unwrap_or_default(),
             url: page.final_url.clone(),
-            snippet: head(&page.text, 80).into(),
+            snippet: head(&page.document.text, 80).into(),
             published_at: None,
+            headings: Vec::new(),
         };
         Ok(state.pages.iter().take(limit).map(hit).collect())
     }

@@ -18,8 +18,8 @@ use crate::Case;
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Basis {
-    /// `ledger`, `review`, `draw`, `jurors`, `seats`, `prompts`, `sources`, `blobs`, `time lock` or
-    /// `coins`.
+    /// `ledger`, `review`, `draw`, `jurors`, `seats`, `prompts`, `sources`, `excerpts`, `blobs`,
+    /// `time lock` or `coins`.
     pub part: &'static str,
     /// What this case used.
     pub uses: String,
@@ -69,6 +69,7 @@ impl Case {
             self.independent_seats(),
             self.prompts(),
             had_jury.then(|| Basis::sources(&terms.search_provider, terms.min_sites)),
+            self.excerpts(),
             Some(Basis::blobs(origin)),
             self.seal(),
             (had_jury && (terms.beacon.is_some() || self.seal().is_none()))
@@ -120,6 +121,17 @@ impl Case {
             format!("independent of the operator: {}", described.join(", ")),
             "Their replies, pages and times are their own word, and that others run them is the admin's.",
         ))
+    }
+
+    fn excerpts(&self) -> Option<Basis> {
+        let uses = match self.excerpted().len() {
+            0 => return None,
+            1 => "only what jurors read of 1 document".into(),
+            count => format!("only what jurors read of {count} documents"),
+        };
+        let trusts = "Each slice fits a commitment to its document. That the commitment fits the file \
+                      is the operator's word, unless check E4 passed.";
+        Some(part("excerpts", uses, trusts))
     }
 
     fn prompts(&self) -> Option<Basis> {

@@ -5,7 +5,8 @@ mod zip;
 use std::collections::BTreeMap;
 
 use openverdict_protocol::{
-    Hash, Id, PublicKey, canonical,
+    Hash, Id, PublicKey,
+    canonical::{self, Record},
     log::{Excerpt, Origin},
 };
 use serde::{Deserialize, Serialize};
@@ -34,6 +35,10 @@ pub(crate) struct Index {
     package: Option<Id>,
     pub(crate) entries: Vec<IndexedEntry>,
     pub(crate) blobs: Vec<Hash>,
+}
+
+impl Record for Index {
+    const VERSION: u32 = 1;
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,7 +73,7 @@ pub fn pack(verification_id: Id, excerpt: Excerpt, blobs: BTreeMap<Hash, Vec<u8>
         _ => None,
     };
     let index = Index {
-        version: canonical::RECORD_VERSION,
+        version: Index::VERSION,
         verification_id,
         ledger_kind: package.map_or(EMBEDDED, |_| SUI).into(),
         package,
@@ -85,6 +90,20 @@ pub fn pack(verification_id: Id, excerpt: Excerpt, blobs: BTreeMap<Hash, Vec<u8>
     );
     files.extend(blobs.into_iter().map(|(hash, bytes)| (blob_name(hash), bytes)));
     zip(&files)
+}
+
+/// The case file `bytes`, with `blobs` too.
+pub fn with_blobs(bytes: &[u8], blobs: Vec<Vec<u8>>) -> Result<Vec<u8>, Unreadable> {
+    let Unpacked { mut index, mut files, .. } = unpack(bytes)?;
+    for blob in blobs {
+        let hash = Hash::of(&blob);
+        index.blobs.push(hash);
+        files.insert(blob_name(hash), blob);
+    }
+    index.blobs.sort();
+    index.blobs.dedup();
+    files.insert(INDEX.into(), canonical::to_string(&index).into_bytes());
+    Ok(zip(&files))
 }
 
 /// The signed checkpoint in a case file, unchecked.

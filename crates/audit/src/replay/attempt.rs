@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use openverdict_protocol::{
+    Hash,
     claim::Docket,
     debate::Table,
     evidence::EvidenceManifest,
@@ -50,11 +51,16 @@ pub(crate) fn seat_subject(attempt: &Attempt, phase: Phase, index: usize) -> Str
 }
 
 impl Auditor<'_> {
-    pub(super) fn attempt(&mut self, attempt: &Attempt, docket: &Docket) -> AttemptRecord {
+    pub(super) fn attempt(
+        &mut self,
+        attempt: &Attempt,
+        docket: &Docket,
+        nonce: Hash,
+    ) -> AttemptRecord {
         let mut record = AttemptRecord::default();
         self.checks.about(format!("{}, round 1", subject(attempt)));
         let Some(frozen) = attempt.evidence.first() else { return record };
-        record.evidence = self.first_evidence(frozen, docket, attempt.starts_at_ms);
+        record.evidence = self.first_evidence(frozen, docket, nonce, attempt.starts_at_ms);
         if let Some(round) = attempt.rounds.first() {
             let (evidence, frozen_at_ms) = (record.evidence.as_ref(), frozen.at_ms);
             let setting = Setting { docket, frozen_at_ms, evidence, table: None };

@@ -46,6 +46,10 @@ pub(super) fn blame(
     error: &ReplayError,
     checks: &mut Checks,
 ) {
+    if matches!(error, ReplayError::Refused(Refusal::UnknownVersion)) {
+        let cause = format!("entry {} is under rules that this build lacks", entry.index);
+        return checks.unavailable(V1, cause + "; upgrade OpenVerdict");
+    }
     let id = broken_rule(entry, before, error);
     let ReplayError::WrongEvents { expected } = error else {
         return checks.fail(id, format!("entry {}: {error}", entry.index));

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use openverdict_protocol::{
     Hash,
-    canonical::{self, ReadError},
+    canonical::{self, ReadError, Record},
 };
-use serde::{Serialize, de::DeserializeOwned};
 
 use super::Auditor;
 use crate::{
@@ -34,6 +33,12 @@ impl<'a> Blobs<'a> {
         Self { by_hash, read: BTreeSet::new() }
     }
 
+    /// A blob that the case may or may not hold.
+    pub(super) fn optional(&mut self, hash: Hash) -> Option<&'a [u8]> {
+        self.read.insert(hash);
+        self.by_hash.get(&hash).copied()
+    }
+
     pub(super) fn first_unread(&self) -> Option<Hash> {
         self.by_hash.keys().copied().find(|hash| !self.read.contains(hash))
     }
@@ -41,30 +46,19 @@ impl<'a> Blobs<'a> {
 
 impl<'a> Auditor<'a> {
     pub(super) fn blob(&mut self, id: CheckId, what: &str, hash: Hash) -> Option<&'a [u8]> {
-        self.blobs.read.insert(hash);
-        let bytes = self.blobs.by_hash.get(&hash).copied();
+        let bytes = self.blobs.optional(hash);
         if bytes.is_none() {
             self.checks.unavailable(id, format!("{what} is missing (blob {hash})"));
         }
         bytes
     }
 
-    pub(super) fn record<T: Serialize + DeserializeOwned>(
-        &mut self,
-        id: CheckId,
-        what: &str,
-        hash: Hash,
-    ) -> Option<T> {
+    pub(super) fn record<T: Record>(&mut self, id: CheckId, what: &str, hash: Hash) -> Option<T> {
         let bytes = self.blob(id, what, hash)?;
         self.parse(id, what, bytes)
     }
 
-    pub(super) fn parse<T: Serialize + DeserializeOwned>(
-        &mut self,
-        id: CheckId,
-        what: &str,
-        bytes: &[u8],
-    ) -> Option<T> {
+    pub(super) fn parse<T: Record>(&mut self, id: CheckId, what: &str, bytes: &[u8]) -> Option<T> {
         match canonical::read(bytes) {
             Ok(record) => return Some(record),
             Err(error @ ReadError::UnknownVersion(_)) => {

@@ -4,8 +4,11 @@
 use openverdict_protocol::{
     evidence::EvidenceManifest,
     juror::{
-        Bundle, Intent, Manifest, Origin, Output, StepAction, StepResult, ToolPolicy, Transcript,
+        Bundle, Citation, Intent, Manifest, Observation, Origin, Output, StepAction, StepResult,
+        ToolPolicy, Transcript,
     },
+    slice::Shown,
+    versions::Behaviour,
 };
 
 use super::{Auditor, attempt::Setting};
@@ -17,7 +20,13 @@ const REPAIR_TURNS: u32 = 2;
 const MAX_STEPS: usize = 1_024;
 
 impl Auditor<'_> {
-    pub(super) fn conduct(&mut self, bundle: &Bundle, manifest: &Manifest, setting: &Setting) {
+    pub(super) fn conduct(
+        &mut self,
+        bundle: &Bundle,
+        behaviour: Behaviour,
+        manifest: &Manifest,
+        setting: &Setting,
+    ) {
         let output = &bundle.validated_output;
         let transcript = bundle.transcript.as_ref();
         let sizes =
@@ -43,8 +52,8 @@ impl Auditor<'_> {
             Some(transcript) => {
                 let policy = &manifest.tool_policy.with_min_sites(setting.docket.min_sites);
                 self.budgets(transcript, policy);
-                self.quotes(output, transcript);
-                self.two_sides(output, transcript, policy);
+                self.quotes(bundle, transcript, behaviour);
+                self.two_sides(output, transcript, policy, behaviour);
             }
             None => [R8, R9, R10, R12, P5, P6]
                 .into_iter()
@@ -112,21 +121,35 @@ impl Auditor<'_> {
         );
     }
 
-    fn quotes(&mut self, output: &Output, transcript: &Transcript) {
+    fn quotes(&mut self, bundle: &Bundle, transcript: &Transcript, behaviour: Behaviour) {
         self.checks.skip(P6, "it quotes nothing");
-        for citation in output.citations().iter().filter(|citation| !citation.quote.is_empty()) {
-            let Some(page) = transcript.page(&citation.evidence_id) else { continue };
-            match self.texts.get(page.canonical_hash) {
-                Ok(text) if text.has_quote(&citation.quote) => self.checks.pass(P6),
-                Ok(_) => {
-                    self.checks.fail(P6, format!("{:?} is not on {}", citation.quote, page.url))
-                }
+        let fold = behaviour.quote_fold;
+        for Citation { evidence_id, quote, .. } in bundle.validated_output.citations() {
+            let Some(page) = transcript.page(evidence_id).filter(|_| !quote.is_empty()) else {
+                continue;
+            };
+            let sources = bundle.observations.iter().flat_map(Observation::sources);
+            let sources = sources.filter(|source| source.source_url == page.url);
+            let slices: Vec<_> = sources.filter_map(|source| source.slice.as_ref()).collect();
+            let is_there = match slices.is_empty() {
+                true => self.texts.get(page.canonical_hash).map(|text| fold.has_quote(text, quote)),
+                false => Ok(Shown::from_iter(slices).locate(fold, quote).is_some()),
+            };
+            match is_there {
+                Ok(true) => self.checks.pass(P6),
+                Ok(false) => self.checks.fail(P6, format!("{quote:?} is not on {}", page.url)),
                 Err(missing) => self.checks.unavailable(P6, missing.to_string()),
             }
         }
     }
 
-    fn two_sides(&mut self, output: &Output, transcript: &Transcript, policy: &ToolPolicy) {
+    fn two_sides(
+        &mut self,
+        output: &Output,
+        transcript: &Transcript,
+        policy: &ToolPolicy,
+        behaviour: Behaviour,
+    ) {
         if !output.is_decisive() {
             return [R8, R9, R10]
                 .into_iter()
@@ -141,8 +164,12 @@ impl Auditor<'_> {
                 &format!("it opened too few {side} results"),
             );
         }
-        let (sites, needed) =
-            (transcript.quoted_sites(output.citations()).len(), policy.min_citation_domains);
+        let sites = transcript.quoted_sites(
+            output.citations(),
+            &transcript.citations,
+            behaviour.suffix_list,
+        );
+        let (sites, needed) = (sites.len(), policy.min_citation_domains);
         self.checks.require(
             R10,
             sites >= needed.into(),

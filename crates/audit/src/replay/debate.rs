@@ -28,9 +28,7 @@ impl Auditor<'_> {
         self.checks.require(D1, !transcript.turns.is_empty(), "the debate has no turns");
         record.debate = Some(transcript.clone());
         self.no_called_turn_left_out(attempt, &transcript);
-        if !self.knows(&transcript.versions) {
-            return None;
-        }
+        self.behaviour(&transcript.versions)?;
         let seats = &record.rounds[0];
         let votes =
             seats.iter().map(|seat| Some(FirstVote::new(seat.manifest.clone()?, seat.bundle()?)));

@@ -1,9 +1,12 @@
 //! The two freezes.
 
 use openverdict_protocol::{
+    Hash,
     claim::Docket,
     evidence::{self, EvidenceManifest, Fetched, Item, SourceClass},
     rules::Frozen,
+    slice::Span,
+    versions::Conversation,
 };
 
 use super::{Auditor, observed::in_order};
@@ -58,9 +61,11 @@ impl Auditor<'_> {
         &mut self,
         frozen: &Frozen,
         docket: &Docket,
+        nonce: Hash,
         starts_at_ms: u64,
     ) -> Option<EvidenceManifest> {
         let manifest = self.frozen(frozen)?;
+        let behaviour = self.behaviour(&manifest.versions())?;
         let timely = self.origin.is_sui() || in_order(starts_at_ms, manifest.frozen_at_ms);
         self.checks.require(S4Manifest, timely, "it is dated before its attempt");
         let fetched = |url: &String| match manifest
@@ -75,8 +80,31 @@ impl Auditor<'_> {
             }
         };
         let pages = docket.submission.urls.iter().map(fetched).collect();
-        let expected = EvidenceManifest::first(docket, pages, manifest.frozen_at_ms);
+        let expected = EvidenceManifest {
+            snapshot: manifest.snapshot.clone(),
+            ..EvidenceManifest::first(docket, pages, manifest.frozen_at_ms).under(behaviour)
+        };
         self.checks.same(E1, "the first evidence manifest", &expected, &manifest);
+        self.snapshot(manifest.snapshot.as_ref(), nonce);
+        for Item { source, .. } in &manifest.items {
+            if docket.submission.urls.contains(&source.source_url) {
+                let is_opening = match behaviour.conversation {
+                    Conversation::V1 => source.slice.is_none() && source.commitment.is_none(),
+                    Conversation::V2 => {
+                        source.slice.as_ref().is_some_and(|it| it.answers(Span::OPENING))
+                    }
+                };
+                self.checks.require(
+                    E1,
+                    is_opening,
+                    "it does not hold the start of a submitted page",
+                );
+            }
+            // Any other submitted page is the web's.
+            if source.commitment.is_some() {
+                self.admitted(source, &docket.search_provider, manifest.snapshot.as_ref());
+            }
+        }
         Some(manifest)
     }
 }

@@ -4,6 +4,7 @@ mod attempt;
 mod blame;
 mod blobs;
 mod conduct;
+mod corpus;
 mod debate;
 mod escrow;
 mod evidence;
@@ -18,16 +19,22 @@ mod source;
 use std::collections::BTreeSet;
 
 use openverdict_protocol::{
-    Hash, PublicKey, claim::Submission, juror::Versions, log::Origin, rules::Terms, text::Texts,
+    Hash, PublicKey,
+    claim::Submission,
+    log::Origin,
+    rules::Terms,
+    text::Texts,
+    versions::{Behaviour, Versions},
 };
 
 pub(crate) use self::attempt::seat_subject;
-use self::{blobs::Blobs, source::Extractions};
+use self::blobs::Blobs;
 use crate::{
     Case,
     CheckId::*,
     case_file::{self, Unpacked},
     checks::Checks,
+    extractions::Extractions,
 };
 
 /// The state of one audit.
@@ -53,7 +60,7 @@ pub(crate) fn case(
         blobs: Blobs::new(unpacked, checks),
         checks,
         texts: Texts::default(),
-        extractions: Extractions::for_case_of(unpacked.files.values().map(Vec::len).sum()),
+        extractions: Extractions::for_input_of(unpacked.files.values().map(Vec::len).sum()),
         completion_ids: BTreeSet::new(),
     };
     let verification = auditor.ledger(unpacked, trusted)?;
@@ -65,7 +72,17 @@ pub(crate) fn case(
             .iter()
             .map(|attempt| (attempt, verification.docket(attempt, submission.clone())))
     });
-    let attempts = attempts.map(|(attempt, docket)| auditor.attempt(attempt, &docket)).collect();
+    let attempts =
+        attempts.map(|(attempt, docket)| auditor.attempt(attempt, &docket, verification.nonce));
+    let attempts = attempts.collect();
+    let entries = unpacked.index.entries.iter().filter(|_| origin.is_sui()).filter_map(|listed| {
+        Some((listed.index, Hash::of(unpacked.files.get(&case_file::entry_name(listed.index))?)))
+    });
+    let (ledger_key, entries) = (origin.key(), entries.collect());
+    let mut case =
+        Case { origin, ledger_key, verification, submission, attempts, unread: None, entries };
+    case.unread = auditor.unread(&case);
+    auditor.documents(&case);
 
     auditor.checks.about("the case file");
     // After a failure some blobs were never reached, which says nothing against them.
@@ -76,11 +93,7 @@ pub(crate) fn case(
         }
     }
     auditor.checks.skip(R18, "the blobs were read from the case file, not from Walrus");
-    let entries = unpacked.index.entries.iter().filter(|_| origin.is_sui()).filter_map(|listed| {
-        Some((listed.index, Hash::of(unpacked.files.get(&case_file::entry_name(listed.index))?)))
-    });
-    let (ledger_key, entries) = (origin.key(), entries.collect());
-    Some(Case { origin, ledger_key, verification, submission, attempts, entries })
+    Some(case)
 }
 
 fn compare_with_index(Unpacked { origin, index, files }: &Unpacked, checks: &mut Checks) {
@@ -119,19 +132,12 @@ impl Auditor<'_> {
         }
     }
 
-    fn knows(&mut self, versions: &Versions) -> bool {
-        let known = *versions == Versions::current();
-        if known {
-            self.checks.pass(V1);
-        } else {
-            let Versions { conversation, quote_fold, suffix_list } = versions;
-            self.checks.unavailable(
-                V1,
-                format!(
-                    "this build cannot replay {conversation} with {quote_fold} and {suffix_list}"
-                ),
-            );
+    fn behaviour(&mut self, versions: &Versions) -> Option<Behaviour> {
+        let behaviour = versions.behaviour();
+        match &behaviour {
+            Ok(_) => self.checks.pass(V1),
+            Err(unknown) => self.checks.unavailable(V1, unknown.to_string()),
         }
-        known
+        behaviour.ok()
     }
 }

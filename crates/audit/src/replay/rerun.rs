@@ -2,6 +2,7 @@
 
 use openverdict_local_juror as local_juror;
 use openverdict_protocol::{
+    evidence::Source,
     juror::{
         Answer, Assignment, Backend, Bundle, Ending, FailureRecord, FeedError, Manifest, Need,
         Observation, Request, Run, Seen,
@@ -90,7 +91,7 @@ impl Auditor<'_> {
             self.has_own_clock(&assignment.manifest) || record.failed_at_ms <= void.at_ms,
             "the failure is dated after the void",
         );
-        if self.knows(&record.versions)
+        if self.behaviour(&record.versions).is_some()
             && let Some(run) = self.fed((A2, A2), &record.observations, assignment, index, setting)
         {
             match run.ending() {
@@ -149,7 +150,21 @@ impl Auditor<'_> {
                     self.local_reply(&assignment.manifest, request, observation)
                 }
                 Some(Need::Pages(urls)) => {
-                    observation.sources().take(urls.len()).for_each(|page| self.page(page))
+                    for page in observation.sources().take(urls.len()) {
+                        self.discovered(page, &assignment.manifest, setting);
+                        self.page(page);
+                    }
+                }
+                Some(Need::Slices(requests)) => {
+                    let is_new = |page: &Source| {
+                        !requests.iter().any(|it| it.url == page.source_url && it.held.is_some())
+                    };
+                    for page in observation.sources().take(requests.len()) {
+                        if is_new(page) {
+                            self.discovered(page, &assignment.manifest, setting);
+                        }
+                        self.page(page);
+                    }
                 }
                 _ => {}
             }

@@ -55,9 +55,9 @@ impl Auditor<'_> {
 
         self.bound_to_ledger(&bundle, assignment, &approval, &revealed);
         self.bound_to_manifest(&bundle, assignment, setting);
-        if self.knows(&bundle.versions) {
+        if let Some(behaviour) = self.behaviour(&bundle.versions) {
             self.rerun(&bundle, assignment, index, setting);
-            self.conduct(&bundle, &assignment.manifest, setting);
+            self.conduct(&bundle, behaviour, &assignment.manifest, setting);
         }
         Some(bundle)
     }

@@ -86,7 +86,11 @@ impl Court {
 
 impl Server {
     pub(crate) async fn submit(&self, number: usize) -> Result<Id> {
-        let submission = &Submission::new(&pages::statement(number), None, None, &[])?;
+        self.submit_with(number, &[]).await
+    }
+
+    pub(crate) async fn submit_with(&self, number: usize, urls: &[String]) -> Result<Id> {
+        let submission = &Submission::new(&pages::statement(number), None, None, urls)?;
         let idempotency_key = &number.to_string();
         let request =
             Request { submission, not_before_ms: None, evidence_cutoff_ms: None, idempotency_key };

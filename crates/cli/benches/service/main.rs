@@ -6,6 +6,7 @@
 mod court;
 mod crowd;
 mod failover;
+mod heavy;
 mod pages;
 mod reads;
 mod throughput;
@@ -15,7 +16,7 @@ use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
-const PARTS: [&str; 4] = ["throughput", "crowd", "reads", "failover"];
+const PARTS: [&str; 5] = ["throughput", "crowd", "heavy", "reads", "failover"];
 
 #[tokio::main]
 async fn main() -> Result<ExitCode> {
@@ -30,6 +31,7 @@ async fn main() -> Result<ExitCode> {
         let outcome = match part {
             "throughput" => throughput::run().await,
             "crowd" => crowd::run().await,
+            "heavy" => heavy::run().await,
             "reads" => reads::run().await,
             _ => failover::run().await,
         };

@@ -3,6 +3,7 @@
 use std::{fmt::Write, sync::LazyLock};
 
 const PAGE_BYTES: usize = 20 << 10;
+const TABLE_BYTES: usize = 15_000_000;
 const WORDS: &str = "the ferry harbour of county licence and crossing was first in toll river \
     passengers a boat spring records that engine council to timber pier built by winter tide \
     captain’s log from island service fares were — café minutes for 1921 repairs with morning";
@@ -45,4 +46,28 @@ pub(crate) fn html(claim: u64, page: u64) -> String {
         );
     }
     html + "</article></main></body></html>"
+}
+
+/// One table of 15 MB, in rows of six short cells.
+pub(crate) fn table(claim: u64, page: u64) -> String {
+    let mut html = format!(
+        "<title>Ferry {claim}, ledger {page}</title><table><tr><th>Entry<th>Pier<th>Cargo\
+         <th>Passengers<th>Toll<th>Year"
+    );
+    let mut state = claim << 8 | page;
+    for entry in 0.. {
+        state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+        let [pier, cargo] =
+            [33, 45].map(|shift| VOCABULARY[(state >> shift) as usize % VOCABULARY.len()]);
+        let [passengers, toll, year] =
+            [(state >> 20) % 300, (state >> 30) % 9_999, 1800 + (state >> 50) % 200];
+        _ = write!(
+            html,
+            "<tr><td>{entry}</td><td>{pier}</td><td>{cargo}</td><td>{passengers}</td><td>{toll}</td><td>{year}</td></tr>"
+        );
+        if html.len() >= TABLE_BYTES {
+            break;
+        }
+    }
+    html + "</table>"
 }

@@ -67,6 +67,7 @@ impl World {
             .route("/v1/chat/completions", post(reply))
             .route("/search", get(search))
             .route("/{claim}/{page}", get(page))
+            .route("/tables/{claim}/{page}", get(table))
             .with_state(shared.clone());
         let servers = listeners.into_iter().map(|it| axum::serve(it, routes.clone()).into_future());
         Ok(Self { _servers: servers.collect(), shared })
@@ -84,6 +85,10 @@ impl World {
              [crawler]\nallow = {SITES:?}\n",
             SCRIPTED_MODELS.map(model).concat()
         )
+    }
+
+    pub(crate) fn table_url(&self, claim: usize, page: usize) -> String {
+        format!("http://{}/tables/{claim}/{page}", self.shared.sites[0])
     }
 
     pub(crate) fn calls(&self) -> u64 {
@@ -147,4 +152,8 @@ async fn search(State(shared): State<Arc<Shared>>, Query(asked): Query<Search>) 
 
 async fn page(Path((claim, page)): Path<(u64, u64)>) -> Html<String> {
     Html(pages::html(claim, page))
+}
+
+async fn table(Path((claim, page)): Path<(u64, u64)>) -> Html<String> {
+    Html(tokio::task::block_in_place(|| pages::table(claim, page)))
 }

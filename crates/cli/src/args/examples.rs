@@ -13,7 +13,7 @@ pub(crate) const CHECK: &str = r#"Examples:
   # Search your own documents, and choose where the case file goes
   openverdict check "The bridge opened in 1931." --corpus papers --out bridge.ovcase
   # Decide on one document, for a script
-  openverdict check "The lease ends in May." --corpus lease.pdf --min-sites 1 --json"#;
+  openverdict check "The lease ends in May." --corpus lease.pdf --json"#;
 
 pub(crate) const SUBMIT: &str = r#"Examples:
   openverdict submit "The bridge opened in 1931." --server http://localhost:8420"#;

@@ -18,6 +18,9 @@ pub(crate) struct Audit {
     /// Also fetch the gateway's receipts, and the keys of voided attempts from their time locks
     #[arg(long, conflicts_with = "ledger")]
     pub(crate) online: bool,
+    /// Also check the case's slices against these documents
+    #[arg(long, value_name = "PATH", conflicts_with = "ledger")]
+    pub(crate) corpus: Vec<PathBuf>,
     /// Print every check
     #[arg(long, short)]
     pub(crate) verbose: bool,
@@ -84,6 +87,9 @@ pub(crate) struct Export {
     /// Write the whole log, for a stranger's `audit --ledger`
     #[arg(long, conflicts_with = "claim_id")]
     pub(crate) ledger: bool,
+    /// Add, whole, the corpus's documents that jurors opened
+    #[arg(long, conflicts_with = "ledger")]
+    pub(crate) with_documents: bool,
     /// Where to write [default: CLAIM_ID.ovcase or ledger.ovlog, here]
     #[arg(long, value_name = "FILE")]
     pub(crate) out: Option<PathBuf>,

@@ -76,7 +76,7 @@ pub(crate) struct CheckReceipt {
 pub(crate) struct Mcp {
     #[command(flatten)]
     pub(crate) corpus: Corpus,
-    /// How many sites a YES or NO must quote [default: 2]
+    /// How many sites a YES or NO must quote [default: 1 for local files, 2 for the web and JSON Lines]
     #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=5))]
     pub(crate) min_sites: Option<u8>,
     #[command(flatten)]

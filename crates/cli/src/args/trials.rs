@@ -52,9 +52,10 @@ impl Background {
 pub(crate) struct Trial {
     #[command(flatten)]
     pub(crate) corpus: Corpus,
-    /// How many sites a YES or NO must quote; the certificate shows it
-    #[arg(long, value_name = "N", default_value_t = 2, value_parser = value_parser!(u8).range(1..=5))]
-    pub(crate) min_sites: u8,
+    /// How many sites a YES or NO must quote; the certificate shows it [default: 1 for local files,
+    /// 2 for the web and JSON Lines]
+    #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=5))]
+    min_sites: Option<u8>,
     #[command(flatten)]
     pub(crate) budgets: Budgets,
     #[command(flatten)]
@@ -62,10 +63,14 @@ pub(crate) struct Trial {
 }
 
 impl Trial {
+    pub(crate) fn min_sites(&self) -> u8 {
+        self.min_sites.unwrap_or_else(|| crate::research::default_min_sites(&self.corpus.paths))
+    }
+
     pub(crate) fn is_default(&self) -> bool {
         let Budgets { committee, creation, evidence } = self.budgets;
         self.corpus.paths.is_empty()
-            && (self.min_sites, committee, creation, evidence) == (2, None, 0, 0)
+            && (self.min_sites(), committee, creation, evidence) == (2, None, 0, 0)
     }
 }
 
@@ -137,7 +142,7 @@ pub(crate) struct Resume {
 /// How a claim that was submitted earlier is put to its jury.
 #[derive(clap::Args)]
 pub(crate) struct Rehearing {
-    /// Search these documents, if those that the claim began with have moved
+    /// Where the claim's documents are now, if they have moved and its snapshot is gone
     #[arg(long, value_name = "PATH")]
     pub(crate) corpus: Vec<PathBuf>,
     #[command(flatten)]

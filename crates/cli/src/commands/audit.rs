@@ -4,12 +4,14 @@ use anyhow::Result;
 use futures::future::join_all;
 use openverdict_audit::{Case, CheckId, CheckStatus, Report, Status};
 use openverdict_models::gateway;
+use openverdict_sources::find_documents;
 
 use super::open::{self, Recovery};
 use crate::{
     args::Audit,
     cases,
     exit::Exit,
+    research,
     setup::Setup,
     show::{self, findings},
     terminal,
@@ -19,12 +21,17 @@ const PROVES: [&str; 4] = [
     "The ledger has this record, and every step in it keeps the rules, payouts and slashes included.",
     "Each jury follows from its seed, and each vote was sealed before any was revealed.",
     "Each revealed vote follows from its model's recorded reply, under the pinned prompt and \
-     budgets, and each quote is on its archived page.",
+     budgets, and each quote is in what its juror was shown.",
     "The outcome and any Truth Score follow from those votes.",
 ];
 
 pub(super) async fn run(setup: &Setup, args: Audit) -> Result<Exit> {
     let mut report = cases::audit(setup, &args.case.unwrap_or_default(), &args.trust).await?;
+    if !args.corpus.is_empty() {
+        let excerpted = report.case.as_ref().map(Case::excerpted).unwrap_or_default();
+        let files = find_documents(&args.corpus, &excerpted);
+        report.compare_documents(&files.map_err(research::explain)?);
+    }
     if args.online {
         fetch_receipts(&mut report).await;
     }
@@ -73,6 +80,14 @@ fn print(report: &Report, voided: &[Recovery], verbose: bool, online: bool) {
         Status::Verified => PROVES.iter().for_each(|proof| say!("  {proof}")),
         Status::Failed => say!("  That this record breaks the rules. Do not rely on its outcome."),
         Status::Incomplete => say!("  Nothing yet: no check failed, but not all could be made."),
+    }
+    let documents = report.checks.iter().filter(|check| check.id == CheckId::E4);
+    let compared = documents.filter(|check| check.status == CheckStatus::Pass).count();
+    if report.status == Status::Verified && compared > 0 {
+        say!(
+            "  The slices of {} are in the files themselves (E4).",
+            show::count(compared, "document")
+        );
     }
     if let Some(case) = report.case.as_ref().filter(|_| report.status != Status::Failed) {
         say!();

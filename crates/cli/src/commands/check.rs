@@ -23,8 +23,9 @@ pub(super) async fn check(setup: &Setup, args: Check) -> Result<Exit> {
     let submission = background.submission(&claim)?;
     out.as_deref().map(destination::check).transpose()?;
     let court = setup.court()?;
+    court.jury.check_criteria(&submission)?;
     let options = timing.on(court.options(&trial, 0, out.as_deref()).await?);
-    let sources = court.sources(&trial.corpus.paths, trial.min_sites)?;
+    let sources = court.fixed_sources(&trial.corpus.paths, trial.min_sites())?;
 
     // The engine probes the search too, but only after a download that may take minutes.
     let asks_first = trial.corpus.paths.is_empty() && court.jury.has_local_models() && !wait.wait;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
-use openverdict_extract::{MAX_BYTES, media_type_of};
+use openverdict_extract::{Kind, MAX_BYTES, media_type_of};
 use openverdict_protocol::Hash;
 use openverdict_sources::{Error, Page};
 use serde_json::json;
@@ -17,7 +17,8 @@ pub(super) async fn run(setup: &Setup, source: &str) -> Result<Exit> {
         let raw = input::bytes(source.as_ref(), MAX_BYTES as u64)?;
         let media_type = media_type_of(Path::new(source)).ok_or_else(|| {
             bad_input!(
-                "{source} is not named as HTML, PDF, Markdown or text: .html, .pdf, .md, .txt"
+                "{source} is not named as a format that can be read: .html, .pdf, .docx, .xlsx, .pptx, \
+                 .odt, .ods, .csv, .tsv, .eml, .md, .txt"
             )
         })?;
         Page::extract(source.into(), raw, media_type.into())
@@ -28,18 +29,37 @@ pub(super) async fn run(setup: &Setup, source: &str) -> Result<Exit> {
         }
         _ => bad_input!("{source}: {error}"),
     })?;
+    let document = &page.document;
     if setup.json {
+        let blocks = document.texts().zip(document.located()).map(|((block, text), (_, location, _))| {
+            json!({ "kind": kind(block.kind), "text": text.trim_ascii_end(), "location": location })
+        });
         terminal::json(&json!({
             "url": page.final_url,
-            "title": page.title,
+            "title": document.title,
+            "publishedAt": document.published,
             "mediaType": page.media_type,
-            "extractor": page.extractor,
+            "extractor": document.extractor,
             "contentHash": Hash::of(&page.raw),
-            "canonicalHash": Hash::of(&page.text),
-            "text": page.text,
+            "canonicalHash": Hash::of(&document.text),
+            "text": document.text,
+            "blocks": Vec::from_iter(blocks),
+            "unread": document.unread,
         }));
     } else {
-        page.text.lines().for_each(terminal::raw);
+        document.text.lines().for_each(terminal::raw);
+        document.unread.iter().for_each(|part| note!("warning: {source}: {part}"));
     }
     Ok(Exit::Done)
+}
+
+fn kind(kind: Kind) -> &'static str {
+    match kind {
+        Kind::Heading(_) => "heading",
+        Kind::Paragraph => "paragraph",
+        Kind::ListItem => "item",
+        Kind::Row => "row",
+        Kind::Note => "note",
+        Kind::Continuation => "continuation",
+    }
 }

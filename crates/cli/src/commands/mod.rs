@@ -99,7 +99,7 @@ async fn run_here(command: Command, setup: &Setup) -> Result<Exit> {
         Command::List { limit } => records::list(setup, limit).await,
         Command::Show(name) => records::show(setup, &name).await,
         Command::Export(args) => match args.claim_id {
-            Some(name) => records::export(setup, &name, args.out).await,
+            Some(name) => records::export(setup, &name, args.with_documents, args.out).await,
             None => whole_log::export(setup, args.out).await,
         },
         Command::Key => records::key(setup).await,

@@ -14,8 +14,7 @@ use crate::{
     args::{Ask, Bonded, Cancel, Challenge, Propose, Settle},
     cases, destination,
     exit::Exit,
-    hearing::{self, Note},
-    interrupt,
+    hearing, interrupt,
     setup::{Court, Setup},
 };
 
@@ -117,20 +116,18 @@ async fn open(
     outcome: Option<Outcome>,
 ) -> Result<Exit> {
     let (court, trial) = (setup.court()?, &terms.trial);
+    court.jury.check_criteria(submission)?;
     let optimistic =
         Optimistic { bond: terms.bond, proposal_window_ms, challenge_window_ms: terms.window };
     optimistic.validate().map_err(|refusal| bad_input!("{refusal}"))?;
-    let mut options = court.options(trial, COMMITTEE_BUDGET, None).await?;
+    let options = court.options(trial, COMMITTEE_BUDGET, None).await?;
     let due = options.budget.total()? + outcome.map_or(0, |_| terms.bond);
     court.require_coins(&options.account, due).await?;
-    let sources = court.sources(&trial.corpus.paths, trial.min_sites)?;
-    let mut note = Note::new(&trial.corpus.paths, None)?;
-    note.digest = sources.digest();
-    options.note = serde_json::to_string(&note)?;
+    let sources = court.sources(&trial.corpus.paths, trial.min_sites())?;
     let stores = &court.home.stores;
     stores.enroll(&court.jury.pins()).await?;
     let id = stores
-        .open_optimistic(submission, sources.provider(), options, optimistic, outcome)
+        .open_optimistic(submission, &*sources, options, optimistic, outcome)
         .await
         .map_err(half_opened)?;
     show_open(setup, &court, id).await

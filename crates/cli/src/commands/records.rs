@@ -4,6 +4,8 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use openverdict_archive::Error::Missing;
+use openverdict_audit::case_file;
+use openverdict_engine::Home;
 use openverdict_protocol::{canonical, claim::Submission, rules::Verification, time};
 use serde_json::json;
 
@@ -71,8 +73,18 @@ pub(super) async fn show(setup: &Setup, name: &CaseName) -> Result<Exit> {
     Ok(exit)
 }
 
-pub(super) async fn export(setup: &Setup, name: &str, out: Option<PathBuf>) -> Result<Exit> {
+pub(super) async fn export(
+    setup: &Setup,
+    name: &str,
+    with_documents: bool,
+    out: Option<PathBuf>,
+) -> Result<Exit> {
     let (id, origin, case_file) = match &setup.server {
+        Some(_) if with_documents => {
+            return Err(bad_input!(
+                "a server does not give out its documents; run --with-documents on its data folder"
+            ));
+        }
         Some(client) => {
             let id = remote::find(client, name).await?;
             (id, client.origin().await?, remote::audit(client, id, Vec::new()).await?.1)
@@ -80,7 +92,11 @@ pub(super) async fn export(setup: &Setup, name: &str, out: Option<PathBuf>) -> R
         None => {
             let home = setup.home_with_ledger()?;
             let id = cases::find(&home, name).await?;
-            (id, home.stores.ledger.origin(), cases::export(&home, id).await?)
+            let mut case_file = cases::export(&home, id).await?;
+            if with_documents {
+                case_file = add_documents(&home, case_file).await?;
+            }
+            (id, home.stores.ledger.origin(), case_file)
         }
     };
     let path = out.unwrap_or_else(|| format!("{id}.ovcase").into());
@@ -92,9 +108,27 @@ pub(super) async fn export(setup: &Setup, name: &str, out: Option<PathBuf>) -> R
         terminal::json(&json!({ "claimId": id, "caseFile": path, "ledgerKey": key }));
         note!("{}", show::CONTENTS_NOTICE);
     } else {
-        verdict::case_file(&path, key, origin.is_sui());
+        verdict::case_file(&path, key, origin.is_sui(), show::CONTENTS_NOTICE);
     }
     Ok(Exit::Done)
+}
+
+async fn add_documents(home: &Home, case_file: Vec<u8>) -> Result<Vec<u8>> {
+    let report = cases::audit_bytes("the case", case_file.clone(), Vec::new()).await?;
+    let case = report
+        .case
+        .ok_or_else(|| anyhow!("this case cannot be read; `openverdict audit` says why"))?;
+    let mut documents = Vec::new();
+    for source in case.excerpted().iter().filter(|source| case.is_of_corpus(source)) {
+        let lost = || anyhow!("this data folder has no copy of {}", source.source_url);
+        documents.push(home.stores.queue.document(source.content_hash)?.ok_or_else(lost)?);
+    }
+    let case_file = case_file::with_blobs(&case_file, documents)?;
+    // Its limits are on what it unpacks to.
+    case_file::unzip(&case_file).map_err(|cause| {
+        bad_input!("with its documents, the case could not be audited: {cause}")
+    })?;
+    Ok(case_file)
 }
 
 pub(super) async fn key(setup: &Setup) -> Result<Exit> {

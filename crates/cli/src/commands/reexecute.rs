@@ -124,9 +124,12 @@ impl Comparison {
             }) => {
                 let judged = recorded.iter().zip(fresh);
                 for pair in judged.filter(|&pair| {
-                    pair.0.scores.is_some() || ScoredAgain::difference(pair) > *tolerance
+                    pair.0.scores.is_some()
+                        || pair.0.conflict.is_some()
+                        || ScoredAgain::difference(pair) > *tolerance
                 }) {
                     say!(Faint: "  \"{}\"", pair.0.passage);
+                    pair.0.statement.iter().for_each(|it| say!(Faint: "  read against \"{it}\""));
                     terminal::columns(
                         &format!("Recorded: {}", scores(pair.0)),
                         &format!("Now: {}", scores(pair.1)),
@@ -151,5 +154,6 @@ fn scores(reading: &Reading) -> String {
     let stance = reading
         .scores
         .map(|[yes, no, neither]| format!("for {yes}, against {no}, neither {neither}"));
-    relevance.into_iter().chain(stance).collect::<Vec<_>>().join("; ")
+    let conflict = reading.conflict.map(|score| format!("conflict {score}"));
+    relevance.into_iter().chain(stance).chain(conflict).collect::<Vec<_>>().join("; ")
 }

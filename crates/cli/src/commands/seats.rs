@@ -8,6 +8,7 @@ use openverdict_engine::{Keys, Stores};
 use openverdict_ledger::Ledger;
 use openverdict_protocol::{
     Id, PublicKey,
+    canonical::Record,
     juror::Manifest,
     rules::{Listing, NewAgent, Refusal, RegistryChange, SeatBook, in_sui},
     time,
@@ -242,7 +243,7 @@ fn read_manifest(path: &Path) -> Result<Manifest> {
     let manifest = serde_json::from_str::<Manifest>(&input::text(path, MAX_MANIFEST_BYTES)?);
     let manifest = manifest
         .map_err(|cause| bad_input!("{} is not a seat's manifest: {cause}", path.display()))?;
-    if manifest.version != openverdict_protocol::canonical::RECORD_VERSION {
+    if !Manifest::has_version(manifest.version.into()) {
         return Err(bad_input!(
             "{} has version {}; upgrade OpenVerdict",
             path.display(),

@@ -21,13 +21,13 @@ use crate::{
     cases,
     hearing::{self, Note},
     remote::{self, Server},
+    research,
     setup::{Court, Setup},
     show::{self, summary::Summary},
 };
 
 /// A caller in a loop could otherwise spend tokens without end.
 const MAX_RUNNING: usize = 8;
-const DEFAULT_MIN_SITES: u8 = 2;
 
 /// Progress, in our own words alone.
 pub(super) type Steps = mpsc::UnboundedSender<String>;
@@ -123,12 +123,12 @@ impl Docket {
 
     async fn launch(&self, submission: &Submission, timing: Timing) -> Result<Id> {
         let (court, corpus) = (self.court().await?, &self.args.corpus.paths);
-        let min_sites = self.args.min_sites.unwrap_or(DEFAULT_MIN_SITES);
+        let min_sites = self.args.min_sites.unwrap_or_else(|| research::default_min_sites(corpus));
         let load = async || court.engine(court.sources(corpus, min_sites)?).await;
         let engine = self.engine.get_or_try_init(load).await?;
         let running = self.hearings().values().filter(|it| it.borrow().is_running()).count();
         ensure!(
-            running < MAX_RUNNING,
+            running < MAX_RUNNING.min(court.jury.capacity()),
             "{running} claims are under way; wait for one with `status`"
         );
 

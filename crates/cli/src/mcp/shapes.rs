@@ -85,10 +85,14 @@ pub(super) struct Standing {
 #[derive(Serialize, JsonSchema)]
 struct Texts {
     statement: Option<String>,
+    /// The reason for the result.
+    why: Option<Why>,
     /// Why there is no certificate.
     reason: Option<String>,
     /// The revealed votes of the last attempt.
     votes: Vec<Ballot>,
+    /// If the result is UNRESOLVED, files of the corpus that no juror could read, each with the cause.
+    unread: Vec<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -110,6 +114,8 @@ struct Ballot {
 struct Quote {
     url: String,
     quote: String,
+    /// Its page, slide, or sheet and row, and the headings above it.
+    location: Option<String>,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -133,6 +139,12 @@ struct Findings {
     statement: Option<String>,
     /// The checks that failed or could not be made.
     problems: Vec<Problem>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Why {
+    code: &'static str,
+    text: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -160,8 +172,14 @@ impl Standing {
             notice: NOTICE,
             untrusted: Texts {
                 statement: summary.statement.as_deref().map(inert),
+                why: summary.why.as_ref().map(|it| Why { code: it.code, text: inert(&it.text) }),
                 reason: summary.reason.as_deref().map(inert),
                 votes: summary.votes.iter().map(Ballot::of).collect(),
+                unread: summary
+                    .unread
+                    .iter()
+                    .map(|it| inert(&format!("{}: {}", it.url, it.reason)))
+                    .collect(),
             },
         }
     }
@@ -178,7 +196,11 @@ impl Ballot {
             confidence_bps: vote.confidence_bps,
             reasoning: vote.reasoning.as_deref().map(inert),
             quotes: quotes
-                .map(|it| Quote { url: inert(&it.url), quote: inert(&it.quote) })
+                .map(|it| Quote {
+                    url: inert(&it.citation.url),
+                    quote: inert(&it.citation.quote),
+                    location: (!it.location.is_empty()).then(|| inert(&it.location.to_string())),
+                })
                 .collect(),
         }
     }

@@ -9,13 +9,12 @@ pub(crate) mod summary;
 pub(crate) mod usage;
 pub(crate) mod verdict;
 
-use openverdict_protocol::{Id, juror::Role, vote::Vote};
+use openverdict_protocol::{Id, juror::Role, slice::Location, vote::Vote};
 
 pub(crate) const UNREVIEWED: &str = "not independently reviewed";
 pub(crate) const WALRUS_NOTICE: &str =
-    "The claim, and every document that a juror opens, goes to Walrus: public, and not deletable.";
-pub(crate) const CONTENTS_NOTICE: &str =
-    "The case file contains every document that the jurors opened: share it as you would those.";
+    "The claim, and all that a juror reads, goes to Walrus: public, and not deletable.";
+pub(crate) const CONTENTS_NOTICE: &str = "The case file contains what the jurors read, and may contain whole documents: share it as you would those.";
 
 pub(crate) fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
@@ -46,4 +45,11 @@ pub(crate) fn juror(model_id: &str, role: Role, independent: bool) -> String {
 /// `JURY_REWARD` as `jury reward`.
 pub(crate) fn words(code: &str) -> String {
     code.to_lowercase().replace('_', " ")
+}
+
+/// Where a quote is from, as in `file:///report.pdf, page 3`.
+pub(crate) fn place(url: &str, location: &Location, copy_of: Option<&str>) -> String {
+    let location = if location.is_empty() { String::new() } else { format!(", {location}") };
+    let copy = copy_of.map(|original| format!(" (a copy of {original}, counted once)"));
+    format!("{url}{location}{}", copy.unwrap_or_default())
 }

@@ -153,7 +153,7 @@ impl Downloads {
     pub(crate) fn report(&self, file: &str, done: u64, size: u64) {
         let mut bars = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if bars.is_empty() {
-            note!("Downloading the local jury's models. This happens once.");
+            note!("Downloading and preparing the local jury's models. This happens once.");
         }
         let bar = bars.entry(file.into()).or_insert_with(|| {
             let style = ProgressStyle::with_template("{bar:20} {bytes}/{total_bytes} {wide_msg}");

@@ -4,7 +4,7 @@ use anyhow::Result;
 use openverdict_audit::{AttemptRecord, Case, SeatRecord};
 use openverdict_protocol::{
     debate::{DebateTranscript, Turn, TurnProof},
-    juror::{Ending, Output, Step, StepAction, StepResult, Transcript},
+    juror::{CheckedCitation, Ending, Output, Step, StepAction, StepResult, Transcript},
 };
 
 use crate::args::Runs;
@@ -50,10 +50,7 @@ impl Run<'_> {
     }
 
     pub(crate) fn transcript(&self) -> Option<&Transcript> {
-        match self.record.ending.as_ref()? {
-            Ending::Voted(bundle) => bundle.transcript.as_ref(),
-            Ending::Failed(record) => record.transcript.as_ref(),
-        }
+        self.record.transcript()
     }
 
     pub(crate) fn print(&self) {
@@ -147,6 +144,7 @@ fn ballot(output: &Output, transcript: Option<&Transcript>) {
     for checked in transcript.iter().flat_map(|transcript| &transcript.citations) {
         let verb = if checked.found { "Quotes" } else { "Gives a quote that is NOT on the page:" };
         say!("  {verb} \"{}\"", checked.citation.quote);
-        say!(Faint: "      {}", checked.citation.url);
+        let CheckedCitation { citation, location, copy_of, .. } = checked;
+        say!(Faint: "      {}", super::place(&citation.url, location, copy_of.as_deref()));
     }
 }

@@ -1,15 +1,18 @@
 //! A claim's outcome as `check`, `resume` and `show` give it to scripts.
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
-use openverdict_audit::{Basis, Case, SeatRecord};
+use openverdict_audit::{Basis, Case, SeatRecord, Why};
 use openverdict_protocol::{
     Id, PublicKey,
+    corpus::{PROVIDER, UnreadFile},
     evidence::Omission,
-    juror::{Citation, Ending, Role},
+    juror::{Citation, Ending, Role, StepResult},
     rules::{Certificate, Challenge, Conclusion, Payout, Proposal, Service},
+    slice::Location,
     time,
     vote::{Outcome, Phase, Verdict},
+    web,
 };
 use serde::Serialize;
 
@@ -23,6 +26,7 @@ pub(crate) struct Summary {
     pub(crate) claim_id: Option<Id>,
     pub(crate) statement: Option<String>,
     pub(crate) result: Option<Verdict>,
+    pub(crate) why: Option<Why>,
     pub(crate) truth_score_bps: Option<u16>,
     pub(crate) rounds: usize,
     pub(crate) attempts: usize,
@@ -38,6 +42,11 @@ pub(crate) struct Summary {
     pub(crate) votes: Vec<SeatVote>,
     pub(crate) voids: Vec<VoidedAttempt>,
     pub(crate) omitted_urls: Vec<Omission>,
+    /// The URLs of the corpus's documents of which the case holds any text.
+    pub(crate) excerpted: BTreeSet<String>,
+    /// The first hundred of its files that no juror could read, if the result is UNRESOLVED.
+    pub(crate) unread: Vec<UnreadFile>,
+    pub(crate) unread_total: u32,
     /// Of the bond and the payouts.
     pub(crate) coin: Coin,
     /// What each side posts, if the claim is optimistic.
@@ -62,7 +71,17 @@ pub(crate) struct SeatVote {
     pub(crate) confidence_bps: u16,
     pub(crate) reasoning: Option<String>,
     /// Only those that were found on their pages.
-    pub(crate) quotes: Vec<Citation>,
+    pub(crate) quotes: Vec<Quote>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Quote {
+    #[serde(flatten)]
+    pub(crate) citation: Citation,
+    pub(crate) location: Location,
+    /// The URL of an earlier quote, if this one is from a copy of its article.
+    pub(crate) copy_of: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -78,6 +97,7 @@ impl Summary {
             claim_id: None,
             statement: None,
             result: None,
+            why: None,
             truth_score_bps: None,
             rounds: 0,
             attempts: 0,
@@ -89,6 +109,9 @@ impl Summary {
             votes: Vec::new(),
             voids: Vec::new(),
             omitted_urls: Vec::new(),
+            excerpted: BTreeSet::new(),
+            unread: Vec::new(),
+            unread_total: 0,
             state: None,
             coin: Coin::Unknown,
             bond: None,
@@ -136,6 +159,7 @@ impl Summary {
             claim_id: Some(verification.id),
             statement: case.submission.as_ref().map(|submission| submission.statement.clone()),
             result: certificate.map(|certificate| certificate.result),
+            why: case.why(),
             truth_score_bps: certificate.and_then(|certificate| certificate.truth_score_bps),
             rounds: verification.attempt().rounds.len(),
             attempts: verification.attempts.len(),
@@ -147,6 +171,9 @@ impl Summary {
             votes: votes.collect(),
             voids: voids(case),
             omitted_urls: evidence.map(|evidence| evidence.omitted.clone()).unwrap_or_default(),
+            excerpted: excerpted(case),
+            unread: case.unread.iter().flat_map(|unread| unread.files.clone()).collect(),
+            unread_total: case.unread.as_ref().map_or(0, |unread| unread.total),
             state: Some(verification.state()),
             coin: if case.origin.is_sui() { Coin::Unknown } else { Coin::Sui },
             bond: verification.terms.optimistic.map(|optimistic| optimistic.bond),
@@ -186,6 +213,13 @@ impl SeatVote {
         let (vote, profile) = (record.seat.revealed?.vote, &record.seat.agent.profile);
         let output = record.bundle().map(|bundle| &bundle.validated_output);
         let citations = output.into_iter().flat_map(|output| output.citations());
+        let checked = record.transcript().into_iter().flat_map(|transcript| &transcript.citations);
+        let quotes = citations.zip(checked).filter(|(citation, _)| !citation.quote.is_empty());
+        let quotes = quotes.map(|(citation, checked)| Quote {
+            citation: citation.clone(),
+            location: checked.location.clone(),
+            copy_of: checked.copy_of.clone(),
+        });
         Some(Self {
             round,
             seat: number,
@@ -195,9 +229,21 @@ impl SeatVote {
             outcome: vote.outcome,
             confidence_bps: vote.confidence_bps,
             reasoning: output.map(|output| output.reasoning.clone()),
-            quotes: citations.filter(|citation| !citation.quote.is_empty()).cloned().collect(),
+            quotes: quotes.collect(),
         })
     }
+}
+
+/// A search result's snippet is an excerpt too.
+fn excerpted(case: &Case) -> BTreeSet<String> {
+    let transcripts = case.seats().filter_map(SeatRecord::transcript);
+    let searched = transcripts.filter(|it| it.provider == PROVIDER && case.snapshot().is_some());
+    let results = searched.flat_map(|it| &it.steps).flat_map(|step| match &step.result {
+        StepResult::Search { results } => &results[..],
+        _ => &[],
+    });
+    let found = results.filter_map(|result| web::normal_url(&result.url));
+    case.excerpted().into_iter().map(|source| source.source_url).chain(found).collect()
 }
 
 const RESUME: &str = "; `openverdict resume` carries it on";

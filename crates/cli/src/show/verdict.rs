@@ -8,7 +8,7 @@ use openverdict_protocol::{
 
 use super::{
     count,
-    summary::{SeatVote, Summary},
+    summary::{Quote, SeatVote, Summary},
 };
 use crate::terminal::{self, Tone};
 
@@ -28,6 +28,7 @@ pub(crate) fn print(summary: &Summary) {
     for omitted in &summary.omitted_urls {
         say!("  Not in evidence: {} ({})", omitted.url, omitted.reason);
     }
+    unread(summary);
     for round in summary.votes.chunk_by(|a, b| a.round == b.round) {
         say!();
         match round[0].round {
@@ -50,17 +51,41 @@ pub(crate) fn print(summary: &Summary) {
     }
     terminal::raw(&format!("Claim       {claim_id}"));
     match &summary.case_file {
-        Some(path) => case_file(path, summary.ledger_key, summary.is_on_sui),
+        Some(path) => case_file(path, summary.ledger_key, summary.is_on_sui, &contents(summary)),
         None => terminal::raw(&format!("Ledger key  {}", summary.ledger_key)),
     }
 }
 
-pub(crate) fn case_file(path: &str, ledger_key: PublicKey, is_on_sui: bool) {
+pub(crate) fn case_file(path: &str, ledger_key: PublicKey, is_on_sui: bool, contents: &str) {
     terminal::raw(&format!("Ledger key  {ledger_key}"));
     terminal::raw(&format!("Case file   {path}"));
-    say!("{}", super::CONTENTS_NOTICE);
+    say!("{contents}");
     let node = if is_on_sui { " --sui-node URL" } else { "" };
     say!(Faint: "Anyone can check it with: openverdict audit CASE_FILE --trust LEDGER_KEY{node}");
+}
+
+fn contents(summary: &Summary) -> String {
+    if summary.excerpted.is_empty() {
+        return super::CONTENTS_NOTICE.into();
+    }
+    let files = Vec::from_iter(summary.excerpted.iter().map(String::as_str));
+    format!(
+        "The case file holds only what the jurors read of {}: {}",
+        count(files.len(), "document"),
+        files.join(", ")
+    )
+}
+
+fn unread(summary: &Summary) {
+    const SHOWN: usize = 20;
+
+    for file in summary.unread.iter().take(SHOWN) {
+        say!("  Not read: {} ({})", file.url, file.reason);
+    }
+    let more = (summary.unread_total as usize).saturating_sub(summary.unread.len().min(SHOWN));
+    if more > 0 {
+        say!("  Not read: {}", count(more, "more file"));
+    }
 }
 
 fn headline(summary: &Summary) {
@@ -74,6 +99,7 @@ fn headline(summary: &Summary) {
         Some(statement) => terminal::line(tone, &format!("{result}: {statement}")),
         None => terminal::line(tone, result),
     }
+    summary.why.iter().for_each(|why| say!("  {}", why.text));
     match (&summary.certificate, &summary.reason) {
         (Some(certificate), _) => tally(certificate, &summary.votes),
         (None, _) if summary.claim_id.is_none() => {}
@@ -111,9 +137,9 @@ fn seat_vote(seat: &SeatVote) {
         seat.seat,
         super::juror(&seat.model, seat.role, seat.independent)
     );
-    for citation in &seat.quotes {
+    for Quote { citation, location, copy_of } in &seat.quotes {
         say!("      \"{}\"", citation.quote);
-        say!(Faint: "        {}", citation.url);
+        say!(Faint: "        {}", super::place(&citation.url, location, copy_of.as_deref()));
     }
     if let Some(reasoning) = seat.reasoning.as_ref().filter(|_| seat.quotes.is_empty()) {
         say!(Faint: "      {reasoning}");

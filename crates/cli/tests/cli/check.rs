@@ -15,7 +15,7 @@ fn a_verdict_shows_its_votes_quotes_basis_and_case_file() {
         "corpus://quillmere-bridge/",
         "What this rests on",
         "Case file   case.ovcase",
-        "contains every document",
+        "holds only what the jurors read of",
     ]);
 }
 
@@ -61,7 +61,7 @@ fn a_past_claim_is_listed_shown_and_exported_by_the_start_of_its_id() {
     );
     desk.run(&["export", &id[..8], "--out", "again.ovcase"])
         .exits(0)
-        .prints(&["contains every document"]);
+        .prints(&["what the jurors read"]);
     let read = |name| std::fs::read(desk.path(name)).unwrap();
     assert!(read("again.ovcase") == read(verdict["caseFile"].as_str().unwrap()));
 }
@@ -79,11 +79,13 @@ fn two_checks_share_a_new_data_folder_and_the_repeat_is_counted() {
 }
 
 #[test]
-fn one_site_is_refused_until_asked_for_and_the_certificate_shows_it() {
+fn one_site_is_enough_unless_two_are_asked_for_and_the_certificate_shows_it() {
     let desk = Desk::with(Scenario::Unanimous.jury());
     desk.write("papers/only.txt", format!("{CLAIM} It has five arches."));
-    desk.run(&["check", CLAIM, "--corpus", "papers"]).exits(2).notes(&["1 site", "--min-sites 1"]);
-    let ran = desk.run(&["check", CLAIM, "--corpus", "papers", "--min-sites", "1", "--json"]);
+    desk.run(&["check", CLAIM, "--corpus", "papers", "--min-sites", "2"])
+        .exits(2)
+        .notes(&["1 site", "--min-sites 1"]);
+    let ran = desk.run(&["check", CLAIM, "--corpus", "papers", "--json"]);
     let verdict = ran.exits(0).json();
     assert_eq!(
         (&verdict["result"], &verdict["certificate"]["minSites"]),

@@ -231,10 +231,29 @@ fn a_challenger_cannot_choose_the_documents() {
     let id = id_of(desk.propose(&[]));
     desk.write("mine/a.txt", "It never opened.");
     desk.write("mine/b.txt", "It is not open.");
+    let challenge = ["challenge", &id, "--reason", "No.", "--as", "rival", "--corpus", "mine"];
+    let (snapshots, aside) = (desk.path("home/snapshots"), desk.path("aside"));
+    std::fs::rename(&snapshots, &aside).unwrap();
     let before = desk.checkpoint();
-    let ran = desk.run(&["challenge", &id, "--reason", "No.", "--as", "rival", "--corpus", "mine"]);
-    ran.exits(2).notes(&["not the documents"]);
+    desk.run(&challenge).exits(2).notes(&["documents that this claim was opened on have changed"]);
     assert_eq!(desk.checkpoint(), before);
+
+    std::fs::remove_dir_all(&snapshots).and_then(|()| std::fs::rename(aside, snapshots)).unwrap();
+    let ran = desk.run(&challenge).exits(0).prints(&["corpus://quillmere-bridge/"]);
+    assert!(!ran.out.contains("corpus://mine"));
+}
+
+#[test]
+fn a_proposal_is_challenged_on_its_own_documents_whatever_became_of_them() {
+    let desk = funded(Scenario::Unanimous);
+    desk.write("docs/a.txt", "The Quillmere Bridge opened to traffic in the spring of 1931.");
+    let id = id_of(desk.run(&["propose", CLAIM, "--outcome", "no", "--corpus", "docs", "--json"]));
+    desk.write("docs/b.txt", "The Quillmere Bridge has a new coat of paint.");
+    std::fs::remove_file(desk.path("docs/a.txt")).unwrap();
+    desk.run(&["check", CLAIM, "--corpus", "docs"]).exits(0).prints(&["coat of paint"]);
+    let verdict = desk.challenge(&id).exits(0).json();
+    assert_eq!(verdict["result"], "YES");
+    assert_eq!(verdict["excerpted"], serde_json::json!(["corpus://docs/a.txt"]));
 }
 
 #[test]

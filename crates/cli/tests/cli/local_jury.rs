@@ -16,9 +16,14 @@ fn the_real_local_jury_settles_the_example_and_its_scores_repeat() {
         writeln!(std::io::stderr(), "SKIPPED, the real models are missing: {}", ran.err).ok();
         return;
     }
-    ran.exits(0).prints(&["YES: ", "opened to traffic in 1931, after three years", "a weak jury"]);
+    ran.exits(0).prints(&[
+        "YES: ",
+        "jurors found it true, quoting",
+        "opened to traffic in 1931, after three years",
+        "a weak jury",
+    ]);
     let roster = desk.run(&["seats", "--json"]).exits(0).out;
-    assert_eq!(["DeBERTa", "flan-t5", "MiniLM2"].map(|it| roster.matches(it).count()), [3, 3, 1]);
+    assert_eq!(["SmolLM3", "DeBERTa", "MiniLM2"].map(|it| roster.matches(it).count()), [3, 3, 1]);
     desk.run(&["audit", "case.ovcase"]).exits(0).prints(&["VERIFIED"]);
     desk.run(&["reexecute", "case.ovcase", "--juror", "1"])
         .exits(0)
@@ -42,4 +47,20 @@ fn the_real_local_jury_settles_the_example_and_its_scores_repeat() {
         format!("{two_hosted}[[model]]\nid = \"google/flan-t5-base\""),
     );
     mixed.check(&[]).exits(0).prints(&["YES: ", "small local models", "hosted models"]);
+}
+
+#[test]
+fn a_jury_that_cannot_read_criteria_refuses_them_before_any_download() {
+    let desk = Desk::bare();
+    let encoders = [
+        "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
+        "google/flan-t5-base",
+        "cross-encoder/nli-MiniLM2-L6-H768",
+    ];
+    desk.write(
+        "home/openverdict.toml",
+        encoders.map(|id| format!("[[model]]\nid = {id:?}\n")).concat(),
+    );
+    desk.check(&["--criteria", "Count only road traffic."]).exits(2).notes(&["can read criteria"]);
+    assert!(desk.claims().is_empty());
 }

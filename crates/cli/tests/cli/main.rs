@@ -4,6 +4,7 @@ mod audit;
 mod bad_input;
 mod browser;
 mod check;
+mod corpus;
 mod desk;
 mod economy;
 mod eval;

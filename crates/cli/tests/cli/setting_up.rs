@@ -6,7 +6,7 @@ use crate::desk::{Desk, EXAMPLE, Ran};
 fn init_writes_a_configuration_that_doctor_accepts_and_never_overwrites_one() {
     let desk = Desk::bare();
     desk.run(&["init"]).exits(0).prints(&["openverdict.toml"]);
-    desk.run(&["doctor"]).exits(0).prints(&["flan-t5-base", "wikipedia"]);
+    desk.run(&["doctor"]).exits(0).prints(&["SmolLM3-3B", "wikipedia"]);
     desk.write("home/openverdict.toml", "# Mine");
     desk.run(&["init"]).exits(2).notes(&["already exists"]);
     assert_eq!(std::fs::read(desk.path("home/openverdict.toml")).unwrap(), b"# Mine");

@@ -6,7 +6,7 @@ use openverdict_protocol::{
     Id,
     debate::DebateInput,
     evidence::EvidenceManifest,
-    juror::{Request, Seen},
+    juror::{FeedError, Request, Seen},
     rules::{Acceptance, CalledTurn, Round, Seat, SeatAction, Stage, Verification},
     vote::Phase,
 };
@@ -63,7 +63,7 @@ impl IndependentSeat {
             return Ok(None);
         };
         pages.take_if(|(claim_id, _)| *claim_id != attempt.claim_id);
-        let (_, pages) = pages.get_or_insert_with(|| (attempt.claim_id, Pages::new(engine)));
+        let (_, pages) = pages.get_or_insert_with(|| (attempt.claim_id, Pages::new(engine, None)));
         let step = Step { engine, verification: &verification, attempt, pages, stalls };
         match self.take(&step, round, seat).await {
             // The attempt moved on while the step was being taken.
@@ -150,7 +150,7 @@ impl IndependentSeat {
         let observation = match engine.stores.journal.read(slot).await?.pop() {
             Some(observation) => observation,
             None => {
-                let (model, request) = (step.model(&manifest)?, &request);
+                let (model, request) = (&step.model(&manifest)?, &request);
                 let ask = |deadline_ms| async move {
                     Ok(Seen::Reply(model.call(request, deadline_ms).await))
                 };
@@ -177,7 +177,8 @@ async fn load_evidence(step: &Step<'_>, seat: &Seat) -> Result<(), Error> {
     }
     step.manifest(seat).await?;
     step.docket().await?;
-    for item in &evidence.items {
+    evidence.versions().behaviour().map_err(FeedError::from)?;
+    for item in evidence.items.iter().filter(|item| item.source.commitment.is_none()) {
         step.engine.stores.archive.get(item.source.content_hash).await?;
     }
     step.pages.recall_evidence(&evidence).await

@@ -1,4 +1,4 @@
-use crate::{page_text, text_of};
+use crate::html::{page_text, text_of};
 
 #[test]
 fn text_hidden_by_its_style_is_left_out() {

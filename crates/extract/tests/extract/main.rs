@@ -1,8 +1,10 @@
 // No small file is known to make the pinned parser panic, so its guard is tested on its own.
-#[path = "../../src/pdf/contain.rs"]
+#[path = "../../src/contain.rs"]
 mod contain;
+mod email;
 mod hidden;
 mod html;
+mod office;
 mod pdf;
 mod replay;
 mod text;

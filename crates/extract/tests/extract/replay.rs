@@ -3,7 +3,7 @@ use openverdict_extract::{Error, VERBATIM, extract, replay};
 #[test]
 fn a_replay_gives_the_same_document() {
     let formats =
-        [("text/html", "html-v1"), ("text/markdown", "markdown-v1"), ("text/plain", "text-v1")];
+        [("text/html", "html-v2"), ("text/markdown", "markdown-v2"), ("text/plain", "text-v2")];
     for (media_type, id) in formats {
         let document = extract(b"<b>a</b> *b*", media_type).unwrap();
         assert_eq!(document.extractor, id);

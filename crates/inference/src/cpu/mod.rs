@@ -1,4 +1,4 @@
-//! Chooses instructions at run time. All of the crate's `unsafe` is in this module.
+//! Chooses instructions at run time.
 #![allow(unsafe_code)]
 
 #[cfg(target_arch = "aarch64")]
@@ -6,11 +6,12 @@ mod arm;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 
-use crate::math::{Block, Codes, Sums};
+use crate::math::{Block, Codes, Precision, Sums};
 
-/// A set of instructions that this processor has. The choice changes the speed and nothing else.
+/// A set of instructions that this processor has, whose choice changes the speed and nothing else,
+/// and the precision to work in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Cpu(Instructions);
+pub struct Cpu(Instructions, pub(crate) Precision);
 
 /// Only [`Cpu::all`] makes one, after detecting its features. Every `unsafe` call rests on that.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,7 +32,7 @@ impl Cpu {
         Self::all()[0]
     }
 
-    /// Every set that this processor has, the fastest first.
+    /// Every set that this processor has, the fastest first, in full precision.
     pub fn all() -> Vec<Self> {
         let sets = [
             #[cfg(target_arch = "x86_64")]
@@ -44,7 +45,13 @@ impl Cpu {
             (Instructions::NeonDot, std::arch::is_aarch64_feature_detected!("dotprod")),
             (Instructions::Portable, true),
         ];
-        sets.into_iter().filter_map(|(set, present)| present.then_some(Self(set))).collect()
+        sets.into_iter()
+            .filter_map(|(set, present)| present.then_some(Self(set, Precision::Full)))
+            .collect()
+    }
+
+    pub fn with(self, precision: Precision) -> Self {
+        Self(self.0, precision)
     }
 
     /// Runs `work` compiled for these instructions, as far as it is `#[inline(always)]`.
@@ -69,12 +76,16 @@ impl Cpu {
         }
     }
 
-    /// What to XOR each of an activation's codes with. VNNI takes them unsigned, 128 too high.
-    pub(crate) fn code_offset(self) -> i8 {
+    /// Puts an activation's codes in the form that the kernel takes.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(unused_variables))]
+    pub(crate) fn prepare(self, rows: &mut [Codes]) {
+        // SAFETY: the features were detected.
         match self.0 {
             #[cfg(target_arch = "x86_64")]
-            Instructions::Avx512Vnni | Instructions::AvxVnni => i8::MIN,
-            _ => 0,
+            Instructions::Avx512Vnni | Instructions::AvxVnni => unsafe { x86::make_unsigned(rows) },
+            #[cfg(target_arch = "x86_64")]
+            Instructions::Avx2 if self.1 == Precision::Reduced => unsafe { x86::pair_up(rows) },
+            _ => {}
         }
     }
 
@@ -88,7 +99,10 @@ impl Cpu {
             #[cfg(target_arch = "x86_64")]
             Instructions::AvxVnni => unsafe { x86::avx_vnni(block, next, rows, sums) },
             #[cfg(target_arch = "x86_64")]
-            Instructions::Avx2 => unsafe { x86::avx2(block, next, rows, sums) },
+            Instructions::Avx2 => match self.1 {
+                Precision::Full => unsafe { x86::avx2(block, next, rows, sums) },
+                Precision::Reduced => unsafe { x86::avx2_reduced(block, next, rows, sums) },
+            },
             #[cfg(target_arch = "aarch64")]
             Instructions::NeonDot => unsafe { arm::neon_dot(block, next, rows, sums) },
             Instructions::Portable => portable(block, rows, sums),

@@ -1,13 +1,15 @@
 //! Kernels for x86-64. Each keeps a tile of integer sums in registers for the length of a block.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 use std::array;
+use std::hint::black_box;
 use std::mem::{offset_of, transmute};
 
 use bytemuck::{cast, cast_mut, cast_ref};
 
 use super::{in_tiles, shares};
-use crate::math::{Block, Codes, PANEL, QUADS, Sums};
+use crate::math::{Block, Codes, PANEL, QUADS, REDUCED_LIMIT, Sums};
 
 pub(super) fn has_avx2() -> bool {
     is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma")
@@ -47,6 +49,73 @@ pub(super) fn avx_vnni(block: &Block, next: &Block, rows: &[Codes], sums: &mut [
 pub(super) fn avx2(block: &Block, next: &Block, rows: &[Codes], sums: &mut [Sums]) {
     let mut ahead = shares(next, rows.len(), 2);
     in_tiles!(avx2_tile, [2, 1], block, rows, sums, prefetch(ahead.next()));
+}
+
+/// VNNI takes an activation's codes unsigned, 128 too high.
+#[target_feature(enable = "avx2")]
+pub(super) fn make_unsigned(rows: &mut [Codes]) {
+    for row in rows {
+        row.codes.as_flattened_mut().iter_mut().for_each(|code| *code ^= i8::MIN);
+    }
+}
+
+/// Makes the sum of two reduced codes unsigned. Two products of such sums cannot saturate 16 bits.
+const LIFT: i8 = 2 * REDUCED_LIMIT;
+
+/// Lifts every second quad, and notes the products of each pair of quads for [`avx2_reduced`].
+#[target_feature(enable = "avx2")]
+pub(super) fn pair_up(rows: &mut [Codes]) {
+    for row in rows {
+        let mut products = 0;
+        for [first, second] in row.codes.as_chunks_mut().0 {
+            for (first, second) in first.iter().zip(second) {
+                *second = second.wrapping_add(LIFT);
+                products += i32::from(*first) * i32::from(*second as u8);
+            }
+        }
+        row.start = -products & 0xffff;
+    }
+}
+
+/// Winograd's inner product, which halves the multiplications: `ax + by` is `(a + y)(b + x)`, less
+/// `ab` and `xy`. The sums wrap round in 16 bits, and the true result fits in them.
+#[target_feature(enable = "avx2,fma")]
+pub(super) fn avx2_reduced(block: &Block, next: &Block, rows: &[Codes], sums: &mut [Sums]) {
+    let weights: &[[[__m256i; 8]; 2]; QUADS / 2] = cast_ref(&block.codes);
+    let (mut starts, mut ahead) = ([_mm256_setzero_si256(); 8], shares(next, rows.len(), 1));
+    for [first, second] in weights {
+        for i in 0..8 {
+            let lifted = _mm256_add_epi8(first[i], _mm256_set1_epi8(LIFT));
+            starts[i] = _mm256_sub_epi16(starts[i], _mm256_maddubs_epi16(lifted, second[i]));
+        }
+    }
+    for (row, sums) in rows.iter().zip(sums) {
+        prefetch(ahead.next());
+        let mut dots = starts.map(|it| _mm256_add_epi16(it, _mm256_set1_epi32(row.start)));
+        // Otherwise the compiler copies the weights out of the loop, to the stack.
+        let weights = black_box(weights);
+        for ([first, second], [x, y]) in weights.iter().zip(row.codes.as_chunks::<2>().0) {
+            let (x, y) = (_mm256_set1_epi32(cast(*x)), _mm256_set1_epi32(cast(*y)));
+            for i in 0..8 {
+                let (left, right) = (_mm256_add_epi8(first[i], y), _mm256_add_epi8(second[i], x));
+                dots[i] = in_register(_mm256_add_epi16(dots[i], _mm256_maddubs_epi16(left, right)));
+            }
+        }
+        let dots = dots.map(|halves| {
+            let whole = _mm256_madd_epi16(halves, _mm256_set1_epi16(1));
+            _mm256_srai_epi32::<16>(_mm256_slli_epi32::<16>(whole))
+        });
+        add_scaled([dots], 0, block, array::from_ref(row), array::from_mut(sums));
+    }
+}
+
+/// Keeps the compiler from regrouping a sum, which would need more registers than there are.
+#[inline]
+#[target_feature(enable = "avx")]
+fn in_register(mut value: __m256i) -> __m256i {
+    // SAFETY: there is no instruction.
+    unsafe { asm!("/* {0} */", inout(ymm_reg) value, options(nomem, nostack, preserves_flags)) };
+    value
 }
 
 #[inline]

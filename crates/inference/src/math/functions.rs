@@ -6,7 +6,7 @@ use super::quantise::ROUNDER;
 use super::{LANES, Matrix, PANEL, Tokens, add};
 use crate::Cpu;
 
-/// Layer normalisation. Without a `shift` it is T5's kind, which leaves the mean alone.
+/// Layer normalisation. Without a `shift` it leaves the mean alone, as in T5 and SmolLM3.
 pub(crate) struct Norm {
     pub(crate) gain: Vec<f32>,
     pub(crate) shift: Option<Vec<f32>>,
@@ -50,33 +50,59 @@ pub(crate) fn softmax(cpu: Cpu, scores: &mut Matrix, count: usize, scale: f32) {
         #[inline(always)]
         || {
             for row in scores.rows_mut() {
-                row[count..].fill(f32::NEG_INFINITY);
-                let top = fold(row, f32::NEG_INFINITY, |x| x, |a, b| if a > b { a } else { b });
-                for lanes in row.as_chunks_mut::<LANES>().0 {
-                    for score in lanes {
-                        *score = exp2((*score - top) * (scale * LOG2_E));
-                    }
-                }
-                let factor = 1.0 / sum(row, |x| x);
-                for lanes in row.as_chunks_mut::<LANES>().0 {
-                    for score in lanes {
-                        *score *= factor;
-                    }
-                }
+                share_out(row, count, scale);
             }
         },
     );
 }
 
+/// The same with a count for each row. The scores after it become exactly zero, so that a token
+/// gets the same bits however many others are read with it.
+pub(crate) fn causal_softmax(
+    cpu: Cpu,
+    scores: &mut Matrix,
+    counts: impl Iterator<Item = usize>,
+    scale: f32,
+) {
+    cpu.vectorised(
+        #[inline(always)]
+        || {
+            for (row, count) in scores.rows_mut().zip(counts) {
+                share_out(&mut row[..count.next_multiple_of(LANES)], count, scale);
+                row[count..].fill(0.0);
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn share_out(row: &mut [f32], count: usize, scale: f32) {
+    row[count..].fill(f32::NEG_INFINITY);
+    let top = fold(row, f32::NEG_INFINITY, |x| x, |a, b| if a > b { a } else { b });
+    for lanes in row.as_chunks_mut::<LANES>().0 {
+        for score in lanes {
+            *score = exp2((*score - top) * (scale * LOG2_E));
+        }
+    }
+    let factor = 1.0 / sum(row, |x| x);
+    for lanes in row.as_chunks_mut::<LANES>().0 {
+        for score in lanes {
+            *score *= factor;
+        }
+    }
+}
+
 /// `x` times the logistic of an odd polynomial in `x`, which has these coefficients.
 #[derive(Clone, Copy)]
-pub(crate) struct Gelu([f32; 3]);
+pub(crate) struct Activation([f32; 3]);
 
-impl Gelu {
+impl Activation {
     /// Fitted to the definition by the error function, to within 0.00003.
-    pub(crate) const ERF: Self = Self([1.595_015_8, 0.074_011_29, -0.000_703_033_6]);
+    pub(crate) const GELU: Self = Self([1.595_015_8, 0.074_011_29, -0.000_703_033_6]);
     /// The definition by tanh, rearranged.
-    pub(crate) const TANH: Self = Self([1.595_769, 0.071_354_816, 0.0]);
+    pub(crate) const GELU_TANH: Self = Self([1.595_769, 0.071_354_816, 0.0]);
+    /// `x` times its own logistic.
+    pub(crate) const SILU: Self = Self([1.0, 0.0, 0.0]);
 
     pub(crate) fn apply(self, cpu: Cpu, mut tokens: Tokens) -> Tokens {
         let [linear, cubic, quintic] = self.0.map(|coefficient| -coefficient * LOG2_E);
@@ -114,7 +140,7 @@ fn at_most(value: f32, limit: f32) -> f32 {
 }
 
 #[inline(always)]
-fn sum(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
+pub(super) fn sum(values: &[f32], term: impl Fn(f32) -> f32) -> f32 {
     fold(values, 0.0, term, |a, b| a + b)
 }
 

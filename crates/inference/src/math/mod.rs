@@ -10,11 +10,12 @@ mod product;
 mod quantise;
 mod tokens;
 
-pub(crate) use functions::{Gelu, Norm, softmax};
-pub(crate) use linear::{Block, Linear};
+pub(crate) use functions::{Activation, Norm, causal_softmax, softmax};
+pub(crate) use linear::{Block, Linear, Projection, push_blocks};
 pub(crate) use matrix::{Matrix, View};
 pub(crate) use product::multiply;
-pub(crate) use quantise::{Codes, QUADS, Quantised};
+pub use quantise::Precision;
+pub(crate) use quantise::{Codes, QUADS, Quantised, REDUCED_LIMIT, RUN};
 pub(crate) use tokens::{PANEL, Sums, Tokens};
 
 pub(crate) const LANES: usize = 16;

@@ -1,4 +1,4 @@
-//! Floats to eight-bit codes, in runs of 128 that each have a scale.
+//! Floats to one-byte codes, in runs of 128 that each have a scale.
 //!
 //! These networks have a few channels far larger than the rest, which would leave the others no
 //! precision. So each run is first rotated by a Hadamard matrix, which spreads a large value over
@@ -8,13 +8,31 @@ use std::hint::black_box;
 use std::ops::Range;
 
 use bytemuck::{Pod, Zeroable};
+use rayon::prelude::*;
 
+use super::functions::sum;
 use super::{LANES, PANEL, Tokens, View};
 use crate::Cpu;
 
-pub(super) const RUN: usize = 2 * PANEL;
+pub(crate) const RUN: usize = 2 * PANEL;
 /// Dot-product instructions take codes four at a time.
 pub(crate) const QUADS: usize = RUN / 4;
+
+/// How finely a run is rounded.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Precision {
+    /// Codes reach 127 either way.
+    Full,
+    /// Codes reach 45, and the dot product of two runs fits in 16 bits. That is two
+    /// and a half times as fast with AVX2, and wide layers average the coarser rounding out.
+    Reduced,
+}
+
+pub(crate) const REDUCED_LIMIT: i8 = 45;
+
+/// The Euclidean length of a reduced run before rounding, which adds at most half the root of
+/// [`RUN`]. The square of their sum is below 2^15, and it bounds a dot product.
+const REDUCED_LENGTH: f32 = 175.0;
 
 /// One run of a row: its rotated values are `codes` times `scale`.
 #[derive(Clone, Copy, Pod, Zeroable)]
@@ -22,6 +40,8 @@ pub(crate) const QUADS: usize = RUN / 4;
 pub(crate) struct Codes {
     pub(crate) codes: [[i8; 4]; QUADS],
     pub(crate) scale: f32,
+    /// What a kernel has worked out beforehand, if it needs anything.
+    pub(crate) start: i32,
 }
 
 /// Tokens that are ready for any number of linear layers.
@@ -53,13 +73,33 @@ impl Quantised {
         quantised
     }
 
+    /// The same, with the parts shared among the threads.
+    pub(crate) fn in_parallel(
+        cpu: Cpu,
+        count: usize,
+        width: usize,
+        part: impl Fn(Range<usize>) -> Tokens + Sync,
+    ) -> Self {
+        let empty = || Self { cpu, runs: Vec::new(), count };
+        let mut runs = bytemuck::zeroed_vec(count * width.div_ceil(RUN));
+        runs.par_chunks_exact_mut(count).enumerate().for_each(|(index, runs)| {
+            let mut quantised = empty();
+            quantised.push(&part(index * RUN..width.min((index + 1) * RUN)));
+            runs.copy_from_slice(&quantised.runs);
+        });
+        Self { runs, ..empty() }
+    }
+
     fn with_capacity(cpu: Cpu, count: usize, width: usize) -> Self {
-        Self { cpu, runs: Vec::with_capacity(count * width.div_ceil(RUN)), count }
+        let runs = Vec::with_capacity(count * width.div_ceil(RUN));
+        Self { cpu, runs, count }
     }
 
     fn push(&mut self, tokens: &Tokens) {
         for (low, high) in halves(tokens.width(), |channels| tokens.channels(channels)) {
-            encode(self.cpu, low, high, self.cpu.code_offset(), &mut self.runs);
+            let done = self.runs.len();
+            encode(self.cpu, low, high, &mut self.runs);
+            self.cpu.prepare(&mut self.runs[done..]);
         }
     }
 }
@@ -76,7 +116,7 @@ pub(super) fn halves<'a>(
 }
 
 /// Appends one run for each row.
-pub(super) fn encode(cpu: Cpu, low: View, high: Option<View>, offset: i8, runs: &mut Vec<Codes>) {
+pub(super) fn encode(cpu: Cpu, low: View, high: Option<View>, runs: &mut Vec<Codes>) {
     cpu.vectorised(
         #[inline(always)]
         || {
@@ -84,7 +124,7 @@ pub(super) fn encode(cpu: Cpu, low: View, high: Option<View>, offset: i8, runs: 
             for row in 0..low.height {
                 let high = high.map_or(&[0.0; PANEL][..], |high| high.row(row));
                 rotate(&low.row(row)[..PANEL], &high[..PANEL], &mut run);
-                round(bytemuck::cast_ref(&run), offset, runs.push_mut(Codes::zeroed()));
+                round(bytemuck::cast_ref(&run), cpu.1, runs.push_mut(Codes::zeroed()));
             }
         },
     );
@@ -145,17 +185,27 @@ fn butterflies<const APART: usize>(before: Lanes, signs: &Lanes) -> Lanes {
 }
 
 #[inline(always)]
-fn round(run: &[f32; RUN], offset: i8, target: &mut Codes) {
+fn round(run: &[f32; RUN], precision: Precision, target: &mut Codes) {
     // As integers, sizes compare in the same order, and a NaN wins and spoils the scale as it should.
     let mut largest = SMALLEST_RANGE.to_bits();
     for value in run {
         largest = largest.max(value.abs().to_bits());
     }
     let largest = f32::from_bits(largest);
-    target.scale = largest * (1.0 / 127.0);
-    let factor = 127.0 / largest;
+    let factor = match precision {
+        Precision::Full => {
+            target.scale = largest * (1.0 / 127.0);
+            127.0 / largest
+        }
+        Precision::Reduced => {
+            let by_length = sum(run, |value| value * value).sqrt() * (1.0 / REDUCED_LENGTH);
+            let by_largest = largest * (1.0 / f32::from(REDUCED_LIMIT));
+            target.scale = if by_length > by_largest { by_length } else { by_largest };
+            1.0 / target.scale
+        }
+    };
     for (code, value) in target.codes.as_flattened_mut().iter_mut().zip(run) {
-        *code = value.mul_add(factor, ROUNDER).to_bits() as i8 ^ offset;
+        *code = value.mul_add(factor, ROUNDER).to_bits() as i8;
     }
 }
 

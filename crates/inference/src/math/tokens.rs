@@ -62,6 +62,23 @@ impl Tokens {
         Self { panels: self.panels.iter().step_by(self.count).copied().collect(), count: 1 }
     }
 
+    pub(crate) fn last(&self) -> Self {
+        let panels = self.panels.iter().skip(self.count - 1).step_by(self.count);
+        Self { panels: panels.copied().collect(), count: 1 }
+    }
+
+    /// Whole panels of the channels.
+    pub(crate) fn part(&self, channels: Range<usize>) -> Self {
+        let [start, end] = [channels.start, channels.end].map(|at| at / PANEL * self.count);
+        Self { panels: self.panels[start..end].to_vec(), count: self.count }
+    }
+
+    /// Multiplies each value by its twin in `factors`.
+    pub(crate) fn times(mut self, mut factors: Self) -> Self {
+        self.values_mut().iter_mut().zip(factors.values_mut()).for_each(|(it, by)| *it *= *by);
+        self
+    }
+
     /// A row for each token.
     pub(crate) fn to_matrix(&self) -> Matrix {
         let mut matrix = Matrix::zeros(self.count, self.width());

@@ -8,7 +8,7 @@ use tokenizers::{Encoding, Tokenizer};
 use super::encoder::{Layer, Sizes, layer_norm};
 use super::relative::BUCKETS;
 use crate::checkpoint::{Weights, token_ids};
-use crate::math::{Gelu, Linear, Matrix, Norm, PANEL, Quantised, Tokens, add};
+use crate::math::{Activation, Linear, Matrix, Norm, PANEL, Quantised, Tokens, add};
 use crate::{Cpu, Error, Files, Result};
 
 /// A cross-encoder: it reads two texts together, and gives a logit for each of its labels.
@@ -132,7 +132,7 @@ impl Classifier {
         }
         let mut pooled = self.pooler.apply(&Quantised::new(cpu, &tokens));
         if self.config.model_type == Architecture::Deberta {
-            pooled = Gelu::ERF.apply(cpu, pooled);
+            pooled = Activation::GELU.apply(cpu, pooled);
         } else {
             pooled.values_mut().iter_mut().for_each(|value| *value = libm::tanhf(*value));
         }

@@ -3,7 +3,7 @@
 use super::attention::Attention;
 use super::relative::Distances;
 use crate::checkpoint::Weights;
-use crate::math::{Gelu, Linear, Norm, Quantised, Tokens};
+use crate::math::{Activation, Linear, Norm, Quantised, Tokens};
 use crate::{Cpu, Result};
 
 /// What the layers of one network have in common.
@@ -81,7 +81,7 @@ impl Layer {
 
         let input = Quantised::new(cpu, &tokens);
         let wide = Quantised::in_parts(&input, self.widen.outputs(), |part| {
-            Gelu::ERF.apply(cpu, self.widen.apply_part(&input, part))
+            Activation::GELU.apply(cpu, self.widen.apply_part(&input, part))
         });
         self.narrow.add_to(&mut tokens, &wide);
         self.norm.apply(cpu, tokens)

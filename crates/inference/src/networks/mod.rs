@@ -2,9 +2,11 @@
 
 mod attention;
 mod classifier;
+mod decoder;
 mod encoder;
 mod relative;
 mod t5;
 
 pub use classifier::Classifier;
+pub use decoder::{Context, Decoder, Prediction};
 pub use t5::Answerer;

@@ -1,7 +1,8 @@
+mod decoder;
 mod malformed;
 mod tiny;
 
-use openverdict_inference::{ARITHMETIC, Answerer, Classifier, Cpu, Error};
+use openverdict_inference::{Answerer, Classifier, Cpu, Error, Precision};
 use tiny::{Checkpoint, text};
 
 const ARCHITECTURES: [&str; 4] = ["bert", "roberta", "deberta-v2", "t5"];
@@ -37,31 +38,36 @@ const REFERENCE: [[[f32; 3]; 4]; 4] = [
     ],
 ];
 
-/// The version of the arithmetic, and a digest of each architecture's logits under it.
-const DIGESTS: (i32, [u32; 4]) = (1, [931_446_090, 1_311_268_964, 2_681_661_929, 2_119_781_740]);
+/// Each version of the arithmetic, and a digest of each architecture's logits under it.
+const DIGESTS: [(i32, [u32; 4]); 2] = [
+    (1, [931_446_090, 1_311_268_964, 2_681_661_929, 2_119_781_740]),
+    (2, [1_255_426_686, 3_774_627_373, 2_269_814_285, 3_694_601_358]),
+];
 
 #[test]
 fn logits_are_close_to_those_of_transformers() {
     for (architecture, reference) in ARCHITECTURES.into_iter().zip(REFERENCE) {
-        let found = logits(architecture, Cpu::fastest(), &LENGTHS);
-        let reference = reference.as_flattened();
-        assert_eq!(found.len(), reference.len());
-        let close = found.iter().zip(reference).all(|(a, b)| (a - b).abs() < 0.05);
-        assert!(close, "{architecture}: {found:?}");
+        for (precision, error) in [(Precision::Full, 0.05), (Precision::Reduced, 0.15)] {
+            let found = logits(architecture, Cpu::fastest().with(precision), &LENGTHS);
+            let reference = reference.as_flattened();
+            assert_eq!(found.len(), reference.len());
+            let close = found.iter().zip(reference).all(|(a, b)| (a - b).abs() < error);
+            assert!(close, "{architecture}: {found:?}");
+        }
     }
 }
 
-/// If a change moves these bits, recorded scores no longer reproduce: raise `ARITHMETIC`.
+/// If a change moves these bits, recorded scores no longer reproduce: it needs a new version.
 #[test]
-fn every_instruction_set_gives_the_bits_of_this_version() {
+fn every_instruction_set_gives_the_bits_of_each_version() {
     // The short texts end in every size of tile.
     let lengths = [0, 1, 2, 3, 4, 5, 6, 7, 30, 170];
     for cpu in Cpu::all() {
-        let digests = ARCHITECTURES.map(|architecture| {
-            let bits = logits(architecture, cpu, &lengths).into_iter().map(f32::to_bits);
-            bits.fold(0_u32, |digest, bits| digest.wrapping_mul(31).wrapping_add(bits))
+        let digests = [Precision::Full, Precision::Reduced].map(|precision| {
+            let of = |architecture| digest(&logits(architecture, cpu.with(precision), &lengths));
+            (precision.version(), ARCHITECTURES.map(of))
         });
-        assert_eq!((ARITHMETIC, digests), DIGESTS, "{cpu:?}");
+        assert_eq!(digests, DIGESTS, "{cpu:?}");
     }
 }
 
@@ -98,7 +104,7 @@ fn a_checkpoint_that_cannot_be_run_is_refused_with_the_cause() {
 fn weights_that_vanish_after_loading_give_an_error_and_no_score() {
     let (_folder, files) = Checkpoint::classifier("bert").write();
     let classifier = Classifier::load(&files, Cpu::fastest()).unwrap();
-    std::fs::write(&files.weights, "").unwrap();
+    std::fs::write(&files.weights[0], "").unwrap();
     assert!(matches!(classifier.logits("w5", "w6"), Err(Error::Read(_))));
 }
 
@@ -113,4 +119,8 @@ fn logits(architecture: &str, cpu: Cpu, lengths: &[usize]) -> Vec<f32> {
         let classifier = Classifier::load(&files, cpu).unwrap();
         texts.flat_map(|text| classifier.logits(&text, "w4 w5").unwrap()).collect()
     }
+}
+
+fn digest(logits: &[f32]) -> u32 {
+    logits.iter().fold(0, |digest, logit| digest.wrapping_mul(31).wrapping_add(logit.to_bits()))
 }

@@ -105,6 +105,35 @@ impl Checkpoint {
         it
     }
 
+    pub(crate) fn decoder() -> Self {
+        let width = 4 * WIDTH;
+        let mut it = Self::new(json!({
+            "model_type": "smollm3", "hidden_act": "silu", "tie_word_embeddings": true,
+            "vocab_size": 64, "hidden_size": width, "intermediate_size": WIDE,
+            "no_rope_layers": [1, 0, 1], "num_attention_heads": 4, "num_key_value_heads": 2,
+            "rms_norm_eps": 1e-6, "rope_theta": 5e6,
+        }));
+        it.weights("model.embed_tokens", 64, width);
+        it.tensor("model.norm.weight", &[width], 1.0, 0.5);
+        for layer in (0..3).map(|index| format!("model.layers.{index}")) {
+            for norm in ["input", "post_attention"] {
+                it.tensor(&format!("{layer}.{norm}_layernorm.weight"), &[width], 1.0, 0.5);
+            }
+            for (part, shape) in [
+                ("self_attn.q", [width, width]),
+                ("self_attn.k", [width / 2, width]),
+                ("self_attn.v", [width / 2, width]),
+                ("self_attn.o", [width, width]),
+                ("mlp.gate", [WIDE, width]),
+                ("mlp.up", [WIDE, width]),
+                ("mlp.down", [width, WIDE]),
+            ] {
+                it.tensor(&format!("{layer}.{part}_proj.weight"), &shape, 0.0, 0.06);
+            }
+        }
+        it
+    }
+
     /// The files last as long as the folder.
     pub(crate) fn write(&self) -> (TempDir, Files) {
         let folder = tempfile::tempdir().unwrap();
@@ -116,6 +145,10 @@ impl Checkpoint {
         let length = (header.len() as u64).to_le_bytes();
         let vocabulary: Map<_, _> = (0..WORDS).map(|id| (format!("w{id}"), id.into())).collect();
         let tokenizer = json!({
+            "added_tokens": [{
+                "id": WORDS, "content": "<end>", "special": true, "normalized": false,
+                "single_word": false, "lstrip": false, "rstrip": false,
+            }],
             "pre_tokenizer": {"type": "Whitespace"},
             "model": {"type": "WordLevel", "vocab": vocabulary, "unk_token": "w3"},
             "post_processor": {"type": "BertProcessing", "cls": ["w0", 0], "sep": ["w2", 2]},
@@ -123,7 +156,7 @@ impl Checkpoint {
         let files = Files {
             config: write("config.json", self.config.to_string().as_bytes()),
             tokenizer: write("tokenizer.json", tokenizer.to_string().as_bytes()),
-            weights: write("model.safetensors", &[&length[..], &header, &self.data].concat()),
+            weights: vec![write("model.safetensors", &[&length[..], &header, &self.data].concat())],
         };
         (folder, files)
     }

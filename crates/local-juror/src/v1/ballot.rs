@@ -4,10 +4,9 @@ use openverdict_protocol::juror::{Assessment, Output, TraceEntry};
 use openverdict_protocol::vote::Outcome;
 
 use super::weighing::{Doubt, Finding, Weighing};
-use super::words::clip;
-
-/// Starts every text that no model wrote.
-pub(super) const TEMPLATE: &str = "[template]";
+use crate::TEMPLATE;
+use crate::replies::cited_ids;
+use crate::words::clip;
 
 pub(super) fn with_citations(weighing: &Weighing) -> Output {
     let citations = weighing.cited().map(|finding| finding.citation.clone()).collect();
@@ -74,13 +73,7 @@ fn reason(doubt: Doubt) -> &'static str {
 
 /// The pages of `findings`, each once.
 pub(super) fn evidence_ids<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<String> {
-    let mut ids = Vec::new();
-    for id in findings.map(|finding| &finding.citation.evidence_id) {
-        if !ids.contains(id) {
-            ids.push(id.clone());
-        }
-    }
-    ids
+    cited_ids(findings.map(|finding| &finding.citation))
 }
 
 /// The question that a trace asks of a passage.

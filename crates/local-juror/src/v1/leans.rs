@@ -1,9 +1,7 @@
 //! The arithmetic on a passage's three scores: supports, refutes and neither.
 
-use openverdict_protocol::juror::Reading;
-
 use super::calibration::Calibration;
-use super::words::{denies, is_number, stems};
+use crate::words::{denies, is_number, stems};
 
 /// A debater reads as many of its own and of the others', and a trace stops at eight.
 pub(super) const PASSAGES_READ: usize = 4;
@@ -40,14 +38,4 @@ pub(super) fn lean(
 /// A passage that is lacking leans neither way, so that less evidence gives less confidence.
 pub(super) fn mean(leans: &[i64]) -> i64 {
     leans.iter().sum::<i64>() / leans.len().max(PASSAGES_READ) as i64
-}
-
-pub(super) fn mean_of(
-    calibration: &Calibration,
-    statement: &str,
-    readings: &[Reading],
-) -> Option<i64> {
-    let of = |it: &Reading| Some(lean(calibration, statement, &it.passage, it.scores?));
-    let leans: Vec<_> = readings.iter().filter_map(of).collect();
-    (!leans.is_empty()).then(|| mean(&leans))
 }

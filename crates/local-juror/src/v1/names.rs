@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::words::{is_among, is_keyword, is_name, roots, word_ranges};
+use crate::words::{is_among, is_keyword, is_name, roots, word_ranges};
 
 /// A statement's runs of capitalised words, in order. Texts are compared with them by their roots.
 pub(super) struct Names<'s> {

@@ -6,12 +6,13 @@ use std::collections::BTreeSet;
 use openverdict_protocol::juror::{Action, Intent};
 use openverdict_protocol::web::{normal_url, site};
 
-use super::conversation::{Lead, Notes};
 use super::names::Names;
 use super::weighing::{Doubt, Scales, passage};
-use super::words::roots;
 use super::{ballot, roles, shortlist};
 use crate::Error;
+use crate::conversation::{Lead, Notes};
+use crate::replies::{MAX_URL_CHARS, MAX_URLS_PER_OPEN};
+use crate::words::roots;
 
 pub(super) fn act(notes: &Notes, scales: &mut Scales<'_, '_>) -> Result<Action, Error> {
     // The last turn is kept for the answer, and the one before it for opening pages.
@@ -138,5 +139,3 @@ fn has_read_both_sides(notes: &Notes) -> bool {
 const MAX_LEADS: usize = 15;
 /// The other opens are kept for search results, since only those count as corroboration.
 const MAX_SUBMITTED_PAGES: usize = 2;
-const MAX_URLS_PER_OPEN: usize = 16;
-const MAX_URL_CHARS: usize = 4096;

@@ -2,7 +2,8 @@
 
 use openverdict_protocol::juror::{Intent, Role};
 
-use super::words::{clip, is_name, is_number, keywords};
+use crate::replies::query;
+use crate::words::{is_name, is_number, keywords};
 
 /// The role's searches, the two that a YES or NO requires first.
 pub(super) fn searches(role: Role, statement: &str) -> [(String, Intent); 3] {
@@ -38,11 +39,3 @@ pub(super) fn searches(role: Role, statement: &str) -> [(String, Intent); 3] {
         ],
     }
 }
-
-/// Brings `text` within the length that the search action allows.
-fn query(text: &str) -> String {
-    format!("{:.<MIN_QUERY_CHARS$}", clip(text.trim(), MAX_QUERY_CHARS))
-}
-
-const MIN_QUERY_CHARS: usize = 3;
-const MAX_QUERY_CHARS: usize = 200;

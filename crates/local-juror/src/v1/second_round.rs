@@ -10,13 +10,15 @@ use openverdict_protocol::juror::{Assessment, Citation, Output};
 use openverdict_protocol::vote::{JURY_SIZE, Outcome};
 use openverdict_protocol::web::site;
 
-use super::ballot::{self, TEMPLATE};
-use super::calibration::{Calibration, log_odds_of};
+use super::ballot;
+use super::calibration::Calibration;
 use super::names::Names;
-use super::passages::MAX_QUOTE_CHARS;
 use super::weighing::{Candidate, Doubt, Finding, Scales, Weighing};
-use super::words::{clip, roots};
 use crate::Error;
+use crate::TEMPLATE;
+use crate::odds::log_odds_of;
+use crate::sentences::MAX_QUOTE_CHARS;
+use crate::words::{clip, roots};
 
 pub(super) fn speak(input: &DebateInput, scales: &mut Scales<'_, '_>) -> Result<Speech, Error> {
     let record = &input.round_one_record;

@@ -8,11 +8,11 @@ use openverdict_protocol::juror::{Citation, Intent};
 use openverdict_protocol::text::Texts;
 use openverdict_protocol::web::site;
 
-use super::conversation::Notes;
 use super::names::Names;
 use super::weighing::{Candidate, passage};
 use super::windows::{Window, windows};
-use super::words::{roots, stems};
+use crate::conversation::Notes;
+use crate::words::{roots, stems};
 
 pub(super) fn of(notes: &Notes) -> Vec<Candidate> {
     let statement = &notes.input.claim.statement;

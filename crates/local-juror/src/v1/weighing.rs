@@ -6,10 +6,11 @@ use std::collections::BTreeSet;
 use openverdict_protocol::juror::{Assessment, Citation};
 use openverdict_protocol::vote::{MAX_BPS, Outcome};
 
-use super::calibration::{Calibration, confidence_bps};
+use super::calibration::Calibration;
 use super::leans::{PASSAGES_READ, lean, mean, strength};
 use super::names::Names;
 use crate::Error;
+use crate::odds::confidence_bps;
 use crate::scorer::Reader;
 
 /// A seat's model, set to one statement.
@@ -21,7 +22,7 @@ pub(super) struct Scales<'a, 'r> {
 
 impl Scales<'_, '_> {
     pub(super) fn relevance(&mut self, passages: &[String]) -> Result<Vec<i32>, Error> {
-        self.reader.relevance(self.statement, &borrowed(passages))
+        self.reader.relevance(passages)
     }
 
     /// Has the model read the most relevant candidates.
@@ -46,7 +47,7 @@ impl Scales<'_, '_> {
         }
         ranked.truncate(PASSAGES_READ);
         let passages: Vec<_> = ranked.iter().map(|(_, candidate)| candidate.passage()).collect();
-        let scores = self.reader.stance(self.statement, &borrowed(&passages))?;
+        let scores = self.reader.stance(self.statement, &passages)?;
         let read = ranked.into_iter().zip(scores);
         Ok(read.map(|((_, candidate), scores)| self.finding(candidate, scores)).collect())
     }
@@ -180,8 +181,4 @@ impl Weighing {
 
 fn sites<'a>(findings: impl Iterator<Item = &'a Finding>) -> usize {
     findings.filter_map(|finding| finding.site.as_ref()).collect::<BTreeSet<_>>().len()
-}
-
-fn borrowed(texts: &[String]) -> Vec<&str> {
-    texts.iter().map(String::as_str).collect()
 }

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use super::passages::{MAX_QUOTE_CHARS, quotable};
-use super::words::{denies, is_among, stems, words};
+use crate::sentences::{MAX_QUOTE_CHARS, quotable};
+use crate::words::{denies, is_among, stems, words};
 
 /// A sentence, with whichever of its neighbours change what it says about the statement.
 pub(super) struct Window {

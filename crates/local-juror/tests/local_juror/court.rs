@@ -2,16 +2,19 @@
 
 use std::sync::Arc;
 
-use openverdict_local_juror::{METHOD, Scorer, replay, reply};
+use openverdict_local_juror::{Scorer, replay, reply};
 use openverdict_protocol::claim::{Docket, Submission};
-use openverdict_protocol::evidence::{EvidenceManifest, Fetched, Source};
+use openverdict_protocol::evidence::{EvidenceManifest, Fetched, Source, VERBATIM};
 use openverdict_protocol::juror::{
     Answer, Assignment, Backend, Bundle, Ending, Hit, LocalPin, Manifest, ModelPin, Need,
     Observation, Request, Role, Run, Seen, ToolPolicy,
 };
+use openverdict_protocol::slice::Span;
 use openverdict_protocol::text::{Texts, head};
 use openverdict_protocol::vote::Phase;
 use openverdict_protocol::{Hash, Id, PublicKey};
+
+use crate::literal::LiteralScorer;
 
 pub(crate) const STATEMENT: &str = "The Orlin lighthouse was built in 1902.";
 pub(crate) const AGREES: &str = "Masons finished the Orlin lighthouse in 1902.";
@@ -51,7 +54,7 @@ pub(crate) fn pin() -> LocalPin {
         ("ground", 0),
     ];
     LocalPin {
-        method: METHOD.into(),
+        method: LocalPin::FIRST_METHOD.into(),
         weights: Vec::new(),
         parameters: parameters.into_iter().map(|(name, value)| (name.to_owned(), value)).collect(),
     }
@@ -69,6 +72,9 @@ pub(crate) struct Court {
     pub(crate) title: &'static str,
     /// The id of the model in the next seat.
     pub(crate) model: &'static str,
+    pub(crate) method: fn() -> LocalPin,
+    /// What the pages are read with.
+    pub(crate) extractor: &'static str,
     /// The parameters in which a model differs from [`pin`].
     pub(crate) tuning: fn(&str) -> &'static [(&'static str, i32)],
     /// Searches that contain this fail, and so do the pages whose URLs do.
@@ -96,6 +102,8 @@ impl Court {
             submitted: Vec::new(),
             title: "A page",
             model: "scripted",
+            method: pin,
+            extractor: VERBATIM,
             tuning: |_| &[],
             broken: None,
             redirect_to: None,
@@ -111,8 +119,11 @@ impl Court {
 
     pub(crate) fn evidence(&mut self) -> EvidenceManifest {
         self.texts.insert(self.docket.submission.statement.clone());
+        self.docket.submission.text.iter().for_each(|text| _ = self.texts.insert(text.clone()));
         let submitted = self.docket.submission.urls.clone().into_iter().zip(self.submitted.clone());
-        let pages = submitted.map(|(url, text)| Fetched::Found(self.source(url, text))).collect();
+        let pages = submitted
+            .map(|(url, text)| Fetched::Found(self.source(url, text, Span::OPENING)))
+            .collect();
         EvidenceManifest::first(&self.docket, pages, 0)
     }
 
@@ -129,13 +140,13 @@ impl Court {
             agent_profile_id: Id::of_label("profile"),
             phase,
             evidence_root: Hash::ZERO,
-            commit_deadline_ms: 600_000,
+            commit_deadline_ms: 1_900_000_000_000,
             manifest: Arc::new(Manifest { tool_policy: self.policy.clone(), ..standard }),
         }
     }
 
     pub(crate) fn pin_of(&self, model: &str) -> LocalPin {
-        let mut pin = pin();
+        let mut pin = (self.method)();
         pin.parameters
             .extend((self.tuning)(model).iter().map(|&(name, value)| (name.into(), value)));
         pin
@@ -147,9 +158,10 @@ impl Court {
             let seen = match need {
                 Need::Reply(request) => answer(&self.pin_of(self.model), request),
                 Need::Search { query, .. } => Seen::Search(self.search(query)),
-                Need::Pages(urls) => {
-                    Seen::Pages(urls.into_iter().map(|url| self.open(url)).collect())
+                Need::Slices(asked) => {
+                    Seen::Pages(asked.into_iter().map(|it| self.open(it.url, it.span)).collect())
                 }
+                Need::Pages(_) => unreachable!("a new run asks for slices"),
             };
             run.feed(instantly(seen), &self.texts).unwrap();
         }
@@ -168,24 +180,35 @@ impl Court {
             url: url.clone(),
             snippet: head(text, 300).into(),
             published_at: None,
+            headings: Vec::new(),
         };
         Fetched::Found(self.pages.iter().map(hit).collect())
     }
 
-    fn open(&mut self, url: String) -> Fetched<Source> {
+    fn open(&mut self, url: String, span: Span) -> Fetched<Source> {
         if self.broken.is_some_and(|broken| url.contains(broken)) {
             return Fetched::Error("the page is down".into());
         }
-        let (_, text) = self.pages.iter().find(|(link, _)| link.starts_with(&url)).unwrap();
-        Fetched::Found(self.source(url, text.clone()))
+        let submitted = self.docket.submission.urls.iter().zip(&self.submitted);
+        let mut pages = self.pages.iter().map(|(link, text)| (link, text)).chain(submitted);
+        let (_, text) = pages.find(|(link, _)| link.starts_with(&url)).unwrap();
+        if text.is_empty() {
+            return Fetched::Error("no text".into());
+        }
+        Fetched::Found(self.source(url, text.clone(), span))
     }
 
-    fn source(&mut self, url: String, text: String) -> Source {
+    fn source(&mut self, url: String, text: String, span: Span) -> Source {
+        let document =
+            openverdict_extract::replay(self.extractor, text.as_bytes(), "text/markdown").unwrap();
         Source {
+            published_at: document.published.clone(),
+            commitment: None,
+            slice: Some(document.slice(span)),
             final_url: self.redirect_to.map_or_else(|| url.clone(), Into::into),
             source_url: url,
             redirects: Vec::new(),
-            title: None,
+            title: document.title,
             mime_type: "text/plain".into(),
             parser_version: "scripted".into(),
             byte_length: text.len() as u64,
@@ -198,7 +221,9 @@ impl Court {
 
 /// The seat's reply, after checking that it replays from its readings.
 pub(crate) fn answer(pin: &LocalPin, request: &Request) -> Seen {
-    let (content, readings) = reply(pin, &request.messages, &mut ScriptedScorer).unwrap();
+    let is_first = pin.method == LocalPin::FIRST_METHOD;
+    let scorer: &mut dyn Scorer = if is_first { &mut ScriptedScorer } else { &mut LiteralScorer };
+    let (content, readings) = reply(pin, &request.messages, scorer).unwrap();
     assert_eq!(replay(pin, &request.messages, &readings).unwrap(), content);
     Seen::Reply(Answer::Local { content, readings }.into())
 }

@@ -36,7 +36,7 @@ fn the_record_must_hold_exactly_the_scores_that_the_reply_used() {
     assert_eq!(forge(|it| it.push(it[0].clone())), Error::RepeatedReading(passage(0)));
     assert_eq!(forge(|it| it[1].scores = Some([1, 2, 3])), Error::UnusedReading(passage(1)));
     let invented =
-        forge(|it| it.push(Reading { passage: "invented".into(), relevance: None, scores: None }));
+        forge(|it| it.push(Reading { passage: "invented".into(), ..Reading::default() }));
     assert_eq!(invented, Error::UnusedReading("invented".into()));
 }
 

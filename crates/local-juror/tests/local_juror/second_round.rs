@@ -87,7 +87,7 @@ fn two_rounds(pages: [&[&str]; 5], min_sites: u8) -> (Vec<Outcome>, Vec<Outcome>
 }
 
 /// The first votes and the table votes of five seats that each find their own pages.
-fn sit(
+pub(crate) fn sit(
     mut court: Court,
     models: [&'static str; 5],
     pages: [&[&str]; 5],

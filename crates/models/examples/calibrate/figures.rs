@@ -2,60 +2,56 @@
 
 use std::fmt;
 
-use anyhow::Result;
-use openverdict_local_juror::mean_lean;
-use openverdict_protocol::juror::{Answer, Backend, Bundle, ModelPin, Seen};
-use openverdict_protocol::vote::Verdict;
+use openverdict_protocol::vote::{Outcome, Verdict, Vote};
 
-use crate::case::Claim;
-
-/// A logistic regression of the label on the mean lean of the passages that a seat read.
+/// A logistic regression of whether a seat's vote was right, on its side and on the log-odds that
+/// it gave.
 #[derive(Default)]
 pub(crate) struct Fit {
     points: Vec<Point>,
 }
 
 struct Point {
-    /// In logits.
-    mean_lean: f64,
-    is_true: bool,
+    /// Whether it is a YES, whether it is a NO, and its strength in logits.
+    inputs: [f64; 3],
+    is_right: bool,
     weight: f64,
 }
 
+/// Those of a seat's parameters that are fitted, in the order of a point's inputs.
+pub(crate) const FITTED: [&str; 3] = ["yesOdds", "noOdds", "weight"];
+
+/// Under these a vote's confidence shows its strength, and none is withheld for a low one.
+pub(crate) const PROBE: [i32; 3] = [1000, 1000, 100];
+
 impl Fit {
-    pub(crate) fn add(
-        &mut self,
-        pin: &ModelPin,
-        claim: &Claim,
-        run: &Bundle,
-        weight: f64,
-    ) -> Result<()> {
-        if let Backend::Local(method) = &pin.backend
-            && let Some(Seen::Reply(call)) = run.observations.last().map(|it| &it.seen)
-            && let Answer::Local { readings, .. } = &call.answer
-            && let Some(lean) = mean_lean(method, &claim.claim, readings)?
-            && claim.label != Verdict::Unresolved
-        {
-            let is_true = claim.label == Verdict::Yes;
-            self.points.push(Point { mean_lean: lean as f64 / 1000.0, is_true, weight });
-        }
-        Ok(())
+    /// `vote` was cast under [`PROBE`].
+    pub(crate) fn add(&mut self, vote: Vote, label: Verdict, weight: f64) {
+        let chance = f64::from(vote.confidence_bps) / 10_000.0;
+        let [start, _, slope] = PROBE.map(|it| f64::from(it) / 1000.0);
+        let strength = ((chance / (1.0 - chance)).ln() - start) / slope;
+        let (inputs, side) = match vote.outcome {
+            Outcome::Yes => ([1.0, 0.0, strength], Verdict::Yes),
+            Outcome::No => ([0.0, 1.0, strength], Verdict::No),
+            Outcome::Unsure => return,
+        };
+        self.points.push(Point { inputs, is_right: side == label, weight });
     }
 
-    /// The weight and the bias in thousandths, by gradient descent.
-    pub(crate) fn solve(&self) -> [i32; 2] {
-        let (mut weight, mut bias) = (0.0_f64, 0.0);
+    /// [`FITTED`] in thousandths, by gradient descent.
+    pub(crate) fn solve(&self) -> [i32; 3] {
+        let mut factors = [0.0_f64; 3];
         let rate = LEARNING_RATE / self.points.iter().map(|it| it.weight).sum::<f64>();
         for _ in 0..STEPS {
             let error = |it: &Point| {
-                let chance = 1.0 / (1.0 + (-weight * it.mean_lean - bias).exp());
-                it.weight * (chance - f64::from(it.is_true))
+                let log_odds: f64 = it.inputs.iter().zip(factors).map(|(a, b)| a * b).sum();
+                it.weight * (1.0 / (1.0 + (-log_odds).exp()) - f64::from(it.is_right))
             };
-            let by_weight: f64 = self.points.iter().map(|it| error(it) * it.mean_lean).sum();
-            let by_bias: f64 = self.points.iter().map(error).sum();
-            (weight, bias) = (weight - rate * by_weight, bias - rate * by_bias);
+            let slope =
+                |at: usize| self.points.iter().map(|it| error(it) * it.inputs[at]).sum::<f64>();
+            factors = std::array::from_fn(|at| factors[at] - rate * slope(at));
         }
-        [weight, bias].map(|value| (value * 1000.0).round() as i32)
+        factors.map(|value| (value * 1000.0).round() as i32)
     }
 }
 

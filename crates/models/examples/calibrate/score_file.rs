@@ -9,7 +9,7 @@ use openverdict_local_juror::Scorer;
 use openverdict_models::Model;
 use openverdict_models::local::Judge;
 
-/// The model (empty for the shared reranker), the statement and the passage.
+/// The model (empty for the shared reranker, "conflict" for that question), the statement and the passage.
 type Key = (String, String, String);
 
 pub(crate) struct ScoreFile {
@@ -64,5 +64,12 @@ impl Scorer for Remembering<'_> {
     fn stance(&mut self, statement: &str, passages: &[&str]) -> Result<Vec<[i32; 3]>, String> {
         let model = self.judge.pin().id.clone();
         self.file.get((&model, statement, passages), |new| self.judge.stance(statement, new))
+    }
+
+    fn conflict(&mut self, statement: &str, passages: &[&str]) -> Result<Vec<i32>, String> {
+        let ask = |new: &[&str]| {
+            Ok(self.judge.conflict(statement, new)?.into_iter().map(|it| [it]).collect())
+        };
+        Ok(self.file.get(("conflict", statement, passages), ask)?.into_flattened())
     }
 }

@@ -8,7 +8,7 @@ pub enum Error {
     /// The hub did not deliver a file.
     #[error(
         "could not download the model {model} from {url}: {cause}. \
-         Check the network and run again, or set HF_ENDPOINT to a mirror that has the model"
+         Check the network and run again to carry on, or set HF_ENDPOINT to a mirror that has the model"
     )]
     Download { model: String, url: String, cause: String },
 
@@ -26,6 +26,14 @@ pub enum Error {
         path.display()
     )]
     Cache { model: String, path: PathBuf, cause: io::Error },
+
+    /// The cache's disk has no room for what is still to be fetched.
+    #[error(
+        "the local jury needs {:.1} GB more in {}, and {:.1} GB are free. \
+         Free some space, or set HF_HUB_CACHE to a folder on another disk",
+        *needed as f64 / 1e9, path.display(), *free as f64 / 1e9
+    )]
+    Space { path: PathBuf, needed: u64, free: u64 },
 
     /// Neither the environment nor the system names a folder for the cache.
     #[error("there is no home folder to keep the models in. Set HF_HUB_CACHE to a folder")]

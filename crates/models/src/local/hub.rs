@@ -1,14 +1,16 @@
 //! Pinned files from a Hugging Face hub, kept where its other clients keep them.
 
-use std::fs::{self, File};
-use std::io;
+use std::fs::File;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, UNIX_EPOCH};
+use std::time::Duration;
 
 use openverdict_protocol::juror::WeightsFile;
-use sha2::{Digest, Sha256};
+use reqwest::StatusCode;
+use reqwest::header::RANGE;
 use tokio::io::AsyncWriteExt;
 
+use super::cache::Entry;
 use super::{Error, Progress};
 
 /// A model hub and the local cache of its files.
@@ -35,7 +37,25 @@ impl Hub {
         Ok(Self::new(endpoint.as_deref().unwrap_or(DEFAULT_ENDPOINT), cache))
     }
 
-    /// The path of a verified copy of `file`, downloaded if the cache has none.
+    /// Refuses at once if the disk lacks room for those of `files` that the cache lacks.
+    pub fn check_space(
+        &self,
+        files: impl IntoIterator<Item = (WeightsFile, u64)>,
+    ) -> Result<(), Error> {
+        let lacking = |(file, size): (WeightsFile, u64)| {
+            size.saturating_sub(Entry::new(&self.cache, &file).held())
+        };
+        let needed = files.into_iter().map(lacking).sum();
+        match self.cache.ancestors().find_map(|folder| fs4::available_space(folder).ok()) {
+            Some(free) if free < needed => {
+                Err(Error::Space { path: self.cache.clone(), needed, free })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// The path of a verified copy of `file`, downloaded if the cache has none. A download that
+    /// broke off is carried on.
     ///
     /// The names in `file` become a path, so they must not come from an untrusted record.
     pub async fn fetch(
@@ -44,32 +64,80 @@ impl Hub {
         progress: Progress<'_>,
     ) -> Result<PathBuf, Error> {
         let entry = Entry::new(&self.cache, file);
-        if entry.is_stamped() {
-            return Ok(entry.path);
-        }
-        let claimed = entry.clone();
-        let claim = tokio::task::spawn_blocking(move || claimed.claim()).await;
-        let claim = claim.unwrap_or_else(|panic| Err(io::Error::other(panic)));
-        if let Some(_lock) = claim.map_err(|cause| self.cache_error(file, cause))? {
-            if let Err(error) = self.download(file, &entry.partial, progress).await {
-                // The download's error is the one worth reporting.
-                let _ = fs::remove_file(&entry.partial);
-                return Err(error);
+        let Some(_lock) = self.claim(file, &entry).await? else { return Ok(entry.path) };
+        let url =
+            format!("{}/{}/resolve/{}/{}", self.endpoint, file.repo, file.revision, file.file);
+        for retries in 0.. {
+            let before = entry.held();
+            match self.download(file, &url, &entry.partial, progress).await {
+                Err(Error::Download { .. }) if entry.held() > before && retries < MAX_RETRIES => {}
+                outcome => {
+                    outcome?;
+                    break;
+                }
             }
-            entry.install().map_err(|cause| self.cache_error(file, cause))?;
         }
+        let (model, expected) = (file.repo.clone(), file.sha256.clone());
+        let installed = self.in_cache(file, &entry, Entry::install).await?;
+        installed.map_err(|found| Error::Digest { model, url, expected, found })?;
         Ok(entry.path)
     }
 
+    /// The same for a file of `size` bytes that `write` works out from others.
+    pub(super) async fn make(
+        &self,
+        file: &WeightsFile,
+        size: u64,
+        write: impl FnOnce(&mut dyn Write) -> io::Result<()> + Send + 'static,
+        progress: Progress<'_>,
+    ) -> Result<PathBuf, Error> {
+        let entry = Entry::new(&self.cache, file);
+        let Some(_lock) = self.claim(file, &entry).await? else { return Ok(entry.path) };
+        let work = self.in_cache(file, &entry, |entry| {
+            write(&mut File::create(&entry.partial)?)?;
+            entry.install()
+        });
+        let mut work = std::pin::pin!(work);
+        let installed = loop {
+            progress(&label(file), entry.held(), size);
+            if let Ok(installed) = tokio::time::timeout(REPORT_INTERVAL, &mut work).await {
+                break installed?;
+            }
+        };
+        let cause =
+            |found| format!("its rounded weights have SHA-256 {found}, not {}", file.sha256);
+        installed
+            .map_err(|found| Error::Inference { model: file.repo.clone(), cause: cause(found) })?;
+        progress(&label(file), size, size);
+        Ok(entry.path.clone())
+    }
+
+    /// The right to make `file`, or nothing if the cache has it.
+    async fn claim(&self, file: &WeightsFile, entry: &Entry) -> Result<Option<File>, Error> {
+        if entry.is_stamped() { Ok(None) } else { self.in_cache(file, entry, Entry::claim).await }
+    }
+
+    async fn in_cache<T: Send + 'static>(
+        &self,
+        file: &WeightsFile,
+        entry: &Entry,
+        work: impl FnOnce(&Entry) -> io::Result<T> + Send + 'static,
+    ) -> Result<T, Error> {
+        let entry = entry.clone();
+        let done = tokio::task::spawn_blocking(move || work(&entry)).await;
+        done.unwrap_or_else(|panic| Err(io::Error::other(panic)))
+            .map_err(|cause| self.cache_error(file, cause))
+    }
+
+    /// Appends what `target` lacks.
     async fn download(
         &self,
         file: &WeightsFile,
+        url: &str,
         target: &Path,
         progress: Progress<'_>,
     ) -> Result<(), Error> {
-        let url =
-            format!("{}/{}/resolve/{}/{}", self.endpoint, file.repo, file.revision, file.file);
-        let failed = |cause| Error::Download { model: file.repo.clone(), url: url.clone(), cause };
+        let failed = |cause| Error::Download { model: file.repo.clone(), url: url.into(), cause };
         let network = |error| failed(root_cause(&error));
         let disk = |cause| self.cache_error(file, cause);
 
@@ -79,33 +147,37 @@ impl Hub {
             .connect_timeout(CONNECT_TIMEOUT)
             .read_timeout(READ_TIMEOUT)
             .build();
-        let mut response = client.map_err(network)?.get(&url).send().await.map_err(network)?;
-        if !response.status().is_success() {
-            return Err(failed(format!("the server answered {}", response.status())));
+        let held = target.metadata().map_or(0, |it| it.len());
+        let mut request = client.map_err(network)?.get(url);
+        if held > 0 {
+            request = request.header(RANGE, format!("bytes={held}-"));
         }
+        let mut response = request.send().await.map_err(network)?;
+        let mut done = match response.status() {
+            StatusCode::PARTIAL_CONTENT => held,
+            // Nothing is left to send.
+            StatusCode::RANGE_NOT_SATISFIABLE if held > 0 => return Ok(()),
+            status if status.is_success() => 0,
+            status => return Err(failed(format!("the server answered {status}"))),
+        };
 
-        let label = format!("{}/{}", file.repo, file.file);
-        let total = response.content_length().unwrap_or(0);
-        let mut output = tokio::fs::File::create(target).await.map_err(disk)?;
-        let (mut hasher, mut done) = (Sha256::new(), 0);
-        while let Some(chunk) = response.chunk().await.map_err(network)? {
-            done += chunk.len() as u64;
-            if done > MAX_FILE_BYTES {
-                return Err(failed("it is larger than any pinned file".to_owned()));
+        let total = response.content_length().map_or(0, |rest| done + rest);
+        let output = File::options().create(true).append(true).open(target).map_err(disk)?;
+        output.set_len(done).map_err(disk)?;
+        let mut output = tokio::fs::File::from(output);
+        let ended = loop {
+            match response.chunk().await {
+                Ok(Some(chunk)) if done < MAX_FILE_BYTES => {
+                    output.write_all(&chunk).await.map_err(disk)?;
+                    done += chunk.len() as u64;
+                    progress(&label(file), done, total);
+                }
+                // One that is larger than any pinned file fails its digest.
+                ended => break ended,
             }
-            hasher.update(&chunk);
-            output.write_all(&chunk).await.map_err(disk)?;
-            progress(&label, done, total);
-        }
+        };
         output.flush().await.map_err(disk)?;
-        output.sync_all().await.map_err(disk)?;
-
-        let found = hex::encode(hasher.finalize());
-        if found != file.sha256 {
-            let (model, expected) = (file.repo.clone(), file.sha256.clone());
-            return Err(Error::Digest { model, url, expected, found });
-        }
-        Ok(())
+        ended.map(drop).map_err(network)
     }
 
     fn cache_error(&self, file: &WeightsFile, cause: io::Error) -> Error {
@@ -113,75 +185,8 @@ impl Hub {
     }
 }
 
-/// One file's place in the cache.
-///
-/// Its stamp holds the size and modification time that the file had when its digest was checked,
-/// so that a start does not hash gigabytes again.
-#[derive(Clone)]
-struct Entry {
-    path: PathBuf,
-    partial: PathBuf,
-    lock: PathBuf,
-    stamp: PathBuf,
-    sha256: String,
-}
-
-impl Entry {
-    fn new(cache: &Path, file: &WeightsFile) -> Self {
-        let repo = format!("models--{}", file.repo.replace('/', "--"));
-        let private =
-            |kind| cache.join(".locks").join(&repo).join(format!("{}.{kind}", file.sha256));
-        Self {
-            path: cache.join(&repo).join("snapshots").join(&file.revision).join(&file.file),
-            partial: cache.join(&repo).join("blobs").join(format!("{}.partial", file.sha256)),
-            lock: private("lock"),
-            stamp: private("verified"),
-            sha256: file.sha256.clone(),
-        }
-    }
-
-    /// Takes the lock that allows a download, or gives `None` if the file turns out to be there.
-    fn claim(&self) -> io::Result<Option<File>> {
-        if self.has_pinned_digest() {
-            // A read-only cache still serves, at the price of hashing on each start.
-            let _ = self.write_stamp();
-            return Ok(None);
-        }
-        [&self.path, &self.partial, &self.lock].into_iter().try_for_each(|p| create_parent(p))?;
-        let lock = File::create(&self.lock)?;
-        lock.lock()?;
-        Ok((!self.is_stamped()).then_some(lock))
-    }
-
-    fn install(&self) -> io::Result<()> {
-        fs::rename(&self.partial, &self.path)?;
-        self.write_stamp()
-    }
-
-    fn has_pinned_digest(&self) -> bool {
-        let mut hasher = Sha256::new();
-        File::open(&self.path).and_then(|mut file| io::copy(&mut file, &mut hasher)).is_ok()
-            && hex::encode(hasher.finalize()) == self.sha256
-    }
-
-    fn is_stamped(&self) -> bool {
-        matches!((fs::read_to_string(&self.stamp), self.fingerprint()), (Ok(a), Ok(b)) if a == b)
-    }
-
-    fn write_stamp(&self) -> io::Result<()> {
-        create_parent(&self.stamp)?;
-        fs::write(&self.stamp, self.fingerprint()?)
-    }
-
-    fn fingerprint(&self) -> io::Result<String> {
-        let metadata = fs::metadata(&self.path)?;
-        let modified = metadata.modified()?.duration_since(UNIX_EPOCH).unwrap_or_default();
-        Ok(format!("{} {}\n", metadata.len(), modified.as_nanos()))
-    }
-}
-
-fn create_parent(path: &Path) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)
+fn label(file: &WeightsFile) -> String {
+    format!("{}/{}", file.repo, file.file)
 }
 
 /// The innermost error, such as "Connection refused": the outer ones only say that a request failed.
@@ -193,4 +198,7 @@ const DEFAULT_ENDPOINT: &str = "https://huggingface.co";
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(30);
 /// A mirror may fetch a whole file before it sends the first byte.
 const READ_TIMEOUT: Duration = Duration::from_secs(300);
-const MAX_FILE_BYTES: u64 = 2 << 30;
+const MAX_FILE_BYTES: u64 = 5 << 30;
+/// Of a download that keeps breaking off, and gets further each time.
+const MAX_RETRIES: u32 = 8;
+const REPORT_INTERVAL: Duration = Duration::from_millis(250);

@@ -1,25 +1,27 @@
 //! One family's model, loaded and ready to hold seats.
 
+use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::future::{try_join, try_join_all};
+use openverdict_inference::{Cpu, Decoder, Files};
 use openverdict_local_juror::{Scorer, reply};
 use openverdict_protocol::juror::{Answer, Call, Failure, LocalPin, ModelPin, Request};
 
 use super::catalog::{Checkpoint, JudgeEntry, RERANKER};
-use super::network::Files;
-use super::scoring::Scoring;
+use super::network::{Load, Network};
 use super::{Error, Hub, Progress, off_thread};
 use crate::Model;
 
-/// An entailment model and the reranker that all judges share. Clones share the weights, and the
+/// A model and the reranker that all judges share. Clones share the weights, and the
 /// memory of what they have scored.
 #[derive(Clone)]
 pub struct Judge {
     pin: Arc<ModelPin>,
     method: Arc<LocalPin>,
-    relevance: Arc<Scoring<1>>,
-    stance: Arc<Scoring<3>>,
+    relevance: Arc<Network<1>>,
+    stance: Arc<Network<3>>,
 }
 
 impl Judge {
@@ -30,22 +32,29 @@ impl Judge {
         progress: Progress<'_>,
     ) -> Result<Vec<Self>, Error> {
         let entries = pins.iter().map(JudgeEntry::pinned_by).collect::<Result<Vec<_>, _>>()?;
-        let reranker_files = fetch(hub, &RERANKER, progress).await?;
+        let checkpoints = entries.iter().map(|(entry, ..)| &entry.checkpoint);
+        let files = checkpoints.flat_map(|it| it.files().chain(it.rounded()));
+        hub.check_space(files.chain(RERANKER.files()))?;
         let mut loading = Vec::new();
-        for (entry, _) in &entries {
-            let files = fetch(hub, &entry.checkpoint, progress).await?;
-            loading.push(start(&entry.checkpoint, files));
+        let mut rerankers = BTreeMap::new();
+        for (entry, _, precision) in &entries {
+            let cpu = Cpu::fastest().with(*precision);
+            let files = fetch(hub, &RERANKER, cpu, progress).await?;
+            rerankers.insert(precision.version(), start(&RERANKER, files, cpu));
+            let files = fetch(hub, &entry.checkpoint, cpu, progress).await?;
+            loading.push(start(&entry.checkpoint, files, cpu));
         }
-        let (relevance, stances) =
-            try_join(start(&RERANKER, reranker_files), try_join_all(loading)).await?;
+        let (versions, rerankers): (Vec<_>, Vec<_>) = rerankers.into_iter().unzip();
+        let (stances, rerankers) = try_join(try_join_all(loading), try_join_all(rerankers)).await?;
+        let rerankers: BTreeMap<_, _> = versions.into_iter().zip(rerankers).collect();
 
-        let judges =
-            pins.iter().zip(entries).zip(stances).map(|((pin, (_, method)), stance)| Self {
-                pin: Arc::new(pin.clone()),
-                method: Arc::new(method.clone()),
-                relevance: relevance.clone(),
-                stance,
-            });
+        let judges = pins.iter().zip(entries).zip(stances);
+        let judges = judges.map(|((pin, (_, method, precision)), stance)| Self {
+            pin: Arc::new(pin.clone()),
+            method: Arc::new(method.clone()),
+            relevance: rerankers[&precision.version()].clone(),
+            stance,
+        });
         Ok(judges.collect())
     }
 }
@@ -69,34 +78,46 @@ impl Model for Judge {
 
 impl Scorer for Judge {
     fn relevance(&mut self, statement: &str, passages: &[&str]) -> Result<Vec<i32>, String> {
-        Ok(self.relevance.score(statement, passages)?.into_flattened())
+        Ok(self.relevance.scores.score(statement, passages)?.into_flattened())
     }
 
     fn stance(&mut self, statement: &str, passages: &[&str]) -> Result<Vec<[i32; 3]>, String> {
-        self.stance.score(statement, passages)
+        self.stance.scores.score(statement, passages)
+    }
+
+    fn conflict(&mut self, statement: &str, passages: &[&str]) -> Result<Vec<i32>, String> {
+        let conflict = self.stance.conflict.as_ref().ok_or("it is no language model")?;
+        Ok(conflict.score(statement, passages)?.into_flattened())
     }
 }
+
+/// A checkpoint's files, and its rounded weights if it has any.
+type Fetched = (Files, Option<PathBuf>);
 
 async fn fetch<const N: usize>(
     hub: &Hub,
     checkpoint: &Checkpoint<N>,
+    cpu: Cpu,
     progress: Progress<'_>,
-) -> Result<Files, Error> {
-    let [config, tokenizer, weights] = checkpoint.files();
-    Ok(Files {
-        config: hub.fetch(&config, progress).await?,
-        tokenizer: hub.fetch(&tokenizer, progress).await?,
-        weights: hub.fetch(&weights, progress).await?,
-    })
+) -> Result<Fetched, Error> {
+    let mut paths = Vec::new();
+    for (file, _) in checkpoint.files() {
+        paths.push(hub.fetch(&file, progress).await?);
+    }
+    let files = Files { config: paths.remove(0), tokenizer: paths.remove(0), weights: paths };
+    let Some((rounded, size)) = checkpoint.rounded() else { return Ok((files, None)) };
+    let source = files.clone();
+    let round = move |output: &mut dyn std::io::Write| {
+        Decoder::round_weights(&source, cpu, output).map_err(std::io::Error::other)
+    };
+    Ok((files, Some(hub.make(&rounded, size, round, progress).await?)))
 }
 
 async fn start<const N: usize>(
     checkpoint: &Checkpoint<N>,
-    files: Files,
-) -> Result<Arc<Scoring<N>>, Error> {
-    let load = checkpoint.load;
-    let network = off_thread(checkpoint.repo, move || load(&files)).await?;
-    Ok(Arc::new(Scoring::new(move |statement, passage| {
-        network.logits(statement, passage).map_err(|error| error.to_string())
-    })))
+    (files, rounded): Fetched,
+    cpu: Cpu,
+) -> Result<Arc<Network<N>>, Error> {
+    let load: Load<N> = checkpoint.load;
+    Ok(Arc::new(off_thread(checkpoint.repo, move || load(&files, rounded, cpu)).await?))
 }

@@ -3,10 +3,13 @@
 //! Their files are pinned by revision and digest, and downloaded on first use. The models only
 //! score passages; `openverdict-local-juror` turns the scores into replies.
 
+mod cache;
 mod catalog;
+mod earlier;
 mod error;
 mod hub;
 mod judge;
+mod language_model;
 mod network;
 mod scoring;
 
@@ -14,8 +17,10 @@ use std::iter::zip;
 use std::sync::Arc;
 
 use openverdict_local_juror::Scorer;
+pub use openverdict_local_juror::TEMPLATE;
 use openverdict_protocol::juror::{ModelPin, Reading, Role};
 
+pub use self::earlier::earlier;
 pub use self::error::Error;
 pub use self::hub::Hub;
 pub use self::judge::Judge;
@@ -28,14 +33,28 @@ pub const SCORE_TOLERANCE: i32 = 0;
 /// Hears of a download: the file's name, the bytes so far, and its size (0 if unknown).
 pub type Progress<'a> = &'a (dyn Fn(&str, u64, u64) + Sync);
 
-/// What the local seats' manifests pin, one for each family.
+/// What the default seats' manifests pin, one for each family.
 pub fn pins() -> Vec<ModelPin> {
+    catalog::JUDGES.iter().filter(|it| it.is_default).map(catalog::JudgeEntry::pin).collect()
+}
+
+/// The same for every model that this build can run.
+pub fn all_pins() -> Vec<ModelPin> {
     catalog::JUDGES.iter().map(catalog::JudgeEntry::pin).collect()
 }
 
+/// How many juries of local models one process should hear at once. They take turns on the same
+/// cores, so more would only run out of time together.
+pub fn max_juries() -> usize {
+    (2 * rayon::current_num_threads()).min(MAX_JURIES)
+}
+
+/// Beyond it, memory and not the number of cores limits the language model.
+const MAX_JURIES: usize = 8;
+
 /// The roles in which `pin` is given a seat: all, unless it is a local model that gets fewer.
 pub fn roles(pin: &ModelPin) -> &'static [Role] {
-    catalog::JudgeEntry::pinned_by(pin).map_or(Role::ALL, |(entry, _)| entry.roles)
+    catalog::JudgeEntry::pinned_by(pin).map_or(Role::ALL, |(entry, ..)| entry.roles)
 }
 
 /// The models of [`pins`], in that order, downloaded if the cache lacks them.
@@ -60,10 +79,15 @@ pub async fn rescore(
             .filter_map(|it| Some((it.passage.as_str(), it.relevance.as_mut()?)))
             .unzip();
         zip(slots, judge.relevance(&statement, &passages)?).for_each(|(old, new)| *old = new);
-        let (passages, slots): (Vec<_>, Vec<_>) = (readings.iter_mut())
-            .filter_map(|it| Some((it.passage.as_str(), it.scores.as_mut()?)))
-            .unzip();
-        zip(slots, judge.stance(&statement, &passages)?).for_each(|(old, new)| *old = new);
+        for Reading { passage, statement: other, scores, conflict, .. } in &mut readings {
+            let statement = other.as_ref().unwrap_or(&statement);
+            if let Some(scores) = scores {
+                *scores = judge.stance(statement, &[passage])?[0];
+            }
+            if let Some(conflict) = conflict {
+                *conflict = judge.conflict(statement, &[passage])?[0];
+            }
+        }
         Ok(readings)
     })
     .await

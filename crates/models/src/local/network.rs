@@ -1,67 +1,75 @@
-//! How each kind of network is asked about a statement and a passage.
+//! How each kind of encoder is asked about a statement and a passage.
 
-pub(super) use openverdict_inference::Files;
-use openverdict_inference::{Answerer, Classifier, Cpu};
+use std::path::PathBuf;
+
+use openverdict_inference::{Answerer, Classifier, Cpu, Files};
+
+use super::scoring::Scoring;
 
 pub(super) type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
 
-/// A network with `N` outputs: a relevance, or supports, refutes and neither.
-pub(super) trait Network<const N: usize>: Send + Sync {
-    fn load(files: &Files) -> Result<Self>
-    where
-        Self: Sized;
+/// Starts a network with `N` outputs: a relevance, or supports, refutes and neither. The path is
+/// that of its rounded weights, if it keeps any.
+pub(super) type Load<const N: usize> = fn(&Files, Option<PathBuf>, Cpu) -> Result<Network<N>>;
 
-    fn logits(&self, statement: &str, passage: &str) -> Result<[f32; N]>;
+pub(super) struct Network<const N: usize> {
+    pub(super) scores: Scoring<N>,
+    /// Only a language model can be asked whether two texts are in conflict.
+    pub(super) conflict: Option<Scoring<1>>,
 }
 
 /// Scores how far a passage is about a statement.
-pub(super) struct Reranker(Classifier);
+pub(super) struct Reranker;
 
-impl Network<1> for Reranker {
-    fn load(files: &Files) -> Result<Self> {
-        Ok(Self(Classifier::load(files, Cpu::fastest())?))
-    }
-
-    fn logits(&self, statement: &str, passage: &str) -> Result<[f32; 1]> {
-        Ok(self.0.logits(statement, passage)?[..].try_into()?)
+impl Reranker {
+    pub(super) fn load(files: &Files, _: Option<PathBuf>, cpu: Cpu) -> Result<Network<1>> {
+        let classifier = Classifier::load(files, cpu)?;
+        Ok(encoder(move |statement, passage| {
+            Ok(classifier.logits(statement, passage)?[..].try_into()?)
+        }))
     }
 }
 
 /// A classifier with the labels entailment, contradiction and neutral.
-pub(super) struct Entailment {
-    classifier: Classifier,
-    stances: [usize; 3],
-}
+pub(super) struct Entailment;
 
-impl Network<3> for Entailment {
-    fn load(files: &Files) -> Result<Self> {
-        let classifier = Classifier::load(files, Cpu::fastest())?;
+impl Entailment {
+    pub(super) fn load(files: &Files, _: Option<PathBuf>, cpu: Cpu) -> Result<Network<3>> {
+        let classifier = Classifier::load(files, cpu)?;
         let label = |name| classifier.label(name).ok_or_else(|| format!("it has no label {name}"));
         let stances = [label("entailment")?, label("contradiction")?, label("neutral")?];
-        Ok(Self { classifier, stances })
-    }
-
-    fn logits(&self, statement: &str, passage: &str) -> Result<[f32; 3]> {
-        let logits = self.classifier.logits(passage, statement)?;
-        Ok(self.stances.map(|stance| logits[stance]))
+        Ok(encoder(move |statement, passage| {
+            let logits = classifier.logits(passage, statement)?;
+            Ok(stances.map(|stance| logits[stance]))
+        }))
     }
 }
 
 /// FLAN-T5 as a judge: asked a three-way question, and read at the first token of its answer.
-pub(super) struct FlanT5(Answerer);
+pub(super) struct FlanT5;
 
-impl Network<3> for FlanT5 {
-    fn load(files: &Files) -> Result<Self> {
-        Ok(Self(Answerer::load(files, &[SUPPORTS, REFUTES, NEITHER], Cpu::fastest())?))
+impl FlanT5 {
+    pub(super) fn load(files: &Files, _: Option<PathBuf>, cpu: Cpu) -> Result<Network<3>> {
+        let answerer = Answerer::load(files, &[SUPPORTS, REFUTES, NEITHER], cpu)?;
+        Ok(encoder(move |statement, passage| {
+            let question = format!(
+                "{passage} Can we infer the following? {statement} \
+                 OPTIONS: - {SUPPORTS} - {NEITHER} - {REFUTES}"
+            );
+            Ok(answerer.logits(&question)?[..].try_into()?)
+        }))
     }
+}
 
-    fn logits(&self, statement: &str, passage: &str) -> Result<[f32; 3]> {
-        let question = format!(
-            "{passage} Can we infer the following? {statement} \
-             OPTIONS: - {SUPPORTS} - {NEITHER} - {REFUTES}"
-        );
-        Ok(self.0.logits(&question)?[..].try_into()?)
-    }
+fn encoder<const N: usize>(
+    logits: impl Fn(&str, &str) -> Result<[f32; N]> + Send + Sync + 'static,
+) -> Network<N> {
+    // Where a page happens to wrap its lines should not move a score.
+    let one_line = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let scores = Scoring::side_by_side(move |statement, passage| {
+        logits(&one_line(statement), &one_line(passage)).map_err(|error| error.to_string())
+    });
+    Network { scores, conflict: None }
 }
 
 const SUPPORTS: &str = "Yes";

@@ -8,6 +8,7 @@ use lru::LruCache;
 
 pub(super) struct Scoring<const N: usize> {
     network: Box<Network<N>>,
+    is_side_by_side: bool,
     scored: Mutex<LruCache<Pair, Answer<N>>>,
 }
 
@@ -19,11 +20,20 @@ type Pair = (String, String);
 type Answer<const N: usize> = Arc<OnceLock<Result<[i32; N], String>>>;
 
 impl<const N: usize> Scoring<N> {
-    /// `network` gives the logits for a statement and a passage.
-    pub(super) fn new(
+    /// `network` gives the logits for a statement and a passage, on one thread. Pairs are shared
+    /// among Rayon's threads.
+    pub(super) fn side_by_side(
         network: impl Fn(&str, &str) -> Result<[f32; N], String> + Send + Sync + 'static,
     ) -> Self {
-        Self { network: Box::new(network), scored: Mutex::new(LruCache::new(REMEMBERED_PAIRS)) }
+        Self { is_side_by_side: true, ..Self::in_turn(network) }
+    }
+
+    /// For a `network` that uses Rayon's threads itself.
+    pub(super) fn in_turn(
+        network: impl Fn(&str, &str) -> Result<[f32; N], String> + Send + Sync + 'static,
+    ) -> Self {
+        let scored = Mutex::new(LruCache::new(REMEMBERED_PAIRS));
+        Self { network: Box::new(network), is_side_by_side: false, scored }
     }
 
     /// The network's logits for each passage, in thousandths.
@@ -37,20 +47,21 @@ impl<const N: usize> Scoring<N> {
     ) -> Result<Vec<[i32; N]>, String> {
         let (mut answers, mut owed) = (Vec::new(), Vec::new());
         for passage in passages {
-            let pair = (one_line(statement), one_line(passage));
+            let pair = (statement.to_owned(), (*passage).to_owned());
             let ask = || owed.push_mut((pair.clone(), Answer::default())).1.clone();
             answers.push(self.scored().get_or_insert(pair.clone(), ask).clone());
         }
-        rayon::in_place_scope(|scope| {
-            for (pair, answer) in &owed {
-                scope.spawn(|_| {
-                    // A failure, such as an unreadable file, may pass.
-                    if answer.get_or_init(|| self.run(pair)).is_err() {
-                        self.scored().pop(pair);
-                    }
-                });
+        let pay = |(pair, answer): &(Pair, Answer<N>)| {
+            // A failure, such as an unreadable file, may pass.
+            if answer.get_or_init(|| self.run(pair)).is_err() {
+                self.scored().pop(pair);
             }
-        });
+        };
+        if self.is_side_by_side {
+            rayon::in_place_scope(|scope| owed.iter().for_each(|it| scope.spawn(|_| pay(it))));
+        } else {
+            owed.iter().for_each(pay);
+        }
         answers.iter().map(|answer| answer.wait().clone()).collect()
     }
 
@@ -67,11 +78,6 @@ impl<const N: usize> Scoring<N> {
     fn scored(&self) -> MutexGuard<'_, LruCache<Pair, Answer<N>>> {
         self.scored.lock().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-/// Where a page happens to wrap its lines should not move a score.
-fn one_line(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 const REMEMBERED_PAIRS: NonZeroUsize = NonZeroUsize::new(8192).unwrap();

@@ -9,6 +9,7 @@ use openverdict_protocol::juror::{
     Assignment, Ending, Hit, Intent, Manifest, ModelPin, Need, Observation, Request, Role, Run,
     Seen,
 };
+use openverdict_protocol::slice::{Passage, Slice, Span};
 use openverdict_protocol::text::{Texts, head};
 use openverdict_protocol::time::Clock;
 use openverdict_protocol::vote::Phase;
@@ -84,9 +85,10 @@ impl Court {
             let observation = match need {
                 Need::Reply(request) => self.ask(model, request, run.deadline_ms(now_ms)).await,
                 Need::Search { intent, .. } => at_once(Seen::Search(search(intent))),
-                Need::Pages(urls) => {
-                    at_once(Seen::Pages(urls.into_iter().map(|url| self.open(url)).collect()))
-                }
+                Need::Slices(asked) => at_once(Seen::Pages(
+                    asked.into_iter().map(|it| self.open(it.url, it.span)).collect(),
+                )),
+                Need::Pages(_) => unreachable!("a new run asks for slices"),
             };
             run.feed(observation, &self.texts).unwrap();
         }
@@ -104,10 +106,14 @@ impl Court {
         Observation { started_at_ms, completed_at_ms: self.clock.now_ms(), seen }
     }
 
-    fn open(&mut self, url: String) -> Fetched<Source> {
+    fn open(&mut self, url: String, span: Span) -> Fetched<Source> {
         let mut pages = SUPPORTING.into_iter().chain(CHALLENGING);
         let (_, text) = pages.find(|(link, _)| *link == url).unwrap();
+        let passage = Passage { text: text.into(), location: Default::default(), continues: false };
         Fetched::Found(Source {
+            published_at: None,
+            commitment: None,
+            slice: Some(Slice::cut([passage].into_iter(), text.len() as u32, span)),
             final_url: url.clone(),
             source_url: url,
             redirects: Vec::new(),
@@ -129,6 +135,7 @@ fn search(intent: Intent) -> Fetched<Vec<Hit>> {
         url: url.into(),
         snippet: head(text, 30).into(),
         published_at: None,
+        headings: Vec::new(),
     };
     Fetched::Found(pages.map(hit).into())
 }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use openverdict_models::local::{self, Error, Hub, Judge};
-use openverdict_protocol::juror::{Backend, WeightsFile};
+use openverdict_protocol::juror::{Backend, LocalPin, WeightsFile};
 use sha2::{Digest, Sha256};
 use tempfile::TempDir;
 
@@ -45,11 +45,32 @@ async fn other_bytes_than_the_pinned_ones_are_discarded() {
 }
 
 #[tokio::test]
-async fn a_download_that_breaks_off_is_discarded() {
-    let mirror = Mirror::answering(ok(WEIGHTS).replace(" weights", ""));
-    let error = mirror.fetch().await.unwrap_err();
-    assert!(matches!(error, Error::Download { .. }), "{error}");
-    mirror.assert_kept_nothing();
+async fn a_download_that_breaks_off_is_carried_on_in_this_run_or_the_next() {
+    let broken = ok(WEIGHTS).replace(" weights", "");
+    let rest = ok(" weights").replace("200 OK", "206 Partial Content");
+    let down = "HTTP/1.1 503 Service Unavailable\r\ncontent-length: 0\r\n\r\n".to_owned();
+
+    let mirror = Mirror::answering_in_turn(vec![broken.clone(), rest.clone()]);
+    assert_eq!(std::fs::read_to_string(mirror.fetch().await.unwrap()).unwrap(), WEIGHTS);
+
+    let mirror = Mirror::answering_in_turn(vec![broken.clone(), down, rest]);
+    assert!(matches!(mirror.fetch().await, Err(Error::Download { .. })));
+    assert!(!mirror.cached_path().exists());
+    mirror.fetch().await.unwrap();
+    assert!(mirror.requests()[2].ends_with("range: bytes=10-"), "{:?}", mirror.requests());
+
+    // This server ignores the range.
+    let mirror = Mirror::answering_in_turn(vec![broken, ok(WEIGHTS)]);
+    assert_eq!(std::fs::read_to_string(mirror.fetch().await.unwrap()).unwrap(), WEIGHTS);
+}
+
+#[tokio::test]
+async fn a_disk_without_room_is_refused_and_what_is_cached_needs_none() {
+    let mirror = Mirror::answering(ok(WEIGHTS));
+    let message = mirror.hub().check_space([(pinned(), 1 << 60)]).unwrap_err().to_string();
+    assert!(message.contains("GB are free") && message.contains("HF_HUB_CACHE"), "{message}");
+    mirror.fetch().await.unwrap();
+    mirror.hub().check_space([(pinned(), WEIGHTS.len() as u64)]).unwrap();
 }
 
 #[tokio::test]
@@ -110,6 +131,16 @@ async fn weights_that_this_build_lacks_are_never_fetched() {
     assert!(mirror.requests().is_empty());
 }
 
+#[test]
+fn only_a_pin_of_the_first_method_has_an_earlier_model() {
+    let mut pin = local::pins().remove(1);
+    assert!(local::earlier(&pin).is_none());
+    let Backend::Local(method) = &mut pin.backend else { panic!("the pin is not local") };
+    method.method = LocalPin::FIRST_METHOD.into();
+    method.parameters.insert("arithmetic".into(), 1);
+    assert_eq!(local::earlier(&pin).unwrap().pin(), &pin);
+}
+
 #[tokio::test]
 async fn a_pin_of_other_arithmetic_is_refused_before_any_download() {
     let mirror = Mirror::answering(ok(WEIGHTS));
@@ -122,7 +153,7 @@ async fn a_pin_of_other_arithmetic_is_refused_before_any_download() {
     assert!(mirror.requests().is_empty());
 }
 
-/// A loopback server that gives every request the same response, and an empty cache.
+/// A loopback server that gives scripted responses, and an empty cache.
 struct Mirror {
     endpoint: String,
     requests: Arc<Mutex<Vec<String>>>,
@@ -131,15 +162,22 @@ struct Mirror {
 
 impl Mirror {
     fn answering(response: String) -> Self {
+        Self::answering_in_turn(vec![response])
+    }
+
+    fn answering_in_turn(responses: Vec<String>) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let endpoint = format!("http://{}/", listener.local_addr().unwrap());
         let requests = Arc::new(Mutex::new(Vec::new()));
         let log = requests.clone();
         std::thread::spawn(move || {
-            for mut stream in listener.incoming().map(Result::unwrap) {
+            for (mut stream, response) in
+                listener.incoming().map(Result::unwrap).zip(responses.iter().cycle())
+            {
                 let lines = BufReader::new(&stream).lines().map(Result::unwrap);
                 let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-                log.lock().unwrap().extend(head.into_iter().next());
+                let range = head.iter().find(|line| line.starts_with("range:"));
+                log.lock().unwrap().push(head[0].clone() + range.map_or("", String::as_str));
                 stream.write_all(response.as_bytes()).unwrap();
             }
         });

@@ -5,6 +5,4 @@ mod case;
 mod hub;
 mod invented;
 mod real_models;
-#[path = "../../examples/calibrate/score_file.rs"]
-mod score_file;
 mod shared_scores;

@@ -13,7 +13,12 @@ use scoring::Scoring;
 fn scripted(logit: fn(&str, usize) -> Result<f32, String>) -> (Scoring<1>, Arc<AtomicUsize>) {
     let runs = Arc::new(AtomicUsize::new(0));
     let counter = runs.clone();
-    (Scoring::new(move |_, passage| Ok([logit(passage, counter.fetch_add(1, SeqCst))?])), runs)
+    (
+        Scoring::side_by_side(move |_, passage| {
+            Ok([logit(passage, counter.fetch_add(1, SeqCst))?])
+        }),
+        runs,
+    )
 }
 
 #[test]
@@ -27,7 +32,7 @@ fn seats_that_ask_at_once_have_each_pair_scored_once() {
         for _ in 0..5 {
             scope.spawn(|| {
                 start.wait();
-                let scores = scoring.score("claim", &["a", "b b", "cc", "b\n b"]);
+                let scores = scoring.score("claim", &["a", "b b", "cc", "b b"]);
                 assert_eq!(scores.unwrap(), [[1000], [3000], [2000], [3000]]);
             });
         }

@@ -11,8 +11,8 @@ mod speech;
 mod table;
 
 use crate::{
-    canonical,
-    juror::{FailureStatus, FeedError, Observation, Request, Seen, Versions, reply::Reply},
+    canonical::{self, Record as _},
+    juror::{FailureStatus, FeedError, Observation, Request, Seen, reply::Reply},
 };
 
 pub use input::{DebateInput, DebaterSelf, PendingQuestion, SpokenTurn};
@@ -109,8 +109,7 @@ impl Debate {
             Seen::Search(_) | Seen::Pages(_) => return Err(FeedError::Unexpected),
         };
         let at_ms = observation.completed_at_ms;
-        let proof =
-            TurnProof { version: canonical::RECORD_VERSION, request: floor.request, observation };
+        let proof = TurnProof { version: TurnProof::VERSION, request: floor.request, observation };
         self.turns.push(Turn {
             claim_id: self.round.evidence.claim_id,
             jury_seat_id: speaker.jury_seat_id,
@@ -132,8 +131,8 @@ impl Debate {
     /// Freezes the debate into the evidence of round two.
     pub fn close(self) -> Table {
         let transcript = DebateTranscript {
-            version: canonical::RECORD_VERSION,
-            versions: Versions::current(),
+            version: DebateTranscript::VERSION,
+            versions: self.round.evidence.versions(),
             converged_after_exchange: order::converged_after(&self.round.debaters(), &self.moves()),
             turns: self.turns,
         };

@@ -5,10 +5,11 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Hash, Id,
     juror::{
-        Observation, Request, Versions, output,
+        Observation, Request, output,
         reply::Reply,
         shape::{Field, Shape},
     },
+    versions::Versions,
     vote::{JURY_SIZE, Outcome},
 };
 

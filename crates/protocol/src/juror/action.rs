@@ -6,6 +6,7 @@ use super::{
     Output, output,
     shape::{Field, Shape},
 };
+use crate::slice::{Location, Slice};
 
 coded_enum!(Intent { Support = 1 "support", Challenge = 2 "challenge" });
 
@@ -57,7 +58,7 @@ pub enum ToolResult {
         query: String,
         results: Vec<SearchResult>,
     },
-    Open(OpenedSlice),
+    Open(Box<OpenedSlice>),
     OpenMany {
         pages: Vec<PageResult>,
     },
@@ -78,6 +79,9 @@ pub struct SearchResult {
     pub snippet: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub published_at: Option<String>,
+    /// Those above the snippet, outermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub headings: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -93,12 +97,41 @@ pub struct OpenedSlice {
     /// Whether the page goes on after this slice.
     pub truncated: bool,
     pub text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub published_at: Option<String>,
+    /// Where the slice starts, with the headings above it.
+    #[serde(default, skip_serializing_if = "Location::is_empty")]
+    pub location: Location,
+    /// Those that start after its first passage.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub sections: Vec<Section>,
+}
+
+/// Where the headings above the text change.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Section {
+    /// The characters of the page before it.
+    pub from: u32,
+    /// Outermost first.
+    pub headings: Vec<String>,
+}
+
+impl Section {
+    pub(super) fn all_in(slice: &Slice) -> Vec<Self> {
+        let pairs = slice.passages.iter().zip(slice.placed().skip(1));
+        pairs
+            .filter(|(before, (_, it))| before.location.headings != it.location.headings)
+            .map(|(_, (from, it))| Self { from, headings: it.location.headings.to_vec() })
+            .collect()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(untagged)]
 pub enum PageResult {
-    Page(OpenedSlice),
+    Page(Box<OpenedSlice>),
     Error { url: String, error: String },
 }
 

@@ -2,9 +2,9 @@
 
 use super::{
     CheckedCitation, Citation, ErrorCode, FailureStatus, Intent, Opened, Origin, Output,
-    output::MAX_QUOTE_CHARS, tools::Tools,
+    copies::Quoted, output::MAX_QUOTE_CHARS, tools::Tools,
 };
-use crate::{quote, text::head, web};
+use crate::{quote, text::head, versions::Conversation, web};
 
 /// A reply that is sent back to the model, and the status if it stays unmended.
 pub(super) struct Rejection {
@@ -62,8 +62,14 @@ pub(super) fn research(mut output: Output, tools: &Tools) -> Result<Accepted, Re
             continue;
         };
         citation.evidence_id = page.evidence_id.clone();
-        let found = tools.text_of(page).has_quote(&citation.quote);
-        checked.push(CheckedCitation { citation: citation.clone(), found });
+        let location = tools.locate(page, &citation.quote);
+        let (found, location) = (location.is_some(), location.unwrap_or_default());
+        checked.push(CheckedCitation {
+            citation: citation.clone(),
+            found,
+            location,
+            copy_of: None,
+        });
         if !found {
             unfound.push((index, page, std::mem::take(&mut citation.quote)));
         }
@@ -77,18 +83,28 @@ pub(super) fn research(mut output: Output, tools: &Tools) -> Result<Accepted, Re
         return Err(Rejection::answer(FailureStatus::CitationInvalid, errors));
     }
 
-    let needed = tools.policy.min_citation_domains;
+    match tools.behaviour.conversation {
+        Conversation::V1 => {}
+        Conversation::V2 => mark_copies(&mut checked, tools),
+    }
+    let (needed, suffix_list) = (tools.policy.min_citation_domains, tools.behaviour.suffix_list);
     if output.is_decisive()
-        && tools.transcript.quoted_sites(output.citations()).len() < needed.into()
+        && tools.transcript.quoted_sites(output.citations(), &checked, suffix_list).len()
+            < needed.into()
     {
         if unfound.is_empty() {
-            let advice =
+            let mut advice =
                 format!("Quote pages from your searches on at least {needed} different sites.");
+            if let Some((copy, original)) =
+                checked.iter().find_map(|it| Some((&it.citation.url, it.copy_of.as_ref()?)))
+            {
+                advice += &format!(" {copy} is a copy of {original}, so the two count as one.");
+            }
             return Err(Rejection::rule(ErrorCode::CorroborationRequired, &advice));
         }
         let errors = unfound.iter().map(|(index, page, quote)| {
-            let nearest =
-                quote::nearest_sentence(tools.text_of(page).as_str(), quote, MAX_QUOTE_CHARS);
+            let text = tools.text_of(page);
+            let nearest = quote::nearest_sentence(&text, quote, MAX_QUOTE_CHARS);
             let offer = nearest.map(|sentence| format!("; the nearest sentence is: {sentence}"));
             format!("citations[{index}].quote is not on the page{}", offer.unwrap_or_default())
         });
@@ -106,6 +122,21 @@ pub(super) fn table_vote(mut output: Output, frozen_ids: &[String]) -> Result<Ou
     }
     counter_evidence_given(&output)?;
     Ok(output)
+}
+
+/// Marks each quote that counts toward the sites, and whose article an earlier one is from too.
+fn mark_copies(checked: &mut [CheckedCitation], tools: &Tools) {
+    let mut earlier: Vec<(&Opened, Quoted)> = Vec::new();
+    for it in checked.iter_mut().filter(|it| it.found) {
+        let page = tools.transcript.page(&it.citation.evidence_id);
+        let Some(page) = page.filter(|page| page.origin == Origin::Search) else { continue };
+        let quoted = Quoted::new(&tools.text_of(page), &it.citation.quote);
+        let original = earlier
+            .iter()
+            .find(|(other, theirs)| other.url != page.url && quoted.is_copy_of(theirs));
+        it.copy_of = original.map(|(other, _)| other.url.clone());
+        earlier.push((page, quoted));
+    }
 }
 
 fn both_sides_read(tools: &Tools) -> Result<(), Rejection> {

@@ -3,32 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Failure, Observation, Output, PromptSpec, Request, ToolPolicy, Transcript};
-use crate::{Hash, Id, quote, vote::Phase, web};
+use crate::{Hash, Id, versions::Versions, vote::Phase};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
     Voted(Box<Bundle>),
     Failed(Box<FailureRecord>),
-}
-
-/// The behaviour that a record was made under. A replay needs the same.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Versions {
-    /// Reply parsing, validation, and the text of tool results and repair messages.
-    pub conversation: String,
-    pub quote_fold: String,
-    pub suffix_list: String,
-}
-
-impl Versions {
-    pub fn current() -> Self {
-        Self {
-            conversation: "conversation-v1".into(),
-            quote_fold: quote::VERSION.into(),
-            suffix_list: web::SUFFIX_LIST_VERSION.into(),
-        }
-    }
 }
 
 /// The plaintext of a sealed run. All but `observations` follows from them and from the ledger.

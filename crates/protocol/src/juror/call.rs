@@ -58,7 +58,7 @@ impl Observation {
 pub enum Seen {
     Reply(Call),
     Search(Fetched<Vec<Hit>>),
-    /// One for each URL that the run needed, in order.
+    /// One for each page or slice that the run needed, in order.
     Pages(Vec<Fetched<Source>>),
     /// Time ran out first.
     Deadline,
@@ -72,6 +72,9 @@ pub struct Hit {
     pub snippet: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub published_at: Option<String>,
+    /// Those above the snippet, outermost first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub headings: Vec<String>,
 }
 
 /// One model call, however many tries it took.
@@ -117,14 +120,20 @@ pub struct Try {
 }
 
 /// What a local model made of one passage.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reading {
     pub passage: String,
+    /// What it was read against, if that was not the claim's statement as it stands.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub statement: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub relevance: Option<i32>,
     /// Supports, refutes, neither.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scores: Option<[i32; 3]>,
+    /// How sure a language model is that the passage and the statement cannot both be true.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conflict: Option<i32>,
 }
 
 coded_enum!(FailureStatus {

@@ -7,7 +7,7 @@ use crate::{
     Hash, Id,
     claim::Docket,
     evidence::{EvidenceManifest, SourceClass},
-    text::{MissingText, Texts},
+    text::{MissingText, Texts, head},
     time,
     vote::Outcome,
 };
@@ -97,13 +97,17 @@ impl EvidenceDigest {
         texts: &Texts,
     ) -> Result<Self, MissingText> {
         let items = evidence.items.iter().map(|item| {
+            let excerpt = match &item.source.slice {
+                Some(slice) => head(&slice.text(), EXCERPT_CHARS).into(),
+                None => texts.get(item.source.canonical_hash)?.slice(0, EXCERPT_CHARS).into(),
+            };
             Ok(EvidenceExcerpt {
                 evidence_id: item.evidence_id.clone(),
                 source_class: item.source_class,
                 retrieved_at: time::iso(item.source.retrieved_at),
                 walrus_blob_id: item.source.canonical_hash.to_string(),
                 content_hash: item.source.content_hash,
-                excerpt: texts.get(item.source.canonical_hash)?.slice(0, EXCERPT_CHARS).into(),
+                excerpt,
             })
         });
         Ok(Self { root, items: items.collect::<Result<_, _>>()? })

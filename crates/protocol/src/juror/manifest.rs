@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Message, Request, Speaker, prompts};
+use crate::canonical::Record as _;
 use crate::{PublicKey, canonical};
 
 coded_enum!(Role {
@@ -45,11 +46,11 @@ impl Manifest {
             max_output_tokens,
         };
         Self {
-            version: canonical::RECORD_VERSION,
+            version: Self::VERSION,
             operational_owner,
             role,
+            tool_policy: ToolPolicy::standard(&model),
             model,
-            tool_policy: ToolPolicy::default(),
             prompt_spec: spec(&prompts::research(), 4_096),
             debate_prompt_spec: spec(&prompts::debate(), 1_100),
             table_vote_prompt_spec: spec(&prompts::table_vote(), 2_048),
@@ -106,6 +107,14 @@ impl ModelPin {
             Backend::Hosted(hosted) => &hosted.provider_id,
         }
     }
+
+    /// Whether it is given a claim's own criteria. An entailment model follows no instructions.
+    pub fn reads_criteria(&self) -> bool {
+        match &self.backend {
+            Backend::Local(local) => local.reads_criteria(),
+            Backend::Hosted(_) => true,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -121,6 +130,14 @@ pub struct LocalPin {
     pub method: String,
     pub weights: Vec<WeightsFile>,
     pub parameters: BTreeMap<String, i32>,
+}
+
+impl LocalPin {
+    pub const FIRST_METHOD: &str = "passage-scores-v1";
+
+    pub fn reads_criteria(&self) -> bool {
+        self.parameters.get("criteria") == Some(&1)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -174,6 +191,19 @@ pub struct ToolPolicy {
 }
 
 impl ToolPolicy {
+    /// Code picks a local model's passages from its pages, so more pages cost it little.
+    fn standard(model: &ModelPin) -> Self {
+        match &model.backend {
+            Backend::Local(local) if local.method != LocalPin::FIRST_METHOD => Self {
+                max_opens: 32,
+                max_opens_per_turn: 16,
+                results_per_search: 6,
+                ..Self::default()
+            },
+            _ => Self::default(),
+        }
+    }
+
     /// Bounds the work that a manifest can ask of an audit.
     pub fn is_within_limits(&self) -> bool {
         self.max_turns <= 32

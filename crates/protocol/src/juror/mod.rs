@@ -8,6 +8,7 @@ mod action;
 mod answer;
 mod bundle;
 mod call;
+mod copies;
 pub(crate) mod input;
 mod manifest;
 pub(crate) mod output;
@@ -19,8 +20,10 @@ pub(crate) mod shape;
 mod tools;
 mod transcript;
 
-pub use action::{Action, ErrorCode, Intent, OpenedSlice, PageResult, SearchResult, ToolResult};
-pub use bundle::{Bundle, Ending, FailureRecord, RunRecord, Versions, no_tools_hash};
+pub use action::{
+    Action, ErrorCode, Intent, OpenedSlice, PageResult, SearchResult, Section, ToolResult,
+};
+pub use bundle::{Bundle, Ending, FailureRecord, RunRecord, no_tools_hash};
 pub use call::{
     Answer, Call, Failure, FailureStatus, Hit, Message, Observation, Reading, Request, Seen,
     Speaker, Try,
@@ -34,7 +37,7 @@ pub use manifest::{
 };
 pub use output::{Assessment, Citation, Output, TraceEntry};
 pub use reply::Usage;
-pub use run::{Assignment, FeedError, Need, Run, run_id};
+pub use run::{Assignment, FeedError, Need, Run, SliceRequest, run_id};
 pub use transcript::{
     Batch, CheckedCitation, Counts, Opened, Origin, Step, StepAction, StepResult, Transcript,
 };

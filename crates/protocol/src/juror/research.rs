@@ -40,7 +40,7 @@ impl Research {
                 intent: *intent,
                 limit: self.tools.policy.results_per_search.into(),
             },
-            Pending::Open { targets, .. } => Need::Pages(self.tools.to_fetch(targets)),
+            Pending::Open { targets, .. } => return self.tools.need(targets),
         })
     }
 
@@ -139,7 +139,7 @@ impl Research {
             )]));
         }
         let targets = self.tools.targets(urls, from);
-        if self.tools.to_fetch(&targets).is_empty() {
+        if self.tools.need(&targets).is_none() {
             return Ok(Progress::Tell(self.tools.opened(targets, as_batch)));
         }
         self.pending = Some(Pending::Open { targets, as_batch });

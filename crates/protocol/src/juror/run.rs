@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, sync::Arc};
 use super::{
     Bundle, Call, Ending, ErrorCode, Failure, FailureRecord, FailureStatus, Intent, Manifest,
     Message, Observation, Output, Request, ResearchInput, RunRecord, Seen, Speaker, ToolResult,
-    Transcript, Versions,
+    Transcript,
     answer::{self, Rejection},
     no_tools_hash, output,
     reply::Reply,
@@ -16,8 +16,10 @@ use crate::{
     Hash, Id, canonical,
     claim::Docket,
     debate::Table,
-    evidence::EvidenceManifest,
+    evidence::{EvidenceManifest, Source},
+    slice::Span,
     text::{MissingText, Texts},
+    versions::{Behaviour, UnknownVersion},
     vote::Phase,
 };
 
@@ -53,8 +55,23 @@ pub fn run_id(claim_id: Id, jury_seat_id: Id, phase: Phase) -> Id {
 #[derive(Debug)]
 pub enum Need<'a> {
     Reply(&'a Request),
-    Search { query: &'a str, intent: Intent, limit: usize },
+    Search {
+        query: &'a str,
+        intent: Intent,
+        limit: usize,
+    },
+    /// Whole pages, under `conversation-v1`.
     Pages(Vec<String>),
+    /// Answered by [`Seen::Pages`] too, each page with its slice.
+    Slices(Vec<SliceRequest>),
+}
+
+#[derive(Debug)]
+pub struct SliceRequest {
+    pub url: String,
+    pub span: Span,
+    /// The document to cut it from, if the run already has one at this URL.
+    pub held: Option<Source>,
 }
 
 /// An observation that cannot belong to this run. The run is of no further use.
@@ -69,6 +86,8 @@ pub enum FeedError {
     EarlyDeadline,
     #[error(transparent)]
     MissingText(#[from] MissingText),
+    #[error(transparent)]
+    UnknownVersion(#[from] UnknownVersion),
 }
 
 enum Task {
@@ -78,6 +97,7 @@ enum Task {
 
 pub struct Run {
     assignment: Assignment,
+    behaviour: Behaviour,
     task: Task,
     input: serde_json::Value,
     request: Request,
@@ -92,7 +112,8 @@ impl Run {
         docket: &Docket,
         evidence: &EvidenceManifest,
         texts: &Texts,
-    ) -> Result<Self, MissingText> {
+    ) -> Result<Self, FeedError> {
+        let behaviour = evidence.versions().behaviour()?;
         let manifest = assignment.manifest.clone();
         let policy = manifest.tool_policy.with_min_sites(docket.min_sites);
         let input = ResearchInput::new(&assignment, docket, evidence, texts)?;
@@ -103,8 +124,13 @@ impl Run {
             || docket.clone(),
             |search_provider| Docket { search_provider, ..docket.clone() },
         );
-        let tools = Tools::new(assignment.run_id(), policy, &docket, evidence, texts)?;
-        Ok(Self::new(assignment, Task::Research(Box::new(Research::new(tools))), request))
+        let tools = Tools::new(assignment.run_id(), behaviour, policy, &docket, evidence, texts)?;
+        Ok(Self::new(
+            assignment,
+            behaviour,
+            Task::Research(Box::new(Research::new(tools))),
+            request,
+        ))
     }
 
     /// The table vote of the seat at `index` in the jury.
@@ -113,20 +139,22 @@ impl Run {
         table: &Table,
         index: usize,
         texts: &Texts,
-    ) -> Result<Self, MissingText> {
+    ) -> Result<Self, FeedError> {
+        let behaviour = table.evidence().versions().behaviour()?;
         let spec = &assignment.manifest.table_vote_prompt_spec;
         let input = canonical::to_string(&table.input(&assignment, index, texts)?);
         let request = assignment.manifest.request(spec, spec.system_prompt.clone(), input);
         let frozen_ids =
             table.evidence().items.iter().map(|item| item.evidence_id.clone()).collect();
-        Ok(Self::new(assignment, Task::TableVote { frozen_ids }, request))
+        Ok(Self::new(assignment, behaviour, Task::TableVote { frozen_ids }, request))
     }
 
-    fn new(assignment: Assignment, task: Task, request: Request) -> Self {
+    fn new(assignment: Assignment, behaviour: Behaviour, task: Task, request: Request) -> Self {
         let input = serde_json::from_str(&request.messages[1].content)
             .expect("it was just written as JSON");
         Self {
             assignment,
+            behaviour,
             task,
             input,
             request,
@@ -144,6 +172,10 @@ impl Run {
 
     pub fn ending(&self) -> Option<&Ending> {
         self.ending.as_ref()
+    }
+
+    pub fn behaviour(&self) -> Behaviour {
+        self.behaviour
     }
 
     /// The conversation so far.
@@ -257,8 +289,8 @@ impl Run {
             completed_at_ms: last.completed_at_ms,
         };
         self.ending = Some(Ending::Voted(Box::new(Bundle {
-            version: canonical::RECORD_VERSION,
-            versions: Versions::current(),
+            version: self.behaviour.record_version(),
+            versions: self.behaviour.into(),
             prompt_spec: prompt_spec.clone(),
             tool_policy: self.research_state().map(|research| research.tools.policy.clone()),
             input: self.input.clone(),
@@ -274,8 +306,8 @@ impl Run {
 
     fn fail(&mut self, failure: Failure) {
         self.ending = Some(Ending::Failed(Box::new(FailureRecord {
-            version: canonical::RECORD_VERSION,
-            versions: Versions::current(),
+            version: self.behaviour.record_version(),
+            versions: self.behaviour.into(),
             run_id: self.assignment.run_id(),
             failure,
             failed_at_ms: self.observations.last().map_or(0, |last| last.completed_at_ms),

@@ -1,20 +1,24 @@
 //! The search and open tools: their budgets, their results and their steps in the transcript.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
 
 use super::{
-    Batch, ErrorCode, FeedError, Hit, Intent, Opened, OpenedSlice, Origin, PageResult,
-    SearchResult, Step, StepAction, StepResult, ToolPolicy, ToolResult, Transcript,
+    Batch, ErrorCode, FeedError, Hit, Intent, Need, Opened, OpenedSlice, Origin, PageResult,
+    SearchResult, Section, SliceRequest, Step, StepAction, StepResult, ToolPolicy, ToolResult,
+    Transcript,
 };
 use crate::{
     Hash, Id, canonical,
     claim::Docket,
     evidence::{EvidenceManifest, Fetched, Item, STATEMENT_URL, Source},
+    slice::{Location, Shown, Slice, Span},
     text::{MissingText, Text, Texts, head},
+    versions::{Behaviour, Conversation},
     web,
 };
 
 const MAX_TITLE_CHARS: usize = 200;
+const MAX_HEADINGS: usize = 6;
 const MAX_ERROR_CHARS: usize = 300;
 
 /// When the current turn's step ran, and which model call asked for it.
@@ -31,9 +35,17 @@ pub(super) struct Target {
     url: String,
     from: u32,
     refusal: Option<(ErrorCode, String)>,
+    slice: Option<Slice>,
+}
+
+impl Target {
+    fn fail(&mut self, message: &str) {
+        self.refusal = Some((ErrorCode::OpenFailed, head(message, MAX_ERROR_CHARS).into()));
+    }
 }
 
 pub(super) struct Tools {
+    pub(super) behaviour: Behaviour,
     pub(super) policy: ToolPolicy,
     pub(super) transcript: Transcript,
     pub(super) moment: Moment,
@@ -41,12 +53,16 @@ pub(super) struct Tools {
     frozen_ids: Vec<String>,
     /// By URL: the frozen evidence, which is never fetched again, and the pages opened since.
     held: BTreeMap<String, Item>,
+    /// Of the pages that are held whole.
     texts: BTreeMap<Hash, Arc<Text>>,
+    /// By URL, of the others.
+    shown: BTreeMap<String, Shown>,
 }
 
 impl Tools {
     pub(super) fn new(
         run_id: Id,
+        behaviour: Behaviour,
         policy: ToolPolicy,
         docket: &Docket,
         evidence: &EvidenceManifest,
@@ -54,7 +70,7 @@ impl Tools {
     ) -> Result<Self, MissingText> {
         let mut tools = Self {
             transcript: Transcript {
-                version: canonical::RECORD_VERSION,
+                version: behaviour.record_version(),
                 run_id,
                 provider: docket.search_provider.clone(),
                 policy_hash: canonical::hash(&policy),
@@ -63,12 +79,14 @@ impl Tools {
                 citations: Vec::new(),
                 counts: Default::default(),
             },
+            behaviour,
             policy,
             moment: Moment::default(),
             claim_id: docket.claim_id,
             frozen_ids: evidence.items.iter().map(|item| item.evidence_id.clone()).collect(),
             held: BTreeMap::new(),
             texts: BTreeMap::new(),
+            shown: BTreeMap::new(),
         };
         for item in evidence.items.iter().filter(|item| item.source.source_url != STATEMENT_URL) {
             tools.hold(item.clone(), texts)?;
@@ -80,8 +98,23 @@ impl Tools {
         self.frozen_ids.iter()
     }
 
-    pub(super) fn text_of(&self, page: &Opened) -> &Text {
-        &self.texts[&page.canonical_hash]
+    /// What the juror may quote of `page`.
+    pub(super) fn text_of(&self, page: &Opened) -> Cow<'_, str> {
+        match self.shown.get(&page.url) {
+            Some(shown) => shown.text().into(),
+            None => self.texts[&page.canonical_hash].as_str().into(),
+        }
+    }
+
+    /// Where `quote` is, if it is on `page`.
+    pub(super) fn locate(&self, page: &Opened, quote: &str) -> Option<Location> {
+        let fold = self.behaviour.quote_fold;
+        match self.shown.get(&page.url) {
+            Some(shown) => shown.locate(fold, quote),
+            None => {
+                fold.has_quote(&self.texts[&page.canonical_hash], quote).then(Location::default)
+            }
+        }
     }
 
     pub(super) fn step(&mut self, action: StepAction, result: StepResult, batch: Option<Batch>) {
@@ -132,6 +165,9 @@ impl Tools {
                 url: hit.url.clone(),
                 snippet: head(&hit.snippet, self.policy.snippet_chars.into()).into(),
                 published_at: hit.published_at.as_ref().map(|date| head(date, 40).into()),
+                headings: (hit.headings.iter().take(MAX_HEADINGS))
+                    .map(|heading| head(heading, MAX_TITLE_CHARS).into())
+                    .collect(),
             })
             .collect();
         self.transcript.counts.searches += 1;
@@ -160,13 +196,40 @@ impl Tools {
                     None
                 };
             let from = from.or_else(|| web::start_char(given)).unwrap_or(0);
-            Target { url, from, refusal: refusal.map(|(code, message)| (code, message.into())) }
+            let refusal = refusal.map(|(code, message)| (code, message.into()));
+            Target { url, from, refusal, slice: None }
         };
         urls.iter().map(target).collect()
     }
 
-    /// The URLs among `targets` that must be fetched.
-    pub(super) fn to_fetch(&self, targets: &[Target]) -> Vec<String> {
+    /// What must be fetched before `targets` can be shown, if anything.
+    pub(super) fn need(&self, targets: &[Target]) -> Option<Need<'static>> {
+        match self.behaviour.conversation {
+            Conversation::V1 => {
+                Some(self.to_fetch(targets)).filter(|it| !it.is_empty()).map(Need::Pages)
+            }
+            Conversation::V2 => {
+                let request = |target: &Target| SliceRequest {
+                    url: target.url.clone(),
+                    span: self.span(target),
+                    held: self.held.get(&target.url).map(|it| it.source.without_slice()),
+                };
+                let requests = targets.iter().filter(|it| self.needs_slice(it)).map(request);
+                Some(requests.collect::<Vec<_>>()).filter(|it| !it.is_empty()).map(Need::Slices)
+            }
+        }
+    }
+
+    fn needs_slice(&self, target: &Target) -> bool {
+        target.refusal.is_none()
+            && self.held.get(&target.url).is_none_or(|it| it.source.slice.is_some())
+    }
+
+    fn span(&self, target: &Target) -> Span {
+        Span { from: target.from, limit: self.policy.page_slice_chars.into() }
+    }
+
+    fn to_fetch(&self, targets: &[Target]) -> Vec<String> {
         let mut urls = Vec::new();
         for Target { url, refusal, .. } in targets {
             if refusal.is_none() && !self.held.contains_key(url) && !urls.contains(url) {
@@ -183,13 +246,57 @@ impl Tools {
         pages: &[Fetched<Source>],
         texts: &Texts,
     ) -> Result<(), FeedError> {
+        match self.behaviour.conversation {
+            Conversation::V1 => self.take_pages(targets, pages, texts),
+            Conversation::V2 => self.take_slices(targets, pages, texts),
+        }
+    }
+
+    fn take_slices(
+        &mut self,
+        targets: &mut [Target],
+        pages: &[Fetched<Source>],
+        texts: &Texts,
+    ) -> Result<(), FeedError> {
+        let targets: Vec<_> = targets.iter_mut().filter(|it| self.needs_slice(it)).collect();
+        if targets.len() != pages.len() {
+            return Err(FeedError::Unexpected);
+        }
+        for (target, page) in targets.into_iter().zip(pages) {
+            let source = match page {
+                Fetched::Found(source) => source,
+                Fetched::Error(message) => {
+                    target.fail(message);
+                    continue;
+                }
+            };
+            target.slice = source.slice.clone().filter(|it| it.answers(self.span(target)));
+            let held = self.held.get(&target.url).map(|it| it.source.without_slice());
+            match held {
+                _ if target.slice.is_none() || source.source_url != target.url => {
+                    return Err(FeedError::Unexpected);
+                }
+                Some(held) if held != source.without_slice() => return Err(FeedError::Unexpected),
+                Some(_) => {}
+                None => self.hold(Item::discovered(self.claim_id, source.clone()), texts)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn take_pages(
+        &mut self,
+        targets: &mut [Target],
+        pages: &[Fetched<Source>],
+        texts: &Texts,
+    ) -> Result<(), FeedError> {
         let urls = self.to_fetch(targets);
         if urls.len() != pages.len() {
             return Err(FeedError::Unexpected);
         }
         for (url, page) in urls.iter().zip(pages) {
             match page {
-                Fetched::Found(source) if source.source_url != *url => {
+                Fetched::Found(source) if source.source_url != *url || source.slice.is_some() => {
                     return Err(FeedError::Unexpected);
                 }
                 Fetched::Found(source) => {
@@ -197,8 +304,7 @@ impl Tools {
                 }
                 Fetched::Error(message) => {
                     for target in targets.iter_mut().filter(|target| target.url == *url) {
-                        target.refusal =
-                            Some((ErrorCode::OpenFailed, head(message, MAX_ERROR_CHARS).into()));
+                        target.fail(message);
                     }
                 }
             }
@@ -209,7 +315,7 @@ impl Tools {
     pub(super) fn opened(&mut self, targets: Vec<Target>, as_batch: bool) -> ToolResult {
         let size = targets.len() as u32;
         let mut pages = Vec::new();
-        for (position, Target { url, from, refusal }) in (1..).zip(targets) {
+        for (position, Target { url, from, refusal, slice }) in (1..).zip(targets) {
             let action = StepAction::Open { url: url.clone(), from };
             let batch = as_batch.then_some(Batch { size, position });
             match refusal {
@@ -223,7 +329,7 @@ impl Tools {
                     );
                 }
                 None => {
-                    let slice = self.slice(url, from);
+                    let slice = Box::new(self.show(url, from, slice));
                     let evidence_id = slice.evidence_id.clone();
                     self.step(
                         action,
@@ -240,10 +346,23 @@ impl Tools {
         ToolResult::OpenMany { pages }
     }
 
-    fn slice(&mut self, url: String, from: u32) -> OpenedSlice {
+    /// `slice` is absent for a page that is held whole.
+    fn show(&mut self, url: String, from: u32, slice: Option<Slice>) -> OpenedSlice {
         let Item { evidence_id, source, .. } = self.held[&url].clone();
-        let text = self.texts[&source.canonical_hash].clone();
-        let total_chars = u32::try_from(text.chars()).unwrap_or(u32::MAX);
+        let (from, total_chars, text) = match &slice {
+            Some(slice) => {
+                self.shown.entry(url.clone()).or_default().add(slice);
+                (slice.from, slice.total_chars, slice.text())
+            }
+            None => {
+                let text = &self.texts[&source.canonical_hash];
+                let total_chars = u32::try_from(text.chars()).unwrap_or(u32::MAX);
+                let shown = text.slice(from as usize, self.policy.page_slice_chars.into());
+                (from.min(total_chars), total_chars, shown.to_owned())
+            }
+        };
+        let start = slice.as_ref().and_then(|slice| slice.passages.first());
+        let title = start.and(source.title.as_deref()).map(|it| head(it, MAX_TITLE_CHARS).into());
         let known = self.transcript.opened.iter().position(|page| page.url == url);
         let reference = format!("p{}", known.unwrap_or(self.transcript.opened.len()) + 1);
         if known.is_none() {
@@ -262,9 +381,7 @@ impl Tools {
             self.update_sides();
         }
         self.transcript.counts.opens += 1;
-        let from = from.min(total_chars);
-        let chars = (total_chars - from).min(self.policy.page_slice_chars.into());
-        let text = text.slice(from as usize, chars as usize).into();
+        let chars = text.chars().count() as u32;
         OpenedSlice {
             url,
             evidence_id,
@@ -274,6 +391,10 @@ impl Tools {
             total_chars,
             truncated: from + chars < total_chars,
             text,
+            title,
+            published_at: start.and(source.published_at),
+            location: start.map(|it| it.location.clone()).unwrap_or_default(),
+            sections: slice.as_ref().map(Section::all_in).unwrap_or_default(),
         }
     }
 
@@ -288,8 +409,10 @@ impl Tools {
     }
 
     fn hold(&mut self, item: Item, texts: &Texts) -> Result<(), MissingText> {
-        let hash = item.source.canonical_hash;
-        self.texts.insert(hash, texts.get(hash)?.clone());
+        if item.source.slice.is_none() || self.behaviour.conversation == Conversation::V1 {
+            let hash = item.source.canonical_hash;
+            self.texts.insert(hash, texts.get(hash)?.clone());
+        }
         self.held.insert(item.source.source_url.clone(), item);
         Ok(())
     }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use super::{Citation, ErrorCode, Intent, SearchResult, ToolPolicy};
-use crate::{Hash, Id, web};
+use crate::{Hash, Id, slice::Location, versions::SuffixList, web};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -53,14 +53,23 @@ impl Transcript {
         self.opened.iter().find(|page| page.evidence_id == evidence_id)
     }
 
-    /// The sites of the searched-for pages on which validated `citations` have a quote.
-    pub fn quoted_sites(&self, citations: &[Citation]) -> BTreeSet<String> {
+    /// The sites of the searched-for pages on which validated `citations` have a quote, leaving
+    /// out those that `checked` marks as copies.
+    pub fn quoted_sites(
+        &self,
+        citations: &[Citation],
+        checked: &[CheckedCitation],
+        suffix_list: SuffixList,
+    ) -> BTreeSet<String> {
+        let is_copy = |index: usize| checked.get(index).is_some_and(|it| it.copy_of.is_some());
         citations
             .iter()
+            .enumerate()
+            .filter_map(|(index, citation)| (!is_copy(index)).then_some(citation))
             .filter(|citation| !citation.quote.is_empty())
             .filter_map(|citation| self.page(&citation.evidence_id))
             .filter(|page| page.origin == Origin::Search)
-            .filter_map(|page| web::site(&page.final_url))
+            .filter_map(|page| suffix_list.site(&page.final_url))
             .collect()
     }
 }
@@ -140,10 +149,16 @@ pub struct Opened {
 
 /// A citation of the accepted answer, with its quote as the model wrote it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct CheckedCitation {
     #[serde(flatten)]
     pub citation: Citation,
     pub found: bool,
+    #[serde(default, skip_serializing_if = "Location::is_empty")]
+    pub location: Location,
+    /// The URL of an earlier quote, if this one is from a copy of its article.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub copy_of: Option<String>,
 }
 
 /// A search or an open that fails costs a turn, but is not counted against its own budget.

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::{Entry, Inputs, Place, ReplayError, chain::place_of, ledger_id};
 use crate::{
-    Hash, PublicKey, canonical,
+    Hash, PublicKey,
+    canonical::Record as _,
     rules::{Bank, Command, Refusal, Signed},
 };
 
@@ -20,12 +21,7 @@ pub struct Books {
 
 impl Default for Books {
     fn default() -> Self {
-        Self {
-            version: canonical::RECORD_VERSION,
-            bank: Bank::default(),
-            size: 0,
-            head: Hash::ZERO,
-        }
+        Self { version: Self::VERSION, bank: Bank::default(), size: 0, head: Hash::ZERO }
     }
 }
 
@@ -38,7 +34,7 @@ impl Books {
         signed: Signed,
     ) -> Result<Entry, Refusal> {
         Ok(Entry {
-            version: canonical::RECORD_VERSION,
+            version: Entry::VERSION,
             index: place.index,
             time_ms: place.time_ms,
             previous: self.head,

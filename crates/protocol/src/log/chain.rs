@@ -3,7 +3,8 @@
 
 use super::{Entry, Inputs, Origin};
 use crate::{
-    Hash, canonical,
+    Hash,
+    canonical::Record as _,
     rules::{Context, Event, Refusal, Registry, Signed, Verification},
 };
 
@@ -120,7 +121,7 @@ impl<T> Chain<T> {
         }
         let Place { index, time_ms } = place;
         let entry = Entry {
-            version: canonical::RECORD_VERSION,
+            version: Entry::VERSION,
             index,
             time_ms,
             previous: self.head,

@@ -20,7 +20,10 @@ use crate::{
 };
 
 const DOMAIN: &str = "OPENVERDICT_COMMAND";
-const VERSION: u8 = 1;
+coded_enum!(
+    /// The rules under which a command is applied. Its message names them by their code.
+    Rules { V1 = 1 "rules-v1" }
+);
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Signed {
@@ -68,7 +71,7 @@ impl Signed {
     /// Checks that the signer meant this command for this ledger at this time.
     pub fn authenticate(&self, ledger: impl Into<Venue>, now_ms: u64) -> Result<(), Refusal> {
         let (Self { message, signer, signature }, ledger) = (self, ledger.into());
-        require(message.version == VERSION, Refusal::UnknownVersion)?;
+        message.rules()?;
         require(message.ledger == ledger.id, Refusal::WrongLedger)?;
         require(message.expires_at_ms <= time::MAX_MS, Refusal::TimeOutOfRange)?;
         require(now_ms <= message.expires_at_ms, Refusal::Expired)?;
@@ -83,7 +86,11 @@ impl Signed {
 
 impl Message {
     pub fn new(ledger: Id, expires_at_ms: u64, command: Command) -> Self {
-        Self { version: VERSION, ledger, expires_at_ms, command }
+        Self { version: Rules::V1.code(), ledger, expires_at_ms, command }
+    }
+
+    pub fn rules(&self) -> Result<Rules, Refusal> {
+        Rules::from_code(self.version).ok_or(Refusal::UnknownVersion)
     }
 
     /// What the signer's Ed25519 key signs.

@@ -28,7 +28,9 @@ mod voting;
 
 pub use attempt::{Attempt, Frozen, Stage, Void, VoidReason};
 pub use bank::{Account, Bank, MAX_FAUCET, SeatBook};
-pub use command::{BankAction, ClaimAction, Command, Message, RegistryChange, SeatAction, Signed};
+pub use command::{
+    BankAction, ClaimAction, Command, Message, RegistryChange, Rules, SeatAction, Signed,
+};
 pub use conclusion::{Conclusion, GiveUpReason};
 pub use discharge::{Conduct, SLASH_BPS, Service};
 pub use event::Event;

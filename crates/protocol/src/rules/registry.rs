@@ -7,6 +7,7 @@ use super::{
     Admission, Command, DEFAULT_FEE_BPS, Event, MAX_FEE_BPS, Refusal, RegistryChange, Signed,
     Stake, Venue, attempt::Act, draw, require,
 };
+use crate::canonical::Record as _;
 use crate::{
     Hash, Id, PublicKey, canonical,
     juror::{Manifest, Role},
@@ -129,7 +130,7 @@ impl Registry {
 
     fn founded(admin: PublicKey, operator: PublicKey) -> Self {
         Self {
-            version: canonical::RECORD_VERSION,
+            version: Self::VERSION,
             sequence: 0,
             admin,
             operator,

@@ -2,7 +2,8 @@
 
 use super::{
     Agent, Attempt, Challenge, ClaimAction, Command, Conclusion, Event, Frozen, GiveUpReason,
-    Payout, Proposal, Refusal, Registry, Signed, Stage, Terms, Venue, Void, attempt::Act, require,
+    Payout, Proposal, Refusal, Registry, Rules, Signed, Stage, Terms, Venue, Void, attempt::Act,
+    require,
 };
 use crate::{
     Hash, Id, PublicKey,
@@ -34,6 +35,8 @@ pub struct Verification {
     /// Also the claim id of the first attempt.
     pub id: Id,
     pub creator: PublicKey,
+    /// Of the opening. It may commit to a [`Snapshot`](crate::corpus::Snapshot).
+    pub nonce: Hash,
     /// These four are the registry's, as it was at the opening.
     pub operator: PublicKey,
     pub treasury: PublicKey,
@@ -57,6 +60,16 @@ impl Verification {
         signed: &Signed,
         context: &Context,
     ) -> Result<(Self, Vec<Event>), Refusal> {
+        match signed.message.rules()? {
+            Rules::V1 => Self::apply_v1(current, signed, context),
+        }
+    }
+
+    fn apply_v1(
+        current: Option<&Self>,
+        signed: &Signed,
+        context: &Context,
+    ) -> Result<(Self, Vec<Event>), Refusal> {
         signed.authenticate(context.ledger, context.now_ms)?;
         let id = signed.verification_id().ok_or(Refusal::UnknownClaim)?;
         let mut events = Vec::new();
@@ -64,7 +77,9 @@ impl Verification {
         let mut act =
             Act { signer: signed.signer, by_operator, now_ms: context.now_ms, events: &mut events };
         let next = match (current, &signed.message.command) {
-            (None, Command::Open { terms, .. }) => Self::open(id, terms, context, &mut act)?,
+            (None, Command::Open { nonce, terms }) => {
+                Self::open(id, *nonce, terms, context, &mut act)?
+            }
             (Some(_), Command::Open { .. }) => return Err(Refusal::AlreadyExists),
             (Some(current), Command::Claim { claim_id, action, .. }) if current.id == id => {
                 require(current.conclusion.is_none(), Refusal::Concluded)?;
@@ -129,13 +144,20 @@ impl Verification {
         self.attempts.last_mut().expect("opening launches an attempt")
     }
 
-    fn open(id: Id, terms: &Terms, context: &Context, act: &mut Act) -> Result<Self, Refusal> {
+    fn open(
+        id: Id,
+        nonce: Hash,
+        terms: &Terms,
+        context: &Context,
+        act: &mut Act,
+    ) -> Result<Self, Refusal> {
         terms.validate()?;
         let (registry, registry_head) = context.registry.ok_or(Refusal::NoRegistry)?;
         require(!registry.paused, Refusal::Paused)?;
         let mut opened = Self {
             id,
             creator: act.signer,
+            nonce,
             operator: registry.operator,
             treasury: registry.treasury,
             protocol_fee_bps: registry.protocol_fee_bps,

@@ -21,7 +21,13 @@ fn canonical_json_sorts_by_utf16_and_prints_numbers_as_ecmascript() {
 
 #[test]
 fn a_stored_record_has_one_spelling() {
-    let read = |text: &str| canonical::read::<Value>(text.as_bytes());
+    #[derive(serde::Serialize, serde::Deserialize)]
+    struct Anything(Value);
+    impl canonical::Record for Anything {
+        const VERSION: u32 = 1;
+    }
+
+    let read = |text: &str| canonical::read::<Anything>(text.as_bytes());
     assert!(read(r#"{"a":1,"version":1}"#).is_ok());
     for other in
         [r#"{"version":1,"a":1}"#, r#"{"a":2,"a":1,"version":1}"#, r#"{"a": 1,"version":1}"#]

@@ -5,6 +5,7 @@ mod order;
 mod quotes;
 mod rules;
 mod sender;
+mod slices;
 
 use proptest::test_runner::{Config, RngSeed};
 

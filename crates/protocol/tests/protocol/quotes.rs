@@ -78,6 +78,10 @@ fn a_site_is_a_registrable_domain_or_a_corpus_entry() {
 
 #[test]
 fn the_recorded_suffix_list_is_the_pinned_one() {
-    let version = web::SUFFIX_LIST_VERSION.strip_prefix("psl-").unwrap();
+    let version = openverdict_protocol::versions::Behaviour::CURRENT
+        .suffix_list
+        .as_str()
+        .strip_prefix("psl-")
+        .unwrap();
     assert!(include_str!("../../../../Cargo.toml").contains(&format!("psl = \"={version}\"")));
 }

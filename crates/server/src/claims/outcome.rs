@@ -2,13 +2,18 @@
 
 use openverdict_protocol::{
     Hash, Id, PublicKey,
-    rules::{Certificate, Payout, PayoutReason, Terms, Verification},
+    juror::Bundle,
+    rules::{Attempt, Certificate, Payout, PayoutReason, Terms, Verification},
     vote::Verdict,
 };
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::schema::{Hex32, Mist, PayoutWord, VerdictWord};
+use super::record::Reader;
+use crate::{
+    ApiError,
+    schema::{Hex32, Mist, PayoutWord, VerdictWord},
+};
 
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
@@ -27,6 +32,17 @@ pub(super) struct Certified {
     #[schema(value_type = Hex32)]
     chain_head: Hash,
     finalized_at_ms: u64,
+}
+
+/// The reason for a result.
+#[derive(Serialize, ToSchema)]
+pub(super) struct Why {
+    #[schema(
+        pattern = "^(SUPPORTED|REFUTED|UNCHALLENGED|NOTHING_FOUND|TOO_FEW_SOURCES|SOURCES_CONFLICT|SPLIT_JURY|UNREADABLE_LANGUAGE)$"
+    )]
+    code: &'static str,
+    /// One sentence. It may hold a juror's search and the names of pages.
+    text: String,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -75,6 +91,26 @@ impl Certified {
             chain_head: certificate.chain_head,
             finalized_at_ms: certificate.finalized_at_ms,
         }
+    }
+}
+
+impl Why {
+    /// Nothing unless `attempt` was certified.
+    pub(super) async fn read(
+        reader: &mut Reader<'_>,
+        verification: &Verification,
+        attempt: &Attempt,
+    ) -> Result<Option<Self>, ApiError> {
+        if verification.certificate().is_none_or(|it| it.attempt != attempt.number) {
+            return Ok(None);
+        }
+        let mut research: Vec<Bundle> = Vec::new();
+        for seat in attempt.rounds.first().map_or(&[][..], |round| &round.seats) {
+            let sealed = reader.sealed(seat).await?;
+            research.extend(reader.open(seat, sealed.as_ref()));
+        }
+        let why = openverdict_audit::Why::of(verification, &Vec::from_iter(&research));
+        Ok(why.map(|it| Self { code: it.code, text: it.text }))
     }
 }
 

@@ -6,10 +6,12 @@ use openverdict_ledger::Error::Refused;
 use openverdict_protocol::{
     Hash, Id,
     claim::Submission,
+    corpus::Unread,
+    evidence::EvidenceManifest,
     juror::run_id,
-    rules::{Attempt, Refusal, Seat, Terms, Verification},
+    rules::{Attempt, Certificate, Refusal, Seat, Terms, Verification},
     seal::Sealed,
-    vote::Phase,
+    vote::{Phase, Verdict},
 };
 use serde::de::DeserializeOwned;
 
@@ -112,6 +114,17 @@ impl<'a> Reader<'a> {
         Ok(read
             .filter(|it| it.content_hash() == terms.content_hash)
             .unwrap_or_else(Submission::blank))
+    }
+
+    /// The files that no juror could read, which only an UNRESOLVED claim discloses.
+    pub(crate) async fn unread(
+        &mut self,
+        certificate: Option<&Certificate>,
+        evidence: Option<&EvidenceManifest>,
+    ) -> Result<Option<Unread>, ApiError> {
+        let is_unresolved = certificate.is_some_and(|it| it.result == Verdict::Unresolved);
+        let hash = evidence.and_then(|evidence| evidence.snapshot.as_ref()?.unread_hash);
+        self.optional(hash.filter(|_| is_unresolved)).await
     }
 
     pub(crate) async fn sealed(&mut self, seat: &Seat) -> Result<Option<Sealed>, ApiError> {

@@ -5,8 +5,9 @@ use openverdict_protocol::{
     Hash, Id, PublicKey,
     claim::Submission,
     evidence::{EvidenceManifest, Item},
-    juror::{Assessment, Role, RunRecord},
+    juror::{Assessment, Role, RunRecord, Transcript},
     rules::{Attempt, Verification},
+    slice::Location,
     vote::Outcome,
 };
 use serde::{Deserialize, Serialize};
@@ -15,6 +16,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::{
     audit_bundle::AuditBundle,
     finals::{Key, Rendered},
+    outcome::Why,
     queue::{is_dropped, standing},
     record::{Reader, Sitting, attempt_of},
 };
@@ -44,6 +46,9 @@ struct Report {
     submitted_urls: Vec<String>,
     /// YES, NO or UNRESOLVED. With no certificate: PENDING, VOIDED, GAVE_UP, CANCELLED or EXPIRED.
     label: &'static str,
+    /// Present once there is a result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    why: Option<Why>,
     /// From 0 to 100.
     truth_score: Option<f64>,
     truth_score_formula: &'static str,
@@ -52,6 +57,8 @@ struct Report {
     agents: Vec<Argued>,
     /// What the last freeze holds.
     evidence: Vec<Evidence>,
+    /// If it is UNRESOLVED, the first hundred files of the corpus that no juror could read.
+    unread: Vec<Unread>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Hex32>)]
     evidence_root: Option<Hash>,
@@ -110,6 +117,26 @@ struct Quote {
     url: String,
     /// Empty if it was not found on the page.
     quote: String,
+    #[schema(value_type = QuoteLocation)]
+    location: Location,
+}
+
+/// Where a quote starts in its file. Each part is absent if the file has no such thing.
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it only describes `Location`")]
+struct QuoteLocation {
+    page: Option<u32>,
+    slide: Option<u32>,
+    sheet: Option<String>,
+    row: Option<u32>,
+    /// Those above it, outermost first.
+    headings: Option<Vec<String>>,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Unread {
+    url: String,
+    reason: String,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -117,7 +144,7 @@ struct Quote {
 struct Evidence {
     evidence_id: String,
     source_url: String,
-    /// The hash of its canonical text.
+    /// The hash of its canonical text, which is a blob unless it is a document of a corpus.
     #[schema(value_type = Hex32)]
     blob_id: Hash,
     /// The hash of its bytes as they were fetched.
@@ -131,6 +158,7 @@ struct Evidence {
 struct Run {
     validated_output: openverdict_protocol::juror::Output,
     audit: RunRecord,
+    transcript: Option<Transcript>,
 }
 
 /// A claim's verdict, with each revealed vote of its last round and the reasons for it.
@@ -169,11 +197,13 @@ impl Report {
             statement: submission.statement,
             submitted_urls: submission.urls,
             label,
+            why: None,
             truth_score: None,
             truth_score_formula: FORMULA,
             final_round_votes: Vec::new(),
             agents: Vec::new(),
             evidence: Vec::new(),
+            unread: Vec::new(),
             evidence_root: None,
             audit_bundle: AuditBundle::empty(claim_id),
         }
@@ -195,7 +225,11 @@ impl Report {
         let frozen = attempt.evidence.last();
         let manifest: Option<EvidenceManifest> =
             reader.optional(frozen.map(|frozen| frozen.manifest_hash)).await?;
+        let unread = reader.unread(certificate, manifest.as_ref()).await?;
+        let unread = unread.into_iter().flat_map(|unread| unread.files);
         let mut report = Self {
+            why: Why::read(reader, verification, attempt).await?,
+            unread: unread.map(|it| Unread { url: it.url, reason: it.reason }).collect(),
             truth_score: certificate.and_then(|it| Some(f64::from(it.truth_score_bps?) / 100.0)),
             evidence: manifest.into_iter().flat_map(|it| it.items).map(Evidence::of).collect(),
             evidence_root: frozen.map(|frozen| frozen.root),
@@ -232,7 +266,7 @@ impl Report {
             public_reasoning_trace: Vec::new(),
             citations: Vec::new(),
         };
-        if let Some(Run { validated_output: output, audit }) = run {
+        if let Some(Run { validated_output: output, audit, transcript }) = run {
             self.audit_bundle.add_run(seat, &audit);
             argued.evidence_ids = output.evidence_ids().cloned().collect();
             argued.evidence_ids.sort();
@@ -247,8 +281,14 @@ impl Report {
                     finding: it.finding,
                 })
                 .collect();
+            let mut checked = transcript.into_iter().flat_map(|it| it.citations);
             argued.citations = (output.citations.into_iter().flatten())
-                .map(|it| Quote { evidence_id: it.evidence_id, url: it.url, quote: it.quote })
+                .map(|it| Quote {
+                    evidence_id: it.evidence_id,
+                    url: it.url,
+                    quote: it.quote,
+                    location: checked.next().map(|it| it.location).unwrap_or_default(),
+                })
                 .collect();
         }
         self.agents.push(argued);

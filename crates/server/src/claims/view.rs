@@ -15,7 +15,7 @@ use super::{
     debate::{Debate, Turn},
     finals::{Key, Rendered},
     jury::{AttemptChain, Commitment, Discharge, EvidenceRoot, RoundSeats},
-    outcome::{Certified, Challenged, Funds, PayoutTicket},
+    outcome::{Certified, Challenged, Funds, PayoutTicket, Why},
     queue::{is_dropped, standing},
     record::{Reader, Sitting, attempt_of},
 };
@@ -51,6 +51,9 @@ struct Claim {
     /// The verification's. Only QUEUED, OPEN and PROPOSED can change.
     #[schema(pattern = "^(QUEUED|OPEN|PROPOSED|YES|NO|UNRESOLVED|GAVE_UP|CANCELLED|EXPIRED)$")]
     status: &'static str,
+    /// Present once there is a result.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    why: Option<Why>,
     /// Empty if whoever opened the claim did not publish it.
     statement: String,
     resolution_criteria: String,
@@ -159,6 +162,7 @@ impl Claim {
             mode: 1 + u8::from(terms.optimistic.is_some()),
             state: stage.code(),
             status,
+            why: None,
             statement: asked.statement,
             resolution_criteria: asked.resolution_criteria,
             text: asked.text,
@@ -197,6 +201,7 @@ impl Claim {
         let attempt_chain = AttemptChain::read(reader, verification, attempt).await?;
         let certificate = verification.certificate().filter(|it| it.attempt == attempt.number);
         Ok(Self {
+            why: Why::read(reader, verification, attempt).await?,
             deadlines: Deadlines::of(verification, attempt),
             opened_at_ms: Some(verification.opened_at_ms),
             creator: Some(verification.creator),

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use axum::extract::State;
 use openverdict_ledger::Error::Damaged;
 use openverdict_protocol::{
-    Hash, Id, PublicKey, canonical,
+    Hash, Id, PublicKey,
+    canonical::Record,
     juror::Manifest,
     rules::{Account, Payout, Registry, SeatBook},
 };
@@ -122,7 +123,7 @@ pub(super) async fn admit(
     _: Operator,
     Json(AdmissionRequest { manifest, staker }): Json<AdmissionRequest>,
 ) -> Result<Json<RegistryState>, ApiError> {
-    if manifest.version != canonical::RECORD_VERSION {
+    if !Manifest::has_version(manifest.version.into()) {
         return Err(ApiError::invalid("manifest.version", "this server does not know it"));
     } else if manifest.independent.is_none() {
         return Err(ApiError::invalid("manifest", "it is not an independent seat's"));

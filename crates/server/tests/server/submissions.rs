@@ -152,7 +152,7 @@ async fn a_submission_whose_search_is_gone_still_reaches_the_ledger() {
     let folder = tempfile::tempdir().unwrap();
     let note = folder.path().join("note.txt");
     std::fs::write(&note, "A note on ferries.").unwrap();
-    let corpus = Arc::new(Corpus::open(&[note], &folder.path().join("index")).unwrap());
+    let corpus = Arc::new(Corpus::new(&[note], &folder.path().join("index")));
     let mut setup = Setup::new(before.stop().await, &jury);
     let models = jury.gateways(clock.clone());
     setup.engine = Engine::new(setup.court.stores.clone(), models, corpus).unwrap();

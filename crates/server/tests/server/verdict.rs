@@ -259,7 +259,9 @@ async fn a_proposal_is_never_shown_as_a_jurys_finding() {
     let brief =
         Optimistic { bond: MIST_PER_SUI, proposal_window_ms: 600_000, challenge_window_ms: 1 };
     let (asked, options) = (submission("Nobody doubts this."), Options::default());
-    let id = stores.open_optimistic(&asked, "scripted", options, brief, Some(Outcome::Yes)).await;
+    let id = stores
+        .open_optimistic(&asked, &ScriptedSources::default(), options, brief, Some(Outcome::Yes))
+        .await;
     let page = final_page(&server, id.unwrap()).await;
     assert_has(&page, &["<title>Unchallenged YES: ", "No jury reviewed it", "bond, returned"]);
     assert_has(between(&page, r#" id="parties""#, "</section>")[0], &["play money"]);
@@ -283,8 +285,15 @@ async fn a_bond_in_a_strangers_coin_is_never_called_sui() {
             Optimistic { bond: MIST_PER_SUI, proposal_window_ms: 600_000, challenge_window_ms };
         let (asked, options, stores) =
             (submission(STATEMENT), Options::default(), &server.court.stores);
-        let id =
-            stores.open_optimistic(&asked, "scripted", options, terms, Some(Outcome::Yes)).await;
+        let id = stores
+            .open_optimistic(
+                &asked,
+                &ScriptedSources::default(),
+                options,
+                terms,
+                Some(Outcome::Yes),
+            )
+            .await;
         let page = match challenge_window_ms {
             1 => final_page(&server, id.unwrap()).await,
             _ => provisional_page(&server, id.unwrap()).await,
@@ -370,5 +379,6 @@ async fn a_local_jurors_prose_is_labelled_as_a_template() {
     let page = final_page(&server, server.submit(STATEMENT).await).await;
     assert_eq!(page.matches("Template prose").count(), 5);
     assert_has(&page, &["a weak one", "quoted most", "Small local models, a weak jury"]);
+    assert_has(&page, &["5 of 5 jurors found it true, quoting "]);
     assert!(!page.contains("[template]") && !page.contains("on why it voted"), "{page}");
 }

@@ -108,6 +108,7 @@ impl Service {
                 return Ok(Some(expires_at_ms));
             }
             verification = self.stores.party(Keys::OPERATOR).close(id).await?;
+            self.engine.prune_snapshots();
         }
         Ok(engine::next_deadline_ms(&verification, now_ms))
     }

@@ -5,7 +5,9 @@ use std::time::Duration;
 use openverdict_engine::{Keys, Options};
 use openverdict_protocol::{receipt::Standing, rules::MIN_STAKE, vote::Verdict};
 use openverdict_service::{Limits, Query, State, Status};
-use openverdict_trials::{Line, STATEMENT, Scenario, ScriptedJury, Task, Venue, submission};
+use openverdict_trials::{
+    Line, STATEMENT, Scenario, ScriptedJury, ScriptedSources, Task, Venue, submission,
+};
 
 use crate::site::*;
 
@@ -115,7 +117,8 @@ async fn on_sui_a_worker_outlasts_walrus_and_runs_no_strangers_claim() {
         ..court.stores.clone()
     };
     let (claim, terms) = (submission("A stranger's claim."), crate::timers::TERMS);
-    let theirs = stranger.open_optimistic(&claim, "scripted", Options::default(), terms, None);
+    let sources = ScriptedSources::default();
+    let theirs = stranger.open_optimistic(&claim, &sources, Options::default(), terms, None);
     service.changed(theirs.await.unwrap());
 
     let receipt = service.submit(request(STATEMENT)).await.unwrap().receipt;

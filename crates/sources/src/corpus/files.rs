@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 use std::fs;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use openverdict_extract::{MAX_BYTES, media_type_of};
+use openverdict_extract::media_type_of;
+use openverdict_protocol::Hash;
+use serde::{Deserialize, Serialize};
 use url::Url;
 use walkdir::WalkDir;
 
@@ -22,8 +23,56 @@ pub(super) struct File {
     pub(super) url: String,
     /// The path as the user would write it.
     pub(super) shown: PathBuf,
-    pub(super) canonical: PathBuf,
+    /// With no link in it.
+    pub(super) path: PathBuf,
+    pub(super) length: u64,
+    /// Changes whenever the file does.
+    pub(super) stamp: String,
     media_type: &'static str,
+}
+
+/// A file or a page that was left out, in whole or in part.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Warning {
+    /// It names local paths.
+    pub(super) line: String,
+    /// A URL and a reason that may be published, unless jurors miss nothing.
+    pub(super) unread: Option<(String, String)>,
+}
+
+impl Warning {
+    pub(super) fn skipped(path: &Path, url: &str, cause: impl std::fmt::Display) -> Self {
+        let line = format!("skipped {}: {cause}", path.display());
+        Self { line, unread: Some((url.into(), cause.to_string())) }
+    }
+}
+
+/// For each root, each of its files in order of name, or why it is skipped.
+pub(super) type Found = Vec<Vec<Result<File, Warning>>>;
+
+/// Nothing under `excluded` is visited.
+pub(super) fn find(roots: &[Root], excluded: &Path) -> Found {
+    let files = |root: &Root| match root.is_json_lines() {
+        true => Vec::new(),
+        false => root.files(roots, excluded),
+    };
+    roots.iter().map(files).collect()
+}
+
+/// Changes whenever a file does, or is added, removed or renamed.
+pub(super) fn stamp(roots: &[Root], found: &Found) -> Hash {
+    let mut lines = format!("{} {}", env!("CARGO_PKG_VERSION"), openverdict_extract::VERSION);
+    for (root, files) in roots.iter().zip(found) {
+        let own = fs::metadata(&root.canonical).ok().filter(|_| root.is_json_lines());
+        lines += &format!("\n{:?} {:?}", root.given, own.as_ref().map(stamp_of));
+        for file in files {
+            match file {
+                Ok(file) => lines.extend(["\n", &file.url, " ", &file.stamp]),
+                Err(warning) => lines.extend(["\n", &warning.line]),
+            }
+        }
+    }
+    Hash::of(lines)
 }
 
 impl Root {
@@ -57,82 +106,104 @@ impl Root {
         !self.canonical.is_dir() && is_json_lines(&self.given)
     }
 
-    /// Each file in order of name, or why it is skipped. Nothing under `excluded` is visited.
-    pub(super) fn files(&self, excluded: &Path) -> impl Iterator<Item = Result<File, String>> {
-        let walk = WalkDir::new(&self.given).follow_links(true).sort_by_file_name().into_iter();
-        walk.filter_entry(move |entry| {
-            let hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
-            let is_excluded = entry.file_type().is_dir()
-                && fs::canonicalize(entry.path()).is_ok_and(|path| path == excluded);
-            entry.depth() == 0 || !hidden && !is_excluded
-        })
-        .filter(|entry| !entry.as_ref().is_ok_and(|entry| entry.file_type().is_dir()))
-        .map(|entry| match entry {
-            Ok(entry) => self.file(&entry).map_err(|cause| skipped(entry.path(), cause)),
-            Err(error) => {
-                let cause = error.io_error().map(ToString::to_string);
-                let path = error.path().unwrap_or(&self.given);
-                Err(skipped(path, cause.as_deref().unwrap_or("it links to a folder that holds it")))
+    fn files(&self, roots: &[Root], excluded: &Path) -> Vec<Result<File, Warning>> {
+        let mut walk = WalkDir::new(&self.given).follow_links(true).sort_by_file_name().into_iter();
+        // The real path of the folder at each depth.
+        let (mut files, mut folders) = (Vec::new(), Vec::<PathBuf>::new());
+        while let Some(entry) = walk.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let cause = error.io_error().map(ToString::to_string);
+                    let cause = cause.as_deref().unwrap_or("it links to a folder that holds it");
+                    files.push(Err(self.skipped(error.path().unwrap_or(&self.given), cause)));
+                    continue;
+                }
+            };
+            folders.truncate(entry.depth());
+            let path = match folders.last() {
+                None => self.canonical.clone(),
+                Some(_) if entry.path_is_symlink() => {
+                    fs::canonicalize(entry.path()).unwrap_or_default()
+                }
+                Some(folder) => folder.join(entry.file_name()),
+            };
+            // Office keeps a file named `~$report.docx` beside each that is open.
+            let name = entry.file_name().as_encoded_bytes();
+            let is_hidden = name.starts_with(b".") || name.starts_with(b"~$");
+            let is_ignored = entry.depth() > 0 && (is_hidden || path == excluded);
+            let leads_out = !roots.iter().any(|root| path.starts_with(&root.canonical));
+            if leads_out && !is_ignored {
+                files.push(Err(
+                    self.skipped(entry.path(), "it links to something outside the corpus")
+                ));
             }
+            match (entry.file_type().is_dir(), is_ignored || leads_out) {
+                (true, true) => walk.skip_current_dir(),
+                (true, false) => folders.push(path),
+                (false, true) => {}
+                (false, false) => files.push(
+                    self.file(&entry, path).map_err(|cause| self.skipped(entry.path(), &cause)),
+                ),
+            }
+        }
+        files
+    }
+
+    fn file(&self, entry: &walkdir::DirEntry, path: PathBuf) -> Result<File, String> {
+        let shown = entry.path();
+        if !entry.file_type().is_file() {
+            return Err("not a regular file".into());
+        } else if is_json_lines(shown) {
+            return Err("JSON Lines are read only as a corpus path of their own".into());
+        }
+        let media_type = media_type_of(shown).ok_or(OTHER_KIND)?;
+        let metadata = fs::metadata(&path).map_err(|it| it.to_string())?;
+        Ok(File {
+            url: self.url(shown).ok_or("its name does not fit in a URL")?,
+            shown: shown.to_owned(),
+            path,
+            length: metadata.len(),
+            stamp: stamp_of(&metadata),
+            media_type,
         })
     }
 
-    fn file(&self, entry: &walkdir::DirEntry) -> Result<File, String> {
-        let path = entry.path();
-        if !entry.file_type().is_file() {
-            return Err("not a regular file".into());
-        }
-        if is_json_lines(path) {
-            return Err("JSON Lines are read only as a corpus path of their own".into());
-        }
-        let media_type = media_type_of(path).ok_or(OTHER_KIND)?;
-        let mut names: Vec<_> = path.iter().rev().take(entry.depth().max(1)).collect();
-        names.reverse();
-        let mut url =
-            Url::parse(&format!("corpus://{}/", self.host)).map_err(|it| it.to_string())?;
-        url.path_segments_mut()
-            .map_err(|()| "it has no URL")?
-            .clear()
-            .extend(names.iter().map(|name| name.to_string_lossy()));
-        Ok(File {
-            url: super::stable_url(url.as_str()).ok_or("its name does not fit in a URL")?,
-            shown: path.to_owned(),
-            canonical: fs::canonicalize(path).map_err(|it| it.to_string())?,
-            media_type,
-        })
+    fn url(&self, shown: &Path) -> Option<String> {
+        let within = shown.strip_prefix(&self.given).ok().filter(|it| it.iter().next().is_some());
+        let names = within.or(shown.file_name().map(Path::new))?.iter();
+        let mut url = Url::parse(&format!("corpus://{}/", self.host)).ok()?;
+        url.path_segments_mut().ok()?.clear().extend(names.map(|name| name.to_string_lossy()));
+        super::stable_url(url.as_str())
+    }
+
+    fn skipped(&self, shown: &Path, cause: &str) -> Warning {
+        let url = self.url(shown).unwrap_or_else(|| format!("corpus://{}", self.host));
+        Warning::skipped(shown, &url, cause)
     }
 }
 
 impl File {
     pub(super) fn read(&self) -> Result<Page, Error> {
-        let mut raw = Vec::new();
-        // One byte over the limit is enough for the extractor to refuse it.
-        fs::File::open(&self.canonical)
-            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut raw))
+        let file = fs::File::open(&self.path)
             .map_err(|cause| Error::Unavailable(format!("cannot be read: {cause}")))?;
-        Page::extract(self.url.clone(), raw, self.media_type.to_owned())
-    }
-
-    /// Changes whenever the file does.
-    pub(super) fn stamp(&self) -> Option<String> {
-        let metadata = fs::metadata(&self.canonical).ok()?;
-        // A copy can keep the size and the modification time, but not the inode's change time.
-        #[cfg(unix)]
-        let inode = {
-            use std::os::unix::fs::MetadataExt;
-            (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
-        };
-        #[cfg(not(unix))]
-        let inode = ();
-        Some(format!("{} {:?} {inode:?}", metadata.len(), metadata.modified().ok()?))
+        Page::read(self.url.clone(), file, self.media_type.to_owned())
     }
 }
 
-pub(super) fn skipped(path: &Path, cause: impl std::fmt::Display) -> String {
-    format!("skipped {}: {cause}", path.display())
+pub(super) fn stamp_of(metadata: &fs::Metadata) -> String {
+    // A copy can keep the size and the modification time, but not the inode's change time.
+    #[cfg(unix)]
+    let inode = {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.ino(), metadata.ctime(), metadata.ctime_nsec())
+    };
+    #[cfg(not(unix))]
+    let inode = ();
+    format!("{} {:?} {inode:?}", metadata.len(), metadata.modified().ok())
 }
 
-fn is_json_lines(path: &Path) -> bool {
+pub(super) fn is_json_lines(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
     ["jsonl", "ndjson", "json"].iter().any(|it| extension.eq_ignore_ascii_case(it))
 }
@@ -145,4 +216,4 @@ fn host_name(path: &Path) -> String {
     if host.is_empty() { "documents".into() } else { host }
 }
 
-pub(super) const OTHER_KIND: &str = "not .html, .pdf, .md or .txt";
+pub(super) const OTHER_KIND: &str = "not a kind of file that can be read";

@@ -21,7 +21,7 @@ pub(super) struct Citation {
 pub(super) fn citations(article: &Page) -> Vec<Citation> {
     let Ok(base) = Url::parse(&article.final_url) else { return Vec::new() };
     // Having been extracted as HTML, the page is known to be within the parser's limits.
-    if !article.extractor.starts_with("html-") {
+    if !article.document.extractor.starts_with("html-") {
         return Vec::new();
     }
     let page = Html::parse_document(&encoding_rs::UTF_8.decode(&article.raw).0);

@@ -48,6 +48,7 @@ impl Sources for Firecrawl {
             url: found.url.unwrap_or_default(),
             snippet: found.description.unwrap_or_default(),
             published_at: None,
+            headings: Vec::new(),
         });
         Ok(super::tidy(hits, limit))
     }

@@ -46,6 +46,7 @@ impl Sources for Searxng {
             url: found.url.unwrap_or_default(),
             snippet: found.content.unwrap_or_default(),
             published_at: found.published_date,
+            headings: Vec::new(),
         });
         Ok(super::tidy(hits, limit))
     }

@@ -4,12 +4,11 @@ use async_trait::async_trait;
 use futures::future::join_all;
 use reqwest::Method;
 use serde::Deserialize;
-use tantivy::directory::RamDirectory;
 
 use super::api::Api;
 use super::citations::citations;
 use crate::page::blocking;
-use crate::passages::Passages;
+use crate::search::{ranking, view::View};
 use crate::{Crawler, Error, Hit, Page, Sources};
 
 /// Searches Wikipedia. Articles alternate with pages they cite, so that results span two sites.
@@ -86,27 +85,28 @@ impl Sources for Wikipedia {
 /// Ranks articles by their best passage, and cited pages by the statement they are cited for.
 fn rank(articles: &[(String, Page)], query: &str) -> tantivy::Result<Vec<Hit>> {
     let cited: Vec<_> = articles.iter().flat_map(|(_, page)| citations(page)).collect();
-    let article_texts = articles.iter().map(|(title, page)| (&**title, &*page.text));
+    let article_texts = articles.iter().map(|(title, page)| (&**title, &*page.document.text));
     let cited_texts = cited.iter().map(|it| (&*it.reference, &*it.statements));
-    let passages = Passages::build(RamDirectory::create(), article_texts.chain(cited_texts))?;
-    let terms = passages.terms(query)?;
+    let (terms, ranked) = ranking::rank(&View::of(article_texts.chain(cited_texts))?, query)?;
     let (mut inside, mut outside) = (Vec::new(), Vec::new());
-    for found in passages.search(&terms)? {
-        if let Some((title, page)) = articles.get(found.text) {
+    for found in ranked {
+        if let Some((title, page)) = articles.get(found.document) {
             inside.push(Hit {
                 title: title.clone(),
-                url: found.link(&page.final_url, &page.text),
-                snippet: found.snippet(&page.text, &terms).to_owned(),
+                url: found.link(&page.final_url, &page.document.text),
+                snippet: page.document.text[found.snippet(&page.document.text, &terms)].to_owned(),
                 published_at: None,
+                headings: Vec::new(),
             });
         } else {
-            let citation = &cited[found.text - articles.len()];
+            let citation = &cited[found.document - articles.len()];
             // The statement is Wikipedia's, and must not pass for the cited page's own words.
             outside.push(Hit {
                 title: citation.title.clone(),
                 url: citation.url.clone(),
                 snippet: format!("Cited by Wikipedia: {}", citation.reference),
                 published_at: None,
+                headings: Vec::new(),
             });
         }
     }

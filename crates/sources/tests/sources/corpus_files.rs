@@ -11,14 +11,15 @@ async fn a_file_opens_under_a_url_that_hides_its_path() {
         ("My Docs/.git/d.txt", "bridge"),
     ]);
     let corpus = folder.open(&["My Docs"]).unwrap();
-    assert_eq!((corpus.documents(), corpus.sites(), corpus.warnings().len()), (3, 2, 0));
+    assert_eq!((corpus.documents(), corpus.sites(5), corpus.warnings().len()), (3, 2, 0));
     let url = "corpus://my-docs/news/50%25%20%231%3F.HTML";
     assert_eq!(urls(&corpus, "bridge").await, [url]);
 
     let page = corpus.open(url).await.unwrap();
-    assert_eq!((page.final_url.as_str(), page.title.as_deref()), (url, Some("News")));
-    let replayed = openverdict_extract::replay(&page.extractor, &page.raw, &page.media_type);
-    assert_eq!(replayed.unwrap().text, page.text);
+    assert_eq!((page.final_url.as_str(), page.document.title.as_deref()), (url, Some("News")));
+    let replayed =
+        openverdict_extract::replay(page.document.extractor, &page.raw, &page.media_type);
+    assert_eq!(replayed.unwrap().text, page.document.text);
 }
 
 #[tokio::test]
@@ -28,9 +29,26 @@ async fn only_documents_of_the_corpus_open_and_errors_name_no_path() {
     for url in ["corpus://docs/../secret.txt", "corpus://docs/..%2Fsecret.txt", "nonsense"] {
         assert!(matches!(corpus.open(url).await, Err(Error::NotInCorpus)), "{url}");
     }
-    std::fs::remove_file(folder.path("docs/a.txt")).unwrap();
+    std::fs::remove_dir_all(folder.path("docs")).unwrap();
+    assert_eq!(corpus.open("corpus://docs/a.txt").await.unwrap().raw, b"bridge");
+    std::fs::remove_dir_all(folder.path("index")).unwrap();
     let message = corpus.open("corpus://docs/a.txt").await.unwrap_err().to_string();
     assert!(!message.contains('/'), "{message}");
+}
+
+#[cfg(unix)]
+#[test]
+fn a_link_that_leads_out_of_the_corpus_is_skipped_by_name() {
+    let folder = Folder::with(&[("docs/a.txt", "bridge"), ("private/key.txt", "key")]);
+    for (target, link) in
+        [("private/key.txt", "docs/b.txt"), ("private", "docs/c"), ("docs/a.txt", "docs/d.txt")]
+    {
+        std::os::unix::fs::symlink(folder.path(target), folder.path(link)).unwrap();
+    }
+    let corpus = folder.open(&["docs"]).unwrap();
+    assert_eq!(corpus.documents(), 1);
+    let unread = corpus.unread().filter(|it| it.reason.contains("outside the corpus"));
+    assert_eq!(Vec::from_iter(unread.map(|it| it.url)), ["corpus://docs/b.txt", "corpus://docs/c"]);
 }
 
 #[tokio::test]
@@ -44,7 +62,7 @@ async fn several_paths_keep_apart_and_count_each_file_once() {
         folder.open(&["report.txt", "b/docs", "a/docs", "a/docs/x.txt", "b/docs"]).unwrap();
     let expected = ["corpus://docs-2/x.txt", "corpus://docs/x.txt", "corpus://report/report.txt"];
     assert_eq!(urls(&corpus, "bridge").await, expected);
-    assert_eq!(corpus.sites(), 3);
+    assert_eq!(corpus.sites(5), 3);
 }
 
 #[test]
@@ -88,7 +106,10 @@ async fn json_lines_of_one_url_merge_however_the_file_was_saved() {
         assert!(corpus.warnings()[0].ends_with("line 4: no text"));
         let page = corpus.open("https://a.example/x").await.unwrap();
         assert_eq!(page.raw, "One  café.\n\nTwo.".as_bytes());
-        assert_eq!((page.title.as_deref(), page.text.as_str()), (Some("X"), "One café.\n\nTwo."));
+        assert_eq!(
+            (page.document.title.as_deref(), page.document.text.as_str()),
+            (Some("X"), "One café.\n\nTwo.")
+        );
     }
 }
 

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use openverdict_sources::Corpus;
+use openverdict_sources::{Corpus, Sources};
 
 use crate::folder::{Folder, urls};
 
@@ -60,8 +60,54 @@ async fn corpora_opened_at_once_see_only_their_own_documents() {
 #[test]
 fn an_index_inside_the_corpus_is_not_part_of_it() {
     let folder = Folder::with(&[("docs/a.txt", "bridge")]);
-    let corpus = Corpus::open(&[folder.path("docs")], &folder.path("docs/index")).unwrap();
+    let corpus = Corpus::new(&[folder.path("docs")], &folder.path("docs/index")).scan().unwrap();
     assert_eq!((corpus.documents(), corpus.warnings().len()), (1, 0));
+}
+
+#[tokio::test]
+async fn results_depend_on_the_documents_and_not_on_what_was_indexed_before() {
+    let files = [
+        ("docs/a.txt", "A toll bridge."),
+        ("docs/b.txt", "A ferry, and a bridge. A bridge."),
+        ("docs/c.txt", "A toll."),
+    ];
+    let (fresh, used) = (Folder::with(&files), Folder::with(&files));
+    (0..20).for_each(|n| used.write(&format!("docs/{n}.txt"), format!("Toll {n}.")));
+    let _earlier = used.open(&["docs"]).unwrap();
+    (0..20).for_each(|n| fs::remove_file(used.path(&format!("docs/{n}.txt"))).unwrap());
+    let [fresh, used] = [&fresh, &used].map(|folder| folder.open(&["docs"]).unwrap());
+    assert_eq!(fresh.root(), used.root());
+    assert_eq!(
+        fresh.search("toll ferry", 5).await.unwrap(),
+        used.search("toll ferry", 5).await.unwrap()
+    );
+}
+
+#[test]
+fn no_copy_of_a_deleted_file_outlasts_the_snapshots_that_list_it() {
+    let folder = Folder::with(&[("docs/a.txt", "bridge"), ("docs/b.txt", "The zebrafish memo")]);
+    let is_stored = || {
+        index_files(&folder)
+            .iter()
+            .any(|it| String::from_utf8_lossy(&fs::read(it).unwrap()).contains("zebrafish"))
+    };
+    let root = folder.open(&["docs"]).unwrap().root();
+    fs::remove_file(folder.path("docs/b.txt")).unwrap();
+    let now = folder.open(&["docs"]).unwrap();
+    now.prune(&|needed| needed == root);
+    assert!(is_stored());
+    now.prune(&|_| false);
+    assert!(!is_stored());
+}
+
+#[tokio::test]
+async fn a_hit_has_its_documents_date_and_the_headings_above_it() {
+    let page = "<meta property=article:published_time content=2021-03-04><h1>Works</h1><h2>Roads</h2>\
+        <p>None.<h2>Rivers</h2><p>The toll rose.";
+    let folder = Folder::with(&[("docs/a.html", page)]);
+    let hit = folder.open(&["docs"]).unwrap().search("toll", 5).await.unwrap().remove(0);
+    assert_eq!(hit.published_at.as_deref(), Some("2021-03-04"));
+    assert_eq!(hit.headings, ["Works", "Rivers"]);
 }
 
 fn index_files(folder: &Folder) -> Vec<PathBuf> {

@@ -54,7 +54,7 @@ async fn a_late_passage_is_linked_by_its_position_in_characters() {
         let corpus = folder.open(&["docs"]).unwrap();
         let hit = corpus.search("toll", 1).await.unwrap().remove(0);
         let (url, start) = hit.url.split_once("#char=").unwrap();
-        let text = corpus.open(url).await.unwrap().text;
+        let text = corpus.open(url).await.unwrap().document.text;
         let slice: String = text.chars().skip(start.parse().unwrap()).take(800).collect();
         assert!(slice.starts_with("Ça été") && slice.contains("The toll ended."), "{slice}");
     }
@@ -69,6 +69,17 @@ async fn a_long_page_is_entered_where_it_says_more_than_its_title() {
     let hit = corpus.search("Edda Maria Orlin elected", 1).await.unwrap().remove(0);
     assert_eq!(hit.snippet, "She was elected in spring.");
     assert!(hit.url.contains("#char="), "{}", hit.url);
+}
+
+#[tokio::test]
+async fn a_long_page_is_a_result_for_each_distant_passage_that_fits() {
+    let filler = "Nothing happened that day. ".repeat(400);
+    let page = format!("{filler}The bridge toll began. {filler}The bridge toll ended. {filler}");
+    let folder = Folder::with(&[("docs/a.txt", &page)]);
+    let hits = folder.open(&["docs"]).unwrap().search("bridge toll", 5).await.unwrap();
+    let snippets: Vec<_> = hits.iter().map(|hit| hit.snippet.as_str()).collect();
+    assert_eq!(snippets, ["The bridge toll began.", "The bridge toll ended."]);
+    assert_ne!(hits[0].url, hits[1].url);
 }
 
 #[tokio::test]

@@ -18,9 +18,10 @@ async fn a_page_keeps_its_bytes_its_text_and_its_redirects() {
     let page = loopback_crawler().fetch(&server.url("/old")).await.unwrap();
     assert_eq!(page.redirects, [server.url("/old"), server.url("/new")]);
     assert_eq!(page.final_url, server.url("/new"));
-    assert_eq!((&page.raw[..], page.text.as_str()), (&b"<p>caf\xE9"[..], "café"));
-    let replayed = openverdict_extract::replay(&page.extractor, &page.raw, &page.media_type);
-    assert_eq!(replayed.unwrap().text, page.text);
+    assert_eq!((&page.raw[..], page.document.text.as_str()), (&b"<p>caf\xE9"[..], "café"));
+    let replayed =
+        openverdict_extract::replay(page.document.extractor, &page.raw, &page.media_type);
+    assert_eq!(replayed.unwrap().text, page.document.text);
 }
 
 #[tokio::test]
@@ -52,7 +53,7 @@ async fn a_name_is_resolved_once_for_both_the_check_and_the_connection() {
     let dns = FakeDns::answering(&[&["127.0.0.1"], &["::ffff:127.0.0.1"]]);
     let crawler = Crawler::with_resolver(&["127.0.0.1".into()], dns.clone()).unwrap();
     let url = format!("http://rebind.test:{}/", server.address.port());
-    assert_eq!(crawler.fetch(&url).await.unwrap().text, "first answer");
+    assert_eq!(crawler.fetch(&url).await.unwrap().document.text, "first answer");
     assert_eq!(dns.0.lock().unwrap().len(), 1);
     assert!(matches!(crawler.fetch(&url).await, Err(Error::Refused(_))));
     assert_eq!(server.requests().len(), 1);

@@ -1,7 +1,7 @@
 use std::fs;
 use std::path::PathBuf;
 
-use openverdict_sources::{Corpus, Error, Sources};
+use openverdict_sources::{Corpus, Error, Snapshot, Sources};
 use tempfile::TempDir;
 
 /// A scratch folder for documents and their index.
@@ -23,9 +23,13 @@ impl Folder {
         fs::write(self.path(name), contents).unwrap();
     }
 
-    pub(crate) fn open(&self, names: &[&str]) -> Result<Corpus, Error> {
+    pub(crate) fn open(&self, names: &[&str]) -> Result<Snapshot, Error> {
+        self.corpus(names).scan()
+    }
+
+    pub(crate) fn corpus(&self, names: &[&str]) -> Corpus {
         let paths: Vec<_> = names.iter().map(|name| self.path(name)).collect();
-        Corpus::open(&paths, &self.path("index"))
+        Corpus::new(&paths, &self.path("index"))
     }
 }
 

@@ -100,11 +100,7 @@ async fn wikipedia_gives_articles_and_the_pages_cited_for_the_matching_statement
     let wikipedia = Wikipedia::new(&server.url(""), loopback_crawler()).unwrap();
     let hits = wikipedia.search("Bridge: -toll \"abolished\"", 2).await.unwrap();
     let expected = [
-        hit(
-            "Osk Bridge?",
-            &server.url("/wiki/Osk_Bridge%3F"),
-            "The bridge toll was abolished.[2][3]",
-        ),
+        hit("Osk Bridge?", &server.url("/wiki/Osk_Bridge%3F"), "The bridge toll was abolished."),
         hit(
             "Free at last",
             "http://news.example/free",
@@ -114,7 +110,7 @@ async fn wikipedia_gives_articles_and_the_pages_cited_for_the_matching_statement
     assert_eq!(hits, expected);
     let found = urls(&wikipedia, "bridge toll abolished").await;
     assert_eq!(found[1..], ["http://news.example/free", "https://stone.example/"]);
-    assert!(wikipedia.open(&hits[0].url).await.unwrap().text.contains(&hits[0].snippet));
+    assert!(wikipedia.open(&hits[0].url).await.unwrap().document.text.contains(&hits[0].snippet));
 }
 
 #[tokio::test]
@@ -138,7 +134,13 @@ fn titles(titles: &[&str]) -> Vec<u8> {
 }
 
 fn hit(title: &str, url: &str, snippet: &str) -> Hit {
-    Hit { title: title.into(), url: url.into(), snippet: snippet.into(), published_at: None }
+    Hit {
+        title: title.into(),
+        url: url.into(),
+        snippet: snippet.into(),
+        published_at: None,
+        headings: Vec::new(),
+    }
 }
 
 const KEY: &str = "fc-not-a-real-key";

@@ -9,7 +9,9 @@ use openverdict_audit::{Case, Check, CheckId, CheckStatus, Report, Status, audit
 use openverdict_engine::{Engine, Keys};
 use openverdict_models::Model;
 use openverdict_protocol::{canonical, claim::Submission, juror::Bundle, log::Entry};
-use openverdict_trials::{Court, STATEMENT, Scenario, ScriptedJury, Trial, submission};
+use openverdict_trials::{
+    Court, STATEMENT, Scenario, ScratchCorpus, ScriptedJury, Trial, submission,
+};
 use tokio::time::Duration;
 
 use crate::{
@@ -30,6 +32,14 @@ pub(crate) static UNRESOLVED: LazyLock<Honest> =
     LazyLock::new(|| Honest::of(Scenario::SplitUnresolved));
 pub(crate) static RELAUNCHED: LazyLock<Honest> =
     LazyLock::new(|| Honest::of(Scenario::VoidThenRelaunch));
+/// Heard on the files of a [`ScratchCorpus`], and UNRESOLVED, so that it names the unread one.
+pub(crate) static EXCERPTED: LazyLock<Honest> = LazyLock::new(|| {
+    Honest::made_by(async |court| {
+        let corpus = ScratchCorpus::default();
+        let engine = corpus.engine(court, &paced(Scenario::SplitUnresolved));
+        court.decide(&engine, &submission(STATEMENT)).await
+    })
+});
 pub(crate) static LOCAL: LazyLock<Honest> = LazyLock::new(|| Honest::before(jurors::local));
 pub(crate) static GONKA: LazyLock<Honest> =
     LazyLock::new(|| Honest::before(|| jurors::at_gonka(&paced(Scenario::Unanimous))));

@@ -4,20 +4,36 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use openverdict_audit::Status;
 use openverdict_protocol::vote::Phase;
+use openverdict_trials::Scenario;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::{cases::*, forger::Part, staked::SLASHED};
+use crate::{
+    cases::*,
+    forger::{Part, forge},
+    staked::SLASHED,
+};
 
 #[test]
 fn of_a_run_only_what_came_from_outside_is_taken_on_trust() {
-    let unnoticed = sweep(&ONE_ROUND, |part, changer| {
+    let unnoticed = sweep(&Honest::of(Scenario::Unanimous), |part, changer| {
         if let Part::Bundle(_, bundle) = part {
             changer.meet(bundle)
         }
     });
     let page = "/observations/*/seen/pages/*/found";
     assert_eq!(unnoticed, [format!("{page}/mimeType"), format!("{page}/retrievedAt")]);
+}
+
+#[test]
+fn of_an_excerpted_document_only_its_time_is_taken_on_trust() {
+    let unnoticed = sweep(&EXCERPTED, |part, changer| {
+        if let Part::Briefing(Phase::One, run, _) = part {
+            let opened = run.observations.iter_mut().find(|it| it.sources().next().is_some());
+            changer.meet(&mut opened.unwrap().seen)
+        }
+    });
+    assert_eq!(unnoticed, ["/pages/*/found/retrievedAt"]);
 }
 
 #[test]
@@ -31,13 +47,13 @@ fn of_a_failure_only_what_came_from_outside_is_taken_on_trust() {
 }
 
 #[test]
-fn of_the_frozen_evidence_only_how_a_page_came_is_taken_on_trust() {
+fn every_field_of_frozen_evidence_that_jurors_opened_is_checked() {
     let unnoticed = sweep(&ONE_ROUND, |part, changer| {
         if let Part::Evidence(Phase::One, evidence, _) = part {
             changer.meet(evidence)
         }
     });
-    assert_eq!(unnoticed, ["/items/*/finalUrl", "/items/*/mimeType", "/items/*/retrievedAt"]);
+    assert_eq!(unnoticed, [""; 0]);
 }
 
 #[test]
@@ -69,10 +85,15 @@ fn every_field_of_the_ledgers_events_is_checked() {
 fn sweep(honest: &Honest, offer: impl Fn(Part, &mut Changer)) -> Vec<String> {
     let mut changer = Changer::default();
     let mut unnoticed = Vec::new();
+    // What the forger writes when a change leaves a run with no vote.
+    let unchanged = forge(honest, |_| {});
     loop {
-        let report = honest.forged(|part| offer(part, &mut changer));
+        let file = forge(honest, |part| offer(part, &mut changer));
+        let report = honest.audit(&file);
         match changer.changed.take() {
-            Some(field) if report.status == Status::Verified => unnoticed.push(field),
+            Some(field) if report.status == Status::Verified && file != unchanged => {
+                unnoticed.push(field)
+            }
             Some(_) => {}
             None => break report.verifies(),
         }

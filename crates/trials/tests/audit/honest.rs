@@ -29,6 +29,19 @@ fn every_scenario_verifies_and_so_does_the_forgers_copy_without_a_lie() {
 }
 
 #[test]
+fn every_result_says_why() {
+    let codes = Scenario::ALL.map(|scenario| {
+        let honest = Honest::of(scenario);
+        honest.audit(&honest.file).why().map(|why| why.code)
+    });
+    let wanted = ["SUPPORTED", "REFUTED", "SUPPORTED", "SPLIT_JURY", "NOTHING_FOUND", "SUPPORTED"];
+    assert_eq!(codes[..6], wanted.map(Some));
+    assert_eq!(codes[6], None, "a claim that was given up has no result");
+    let why = ONE_ROUND.audit(&ONE_ROUND.file).why().unwrap();
+    assert!(why.text.starts_with("5 of 5 jurors found it true, quoting "), "{}", why.text);
+}
+
+#[test]
 fn a_report_has_every_check_of_the_specification() {
     let numbered = [("C", 3), ("R", 18), ("S", 3), ("D", 3)]
         .into_iter()

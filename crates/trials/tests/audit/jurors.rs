@@ -15,14 +15,13 @@ pub(crate) const SHARD: &str = "70083";
 /// Local jurors whose scores favour any passage that gives the year 1921.
 pub(crate) fn local() -> Vec<Arc<dyn Model>> {
     let parameters = [
-        ("relevant", 0),
-        ("leaning", -4_000),
-        ("firm", 0),
-        ("weight", 500),
-        ("bias", 0),
-        ("margin", 0),
-        ("persuasion", 1_500),
-        ("ground", 0),
+        ("supported", 0),
+        ("refuted", 0),
+        ("slack", 0),
+        ("yesOdds", 1_000),
+        ("noOdds", 1_000),
+        ("weight", 200),
+        ("each", 1),
     ];
     let backend = Backend::Local(LocalPin {
         method: METHOD.into(),

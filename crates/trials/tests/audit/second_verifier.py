@@ -3,7 +3,8 @@
 Usage: python3 second_verifier.py FILE.ovcase
 
 It recomputes blob hashes, inclusion proofs, the chain, evidence roots, run hashes, commitments,
-the result, the Truth Score and the payouts. It checks no signature and replays no conversation.
+the proofs of slices, the result, the Truth Score and the payouts. It checks no signature and replays
+no conversation.
 """
 
 import base64
@@ -106,6 +107,36 @@ def evidence_root(items):
     while len(level) > 1:
         level = [blake(level[n] + level[n : n + 2][-1]) for n in range(0, len(level), 2)]
     return level[0]
+
+
+def proved_root(size, first, leaves, path):
+    path = map(raw, path)
+
+    def fold(start, end):
+        if end <= first or start >= first + len(leaves):
+            return next(path)
+        if end - start == 1:
+            return blake(b"\0" + leaves[start - first])
+        middle = start + (1 << (end - start - 1).bit_length() - 1)
+        return blake(b"\1" + fold(start, middle) + fold(middle, end))
+
+    return fold(0, size)
+
+
+def excerpt(source, snapshot):
+    """Proves a slice against its document's commitment, and that against the snapshot."""
+    shown, committed, leaves = source["slice"], dict(source["commitment"]), []
+    start = shown["from"]
+    for passage, salt in zip(shown["passages"], shown["proof"]["salts"]):
+        leaves.append(raw(salt) + struct.pack("<II", start, shown["totalChars"]) + canonical(passage))
+        start += len(passage["text"])
+    root = proved_root(committed["passages"], shown["first"], leaves, shown["proof"]["path"])
+    expect("slice", root, raw(committed["root"]))
+    if place := committed.pop("inclusion", None):
+        lasting = {**source, "retrievedAt": 0, "commitment": committed}
+        del lasting["slice"]
+        root = proved_root(snapshot["documents"], place["index"], [canonical(lasting)], place["path"])
+        expect("snapshot", root, raw(snapshot["root"]))
 
 
 def run_hash(bundle, ids, phase, root):
@@ -240,7 +271,11 @@ def verify(archive):
         elif kind in ("finalize", "giveUp", "cancel"):
             return conclude(entry, ledger, juries, outputs)
         elif kind == "freezeEvidence":
-            root = evidence_root(blob(action["manifestHash"])["items"])
+            manifest = blob(action["manifestHash"])
+            root, ledger["snapshot"] = evidence_root(manifest["items"]), manifest.get("snapshot")
+            if ledger["snapshot"]:
+                nonce = b"snapshot" + blake(canonical(ledger["snapshot"]))[8:]
+                expect("nonce", nonce, raw(ledger["open"][1]["nonce"]))
             expect("evidence root", root, raw(action["root"]))
             roots[command["claimId"], action["phase"]] = root
         elif kind == "seat":
@@ -255,6 +290,10 @@ def verify(archive):
                 expect("run hash", run, raw(said["runHash"]))
                 expect("commitment", commitment(ids, phase, output, root, run, key), raw(said["commitment"]))
                 expect("revealed vote", {name: output[name] for name in said["vote"]}, said["vote"])
+                for seen in (variant(observation["seen"]) for observation in bundle["observations"]):
+                    for page in seen[1] if seen[0] == "pages" else []:
+                        if "commitment" in page.get("found", {}):
+                            excerpt(page["found"], ledger["snapshot"])
                 outputs.setdefault((claim, phase), []).append(output)
     sys.exit("the verification has not ended")
 

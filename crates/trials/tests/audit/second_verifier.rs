@@ -40,6 +40,7 @@ fn it_reaches_the_end_of_an_honest_case() {
         (&*ONE_ROUND, 5),
         (&DEBATED, 10),
         (&UNRESOLVED, 10),
+        (&EXCERPTED, 10),
         (&RELAUNCHED, 5),
         (&CHALLENGED, 5),
         (&REPLACED, 5),

@@ -16,7 +16,6 @@ use openverdict_protocol::{
     },
     vote::Outcome,
 };
-use openverdict_sources::Sources;
 use openverdict_trials::{Court, Relay, STATEMENT, Scenario, ScriptedJury, Trial, submission};
 use tokio::time::{Duration, sleep};
 
@@ -135,7 +134,7 @@ pub(crate) fn funded() -> Options {
 pub(crate) async fn opened(court: &Court) -> Id {
     let optimistic =
         Optimistic { bond: BOND, proposal_window_ms: WINDOW_MS, challenge_window_ms: WINDOW_MS };
-    let (claim, search) = (submission(STATEMENT), court.sources.provider());
+    let (claim, search) = (submission(STATEMENT), &court.sources);
     court.stores.open_optimistic(&claim, search, funded(), optimistic, None).await.unwrap()
 }
 

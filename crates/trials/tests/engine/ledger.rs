@@ -52,7 +52,10 @@ async fn open_optimistic(stores: &Stores) -> Id {
     let terms =
         Optimistic { bond: MIN_STAKE, proposal_window_ms: 60_000, challenge_window_ms: 60_000 };
     let claim = submission(STATEMENT);
-    stores.open_optimistic(&claim, "scripted", Options::default(), terms, None).await.unwrap()
+    stores
+        .open_optimistic(&claim, &ScriptedSources::default(), Options::default(), terms, None)
+        .await
+        .unwrap()
 }
 
 #[tokio::test(start_paused = true)]

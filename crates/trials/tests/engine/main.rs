@@ -1,5 +1,6 @@
 //! Whole claims through the real engine, with scripted jurors, and the stores beneath it.
 
+mod corpus;
 mod draws;
 mod folder;
 mod independent;
@@ -18,6 +19,7 @@ mod seats;
 mod secrets;
 mod stores;
 mod time_lock;
+mod versions;
 mod weather;
 
 use std::sync::{Arc, Mutex};

@@ -58,8 +58,10 @@ async fn a_challenged_proposal_goes_to_a_jury_and_its_bond_to_the_challenger() {
     court.fund("rival", bond).await;
     let terms = Optimistic { bond, proposal_window_ms: 60_000, challenge_window_ms: 60_000 };
     let (claim, yes) = (submission(STATEMENT), Some(Outcome::Yes));
-    let id =
-        stores.open_optimistic(&claim, "scripted", Options::default(), terms, yes).await.unwrap();
+    let id = stores
+        .open_optimistic(&claim, &ScriptedSources::default(), Options::default(), terms, yes)
+        .await
+        .unwrap();
     let ticket = stores.queue.unfinished().unwrap().remove(0);
     let waiting = engine.settle(&ticket, Patience::Wait).await.unwrap().verification.unwrap();
     assert_eq!((waiting.state(), jury.calls().len()), ("PROPOSED", 0));

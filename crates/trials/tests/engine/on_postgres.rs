@@ -1,6 +1,8 @@
 //! The end-to-end tests again, with every store in a real PostgreSQL.
 #![allow(clippy::duplicate_mod)]
 
+#[path = "corpus.rs"]
+mod corpus;
 #[path = "independent.rs"]
 mod independent;
 #[path = "ledger.rs"]

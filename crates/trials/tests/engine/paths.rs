@@ -148,7 +148,7 @@ async fn a_jury_over_http_decides_on_a_real_corpus() {
     let (court, index) = (VENUE.court(), tempfile::tempdir().unwrap());
     let server = ScriptedServer::start(Scenario::SplitSettled.jury());
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/quillmere-bridge");
-    let corpus = Arc::new(Corpus::open(&[example], index.path()).unwrap());
+    let corpus = Arc::new(Corpus::new(&[example], index.path()));
     let hosts = Hosts::new(8);
     let gateway =
         |pin| Arc::new(Gateway::new(pin, None, &hosts, court.stores.clock.clone()).unwrap()) as _;

@@ -2,7 +2,10 @@
 
 use openverdict_protocol::{
     juror::{Bundle, ErrorCode, StepResult},
-    vote::Outcome::{self, Unsure, Yes},
+    vote::{
+        Outcome::{self, Unsure, Yes},
+        Verdict,
+    },
 };
 use openverdict_trials::*;
 use serde_json::{Value, json};
@@ -168,5 +171,33 @@ async fn jurors_are_shown_the_evidence_cutoff_unless_it_is_yet_to_come() {
             let deadline = input["claim"]["relevantDeadline"].as_str().unwrap();
             assert!(deadline.starts_with(shown), "{deadline}");
         }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_article_on_two_sites_counts_once_and_a_shared_sentence_does_not() {
+    const SHARED: &str = "The Harrowgate ferry first sailed in 1921.";
+    let wire = format!(
+        "<p>{SHARED} Eleven passengers were aboard, the harbour office said on Tuesday.<p>The boat \
+         was built upriver, and cost the county more than it had planned to spend."
+    );
+    let own = |story: &str| format!("<p>{SHARED}<p>{story}");
+    let credited = format!("<p>By the Coastal Wire{wire}<p>More local news.");
+    for (first, second, result) in [
+        (wire, credited, Verdict::Unresolved),
+        (
+            own("Its first master was a miller."),
+            own("Fares have since doubled twice."),
+            Verdict::Yes,
+        ),
+    ] {
+        let mut court = Court::new();
+        court.sources = ScriptedSources::of(&[
+            ("https://one.example/a", &first),
+            ("https://two.example/b", &second),
+        ]);
+        let trial = court.hear(&Scenario::Unanimous.jury()).await;
+        assert_eq!(trial.result(), Some(result));
+        trial.assert_verified();
     }
 }

@@ -88,9 +88,9 @@ async fn a_resume_with_another_search_is_refused_and_loses_nothing() {
     let crash = Crash::at(VENUE, &jury, |_, next| *next == Write::ToolResult).await;
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("note.txt"), "A note on ferries.").unwrap();
-    let corpus = Corpus::open(&[folder.path().join("note.txt")], &folder.path().join("index"));
+    let corpus = Corpus::new(&[folder.path().join("note.txt")], &folder.path().join("index"));
     let models = jury.gateways(crash.court.stores.clock.clone());
-    let other = Engine::new(crash.court.stores.clone(), models, Arc::new(corpus.unwrap())).unwrap();
+    let other = Engine::new(crash.court.stores.clone(), models, Arc::new(corpus)).unwrap();
     let refused = other.settle(&crash.ticket, Patience::GiveUp).await;
     assert!(matches!(refused, Err(Error::SearchChanged(_))));
     assert_eq!(crash.resume(&jury, Duration::ZERO).await.unwrap().result(), Some(Verdict::Yes));

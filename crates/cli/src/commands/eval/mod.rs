@@ -31,9 +31,11 @@ pub(super) async fn run(setup: &Setup, args: Eval) -> Result<Exit> {
     interrupt::advise(setup, "Nothing is lost: the same command, without --fresh, carries on.");
 
     let started = Instant::now();
-    let sources = court.sources(&trial.corpus.paths, trial.min_sites)?;
+    let (paths, min_sites) = (&trial.corpus.paths, trial.min_sites());
+    // Every claim is heard on one snapshot, so that the results belong together.
+    let sources = court.fixed_sources(paths, min_sites)?;
     let indexing_seconds = started.elapsed().as_secs_f64();
-    let conditions = Conditions::of(&court, &setup.config()?, &*sources, trial.min_sites).await?;
+    let conditions = Conditions::of(&court, &setup.config()?, &*sources, min_sites).await?;
     let mut notebook = Notebook::open(&court, &conditions, args.fresh)?;
 
     let (mut results, mut untried) = (Vec::new(), Vec::new());

@@ -86,7 +86,7 @@ impl Conditions {
             models,
             jury_hash: canonical::hash(&(manifests, staked)),
             search: sources.provider().into(),
-            sources_hash: sources.digest().unwrap_or_else(web),
+            sources_hash: sources.snapshot().await?.map_or_else(web, |snapshot| snapshot.digest()),
             min_sites,
             ledger_key: court.home.ledger_key(),
         })

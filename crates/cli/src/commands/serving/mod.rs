@@ -98,6 +98,7 @@ pub(super) async fn run(setup: &Setup, command: Command) -> Result<Exit> {
 
 async fn serve(setup: &Setup, args: Serve, stop: &Stop) -> Result<()> {
     let (settings, works) = (setup.config()?.server, !args.no_work);
+    process::return_freed_memory();
     let wanted_files = u64::from(settings.max_connections.get()) + SPARE_FILES;
     if let Some(limit) = process::raise_open_file_limit().filter(|limit| *limit < wanted_files) {
         tracing::warn!(limit, "the limit on open files is too low for max_connections");
@@ -106,7 +107,7 @@ async fn serve(setup: &Setup, args: Serve, stop: &Stop) -> Result<()> {
     let listener = bind(args.listen.unwrap_or(settings.listen)).await?;
     let court = setup.court()?;
     let options = court.options(&args.trial, 0, None).await?;
-    let sources = court.sources(&args.trial.corpus.paths, args.trial.min_sites)?;
+    let sources = court.sources(&args.trial.corpus.paths, args.trial.min_sites())?;
     let opening = Parts::open(setup, &court, sources, options, works, stop.draining.clone());
     let Some(parts) = stop.draining.run_until_cancelled(opening).await else { return Ok(()) };
     let Parts { service, app } = parts?;
@@ -117,6 +118,7 @@ async fn serve(setup: &Setup, args: Serve, stop: &Stop) -> Result<()> {
 
 async fn work(setup: &Setup, args: Worker, stop: &Stop) -> Result<()> {
     process::raise_open_file_limit();
+    process::return_freed_memory();
     let listener = match args.listen {
         Some(address) => Some(bind(address).await?),
         None => None,

@@ -35,7 +35,8 @@ impl Parts {
         draining: CancellationToken,
     ) -> Result<Self> {
         let (config, home) = (setup.config()?, &court.home);
-        let limits = config.server.limits().map_err(explain)?;
+        let mut limits = config.server.limits().map_err(explain)?;
+        limits.juries = limits.juries.min(court.jury.capacity());
         let mut tools = Tools::default();
         tools.crawler = Some(research::crawler(&config)?);
         let sponsor = config.sui.as_ref().map(|sui| network::sui_ledger(home, sui));

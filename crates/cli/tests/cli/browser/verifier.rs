@@ -43,7 +43,10 @@ fn a_browser_gives_the_command_lines_report_served_or_offline() {
     }));
     let verdict = desk.check(&["--json"]).exits(0).json();
     let key = &verdict["ledgerKey"];
-    let files = unzip(&fs::read(desk.path("case.ovcase")).unwrap()).unwrap();
+    // With its documents, the browser extracts each again.
+    let id = verdict["claimId"].as_str().unwrap();
+    desk.run(&["export", id, "--with-documents", "--out", "whole.ovcase"]).exits(0);
+    let files = unzip(&fs::read(desk.path("whole.ovcase")).unwrap()).unwrap();
     let pdf = files.iter().find(|(_, bytes)| bytes.starts_with(b"%PDF")).expect("one was opened").0;
     let changed = |name, change: &dyn Fn(&mut Files)| {
         let mut files = files.clone();
@@ -77,6 +80,7 @@ fn a_browser_gives_the_command_lines_report_served_or_offline() {
         "huge": desk.path("huge.ovcase"),
         "trials": {
             "honest": trial(&desk, "case.ovcase", key, 0),
+            "with-documents": trial(&desk, "whole.ovcase", key, 0),
             "changed-blob": changed("blob.ovcase", &|files| files.get_mut(pdf).unwrap().push(b' ')),
             "changed-entry": changed("entry.ovcase", &turn_a_vote),
             "untrusted": trial(&desk, "case.ovcase", &json!(Hash::of("another ledger")), 3),

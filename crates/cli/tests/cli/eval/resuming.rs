@@ -105,7 +105,7 @@ fn a_result_is_reused_aloud_and_only_under_the_same_conditions() {
     let models = desk.server().configuration();
     desk.write("warmer.toml", models.replacen("family", "temperature = 1\nfamily", 1));
     assert_eq!(run(&["--config", "warmer.toml"]).json()["reused"], 0);
-    assert_eq!(run(&["--min-sites", "1"]).json()["reused"], 0);
+    assert_eq!(run(&["--min-sites", "2"]).json()["reused"], 0);
     for text in ["The bridge is old.", "The bridge is new."] {
         desk.write("note.txt", text);
         assert_eq!(run(&["--corpus", "note.txt"]).json()["reused"], 0);

@@ -33,7 +33,7 @@ fn an_expired_claim_is_incomplete_until_it_is_renewed() {
 
     let renewal = site.desk.run(&["archive", "renew", &renewed, "--epochs", "5", "--json"]);
     let quilts = renewal.exits(0).json()["quilts"].as_array().unwrap().clone();
-    assert!(quilts.len() == 4 && quilts.iter().all(|quilt| quilt["endEpoch"] == 16), "{quilts:?}");
+    assert!(quilts.len() == 3 && quilts.iter().all(|quilt| quilt["endEpoch"] == 16), "{quilts:?}");
     site.audit(&renewed, &court, &[]).exits(0);
     site.audit(&other, &court, &[]).exits(3);
 

@@ -7,7 +7,7 @@ use tokenizers::Tokenizer;
 use self::parts::{Config, Parts};
 use super::attention::Attention;
 use crate::checkpoint::{MAX_TOKENS, Weights, token_ids};
-use crate::math::{Gelu, Linear, Matrix, Norm, Quantised, Tokens, add, multiply, softmax};
+use crate::math::{Activation, Linear, Matrix, Norm, Quantised, Tokens, add, multiply, softmax};
 use crate::{Cpu, Error, Files, Result};
 
 /// Reads a question, and gives a logit for each of a fixed set of answers.
@@ -142,10 +142,9 @@ impl FeedForward {
     fn apply(&self, cpu: Cpu, tokens: &mut Tokens) {
         let input = normalised(cpu, &self.norm, tokens);
         let wide = Quantised::in_parts(&input, self.widen.outputs(), |part| {
-            let mut gates = Gelu::TANH.apply(cpu, self.gate.apply_part(&input, part.clone()));
-            let mut wide = self.widen.apply_part(&input, part);
-            gates.values_mut().iter_mut().zip(wide.values_mut()).for_each(|(gate, x)| *x *= *gate);
-            wide
+            let gates =
+                Activation::GELU_TANH.apply(cpu, self.gate.apply_part(&input, part.clone()));
+            self.widen.apply_part(&input, part).times(gates)
         });
         self.narrow.add_to(tokens, &wide);
     }

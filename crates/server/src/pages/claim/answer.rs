@@ -1,10 +1,11 @@
 //! How a claim ended, and why.
 
 use maud::{Markup, html};
+use openverdict_audit::Why;
 use openverdict_protocol::{
     claim::DEFAULT_CRITERIA,
     rules::{Certificate, Conclusion, Verification},
-    vote::{Outcome, Verdict, Vote, quorum},
+    vote::{JURY_SIZE, Outcome, Verdict, Vote, quorum},
 };
 
 use super::{
@@ -21,6 +22,8 @@ const LEAD_CHARS: usize = 420;
 pub(super) struct Answer {
     label: String,
     pub(super) headline: &'static str,
+    /// Of a jury's result. It may quote a search, so a link preview leaves it out.
+    reason: Option<String>,
     pub(super) why: String,
     /// A ledger certifies sealed runs unseen, so only an audit finds a false one.
     pub(super) fails_audit: bool,
@@ -32,13 +35,31 @@ pub(super) fn noun(certificate: Option<&Certificate>) -> &'static str {
 }
 
 impl Answer {
-    pub(super) fn of(verification: &Verification, conclusion: &Conclusion, criteria: &str) -> Self {
+    pub(super) fn of(
+        verification: &Verification,
+        conclusion: &Conclusion,
+        criteria: &str,
+        hearing: &Hearing,
+    ) -> Self {
         match conclusion {
             Conclusion::Certified(certificate) if certificate.reviewed => {
                 let mut answer = Self::by_jury(verification, certificate.result);
+                let research: Vec<_> = hearing.jurors.iter().filter_map(Juror::research).collect();
+                answer.reason = Why::of(verification, &research).map(|why| why.text);
                 // Criteria can make any statement true, so even a link preview tells of them.
                 if criteria != DEFAULT_CRITERIA {
-                    answer.why += " They judged it by criteria that its submitter wrote.";
+                    answer.why += &match hearing
+                        .jurors
+                        .iter()
+                        .filter(|it| it.reads_criteria)
+                        .count()
+                    {
+                        0 => " Its submitter wrote criteria, which none of them could read.".into(),
+                        JURY_SIZE => " They judged it by criteria that its submitter wrote.".into(),
+                        some => format!(
+                            " Its submitter wrote criteria, which only {some} of them could read and apply."
+                        ),
+                    };
                 }
                 answer
             }
@@ -48,6 +69,7 @@ impl Answer {
                 why: "It was proposed on a bond, and stood because nobody matched the bond in \
                       time. No jury reviewed it, so it has no evidence and no Truth Score."
                     .into(),
+                reason: None,
                 fails_audit: false,
             },
             Conclusion::GaveUp(reason) => Self::closed(words::giving_up(*reason)),
@@ -63,6 +85,7 @@ impl Answer {
             label: "Closed without a verdict".into(),
             headline: "This claim was closed without a verdict.",
             why: format!("{why} That says nothing about whether the statement is true."),
+            reason: None,
             fails_audit: false,
         }
     }
@@ -114,6 +137,7 @@ impl Answer {
             label: format!("Verdict {result}"),
             headline,
             why: course + rule,
+            reason: None,
             fails_audit: false,
         }
     }
@@ -146,6 +170,7 @@ impl Answer {
                         span.visually-hidden { ". " }
                         (self.headline)
                     }
+                    @if let Some(reason) = &self.reason { p.serif dir="auto" data-why { (reason) } }
                     p.serif { (self.why) }
                     (lead(hearing, certificate.result))
                     (cautions(certificate, hearing))
@@ -194,6 +219,7 @@ fn lead(hearing: &Hearing, result: Verdict) -> Markup {
                 blockquote dir="auto" { (quote.words) }
                 figcaption.small.muted {
                     "The passage that they quoted most, from " (document::link(hearing.id, quote.item, Some(quote.words)))
+                    @if !quote.location.is_empty() { ", " bdi { (quote.location) } }
                 }
             }
         }
@@ -206,6 +232,12 @@ fn cautions(certificate: &Certificate, hearing: &Hearing) -> Markup {
     html! {
         @if hearing.jurors.iter().any(Juror::is_local) {
             p.small { "Small local models sat on this jury, which makes it " a href="#basis" { "a weak one" } "." }
+        }
+        @if let Some(unread) = &hearing.unread {
+            details.small {
+                summary { "The jurors could not read all of " (count(unread.total, "file")) "." }
+                ul { @for file in &unread.files { li { bdi { (file.url) } ": " bdi { (file.reason) } } } }
+            }
         }
         @if certificate.attempt > 1 {
             p.small {

@@ -8,6 +8,7 @@ use openverdict_protocol::{
     evidence::{
         Item, OBJECTION_URL, ROUND_ONE_URL, STATEMENT_URL, SUBMITTED_TEXT_URL, SourceClass,
     },
+    slice::Shown,
     text::Text,
     web,
 };
@@ -91,7 +92,13 @@ pub(super) fn merged<T>(mut found: Vec<(Range<usize>, T)>) -> Vec<(Range<usize>,
     passages
 }
 
-/// The whole text, with each of `quotes` marked.
+/// What jurors were shown of the one document that `items` name, unless they had it whole.
+pub(super) fn shown<'a>(items: impl IntoIterator<Item = &'a Item>) -> Option<String> {
+    let shown: Shown = items.into_iter().filter_map(|item| item.source.slice.as_ref()).collect();
+    Some(shown.text()).filter(|text| !text.is_empty())
+}
+
+/// `text`, with each of `quotes` marked.
 pub(super) fn show(
     id: Id,
     statement: &str,
@@ -111,6 +118,10 @@ pub(super) fn show(
                 dt { "Address" }
                 dd { (outside_link(&source.final_url, &source.final_url)) }
             }
+            @if let Some(date) = &source.published_at {
+                dt { "Published" }
+                dd { (date) }
+            }
             dt { "Archived" }
             dd { (when(source.retrieved_at)) }
             dt { "Fingerprint" }
@@ -118,6 +129,7 @@ pub(super) fn show(
         }
         p.notice.small {
             "This is somebody else’s text, as it was extracted for the jurors. The original may have changed since."
+            @if source.commitment.is_some() { " The record holds only the parts that they read." }
             @if !passages.is_empty() { " The passages that they quoted are marked." }
         }
         article.archived.serif.keep-lines dir="auto" {

@@ -1,12 +1,17 @@
 //! The jurors' quotes, for and against, each within the text of its archived page.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
 
 use maud::{Markup, html};
 use openverdict_protocol::{
+    Hash,
     evidence::Item,
     juror::{Assessment, Citation, Output},
-    text::Texts,
+    slice::Location,
+    text::Text,
     vote::Verdict,
 };
 
@@ -15,7 +20,7 @@ use super::{
     hearing::Hearing,
     words,
 };
-use crate::{ApiError, claims::Reader};
+use crate::{ApiError, claims::Reader, pages::parts::sentence};
 
 /// On each side of a quote.
 const CONTEXT_CHARS: usize = 140;
@@ -35,8 +40,14 @@ pub(super) struct Quote<'a> {
     side: Side,
     pub(super) item: &'a Item,
     pub(super) words: &'a str,
+    pub(super) location: &'a Location,
+    /// Whether it is from a copy of an article that its seat had already quoted.
+    is_copy: bool,
     is_found: bool,
 }
+
+/// By the hash of each document's whole text.
+type Texts = BTreeMap<Hash, Text>;
 
 pub(super) fn quotes<'a>(hearing: &'a Hearing) -> Vec<Quote<'a>> {
     let mut quotes = Vec::new();
@@ -50,6 +61,8 @@ pub(super) fn quotes<'a>(hearing: &'a Hearing) -> Vec<Quote<'a>> {
                 side: side(&run.validated_output, citation),
                 item,
                 words: &citation.quote,
+                location: &checked.location,
+                is_copy: checked.copy_of.is_some(),
                 is_found: checked.found,
             }));
         }
@@ -92,14 +105,17 @@ pub(super) async fn evidence(
 ) -> Result<Markup, ApiError> {
     let (mut found, mut texts) = (quotes(hearing), Texts::default());
     for hash in found.iter().map(|it| it.item.source.canonical_hash).collect::<BTreeSet<_>>() {
-        if let Some(text) = reader.text(hash).await? {
-            texts.insert(text);
-        }
+        let items = hearing.documents.iter().filter(|item| item.source.canonical_hash == hash);
+        let text = match document::shown(items) {
+            None => reader.text(hash).await?,
+            shown => shown,
+        };
+        texts.extend(text.map(|text| (hash, Text::new(text))));
     }
     // The record's word is taken only for a page that cannot be read here.
-    let is_absent = |quote: &mut Quote| match texts.get(quote.item.source.canonical_hash) {
-        Ok(text) => !text.has_quote(quote.words),
-        Err(_) => !quote.is_found,
+    let is_absent = |quote: &mut Quote| match texts.get(&quote.item.source.canonical_hash) {
+        Some(text) => !text.has_quote(quote.words),
+        None => !quote.is_found,
     };
     let absent: Vec<_> = found.extract_if(.., is_absent).collect();
     let on = |side| found.iter().filter(|quote| quote.side == side).collect::<Vec<_>>();
@@ -162,13 +178,13 @@ fn pages(hearing: &Hearing, quotes: &[&Quote], texts: &Texts) -> Markup {
             article.source {
                 h4 dir="auto" { (document::name(item)) }
                 p.small.muted { (document::origin(item)) }
-                @if let Ok(text) = texts.get(item.source.canonical_hash) {
+                @if let Some(text) = texts.get(&item.source.canonical_hash) {
                     @let found = page.iter().filter_map(|it| Some((text.locate(it.words)?, *it)));
                     @for (place, quotes) in merged(found.collect()) {
                         figure {
                             blockquote dir="auto" { (passage(text.as_str(), place)) }
                             figcaption.small.muted {
-                                (quoted_by(&quotes)) " "
+                                (located(quotes[0])) (quoted_by(&quotes)) " "
                                 a.screen-only href=(document::address(hearing.id, item, Some(quotes[0].words))) { "Read the archived page" }
                             }
                         }
@@ -183,6 +199,13 @@ fn pages(hearing: &Hearing, quotes: &[&Quote], texts: &Texts) -> Markup {
                 }
             }
         }
+    }
+}
+
+fn located(quote: &Quote) -> Markup {
+    html! {
+        @if !quote.location.is_empty() { bdi { (sentence(&quote.location.to_string())) } " " }
+        @if quote.is_copy { "This is a copy of another quoted article, and the two count as one source. " }
     }
 }
 

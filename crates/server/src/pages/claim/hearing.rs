@@ -1,11 +1,13 @@
 //! All that one attempt has made public. A run is here only once its key is on the ledger.
 
+use openverdict_models::local::TEMPLATE;
 use openverdict_protocol::{
     Id,
+    corpus::Unread,
     debate::Turn,
     evidence::{EvidenceManifest, Item, Omission},
-    juror::{Answer, Bundle, FailureRecord, Observation, Seen},
-    rules::{Agent, Attempt, Seat},
+    juror::{Answer, Bundle, FailureRecord, Manifest, Observation, Seen},
+    rules::{Agent, Attempt, Seat, Verification},
     vote::{Phase, Vote},
 };
 
@@ -24,6 +26,8 @@ pub(super) struct Hearing<'a> {
     /// What was frozen, and what the public runs opened.
     pub(super) documents: Vec<Item>,
     pub(super) omitted: Vec<Omission>,
+    /// The corpus's files that no juror could read, if this attempt ended UNRESOLVED.
+    pub(super) unread: Option<Unread>,
     /// Of the run that voided the attempt.
     pub(super) failure: Option<FailureRecord>,
 }
@@ -32,6 +36,8 @@ pub(super) struct Juror<'a> {
     /// From 1.
     pub(super) number: usize,
     pub(super) agent: &'a Agent,
+    /// Whether its model is given a claim's own criteria.
+    pub(super) reads_criteria: bool,
     /// One for each round so far.
     pub(super) ballots: Vec<Ballot<'a>>,
 }
@@ -46,9 +52,10 @@ impl<'a> Hearing<'a> {
     pub(super) async fn read(
         app: &App,
         reader: &mut Reader<'_>,
-        id: Id,
+        verification: &Verification,
         attempt: &'a Attempt,
     ) -> Result<Self, ApiError> {
+        let id = verification.id;
         let mut hearing = Self {
             id,
             attempt,
@@ -56,11 +63,15 @@ impl<'a> Hearing<'a> {
             debate: Debate::read(app, reader, id, attempt).await?,
             documents: Vec::new(),
             omitted: Vec::new(),
+            unread: None,
             failure: reader.optional(attempt.void.and_then(|void| void.record_hash)).await?,
         };
         // The second freeze holds all of the first.
         let frozen = attempt.evidence.last().map(|frozen| frozen.manifest_hash);
-        if let Some(EvidenceManifest { items, omitted, .. }) = reader.optional(frozen).await? {
+        let evidence = reader.optional(frozen).await?;
+        let certificate = verification.certificate().filter(|it| it.claim_id == attempt.claim_id);
+        hearing.unread = reader.unread(certificate, evidence.as_ref()).await?;
+        if let Some(EvidenceManifest { items, omitted, .. }) = evidence {
             (hearing.documents, hearing.omitted) = (items, omitted);
         }
         let drawn = attempt.rounds.first().map_or(&[][..], |round| &round.seats);
@@ -75,7 +86,10 @@ impl<'a> Hearing<'a> {
                 let run = reader.open(seat, sealed.as_ref());
                 ballots.push(Ballot { phase: round.phase, seat, run });
             }
-            hearing.jurors.push(Juror { number: index + 1, agent, ballots });
+            let manifest: Option<Manifest> =
+                reader.optional(Some(agent.profile.manifest_hash)).await?;
+            let reads_criteria = manifest.is_some_and(|it| it.model.reads_criteria());
+            hearing.jurors.push(Juror { number: index + 1, agent, reads_criteria, ballots });
         }
         let runs = hearing.jurors.iter().filter_map(Juror::research);
         let failed = hearing.failure.iter().flat_map(|record| &record.observations);
@@ -119,7 +133,7 @@ impl Juror<'_> {
 
     /// What it wrote, less the marks that a label on the page stands for.
     pub(super) fn prose(&self, text: &str) -> String {
-        if self.is_local() { text.replace("[template] ", "") } else { text.into() }
+        if self.is_local() { text.replace(&format!("{TEMPLATE} "), "") } else { text.into() }
     }
 }
 

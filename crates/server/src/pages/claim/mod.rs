@@ -25,7 +25,7 @@ use axum::{
     routing::get,
 };
 use maud::{Markup, html};
-use openverdict_protocol::{Hash, Id, rules::Verification, text::Texts};
+use openverdict_protocol::{Hash, Id, rules::Verification, text::Text};
 
 use self::hearing::Hearing;
 use super::{
@@ -104,7 +104,7 @@ async fn voided(app: App, verification: Verification, number: u8) -> Result<Resp
     let mut reader = Reader::new(&app);
     let submission = reader.submission(&verification.terms).await?;
     let statement = page::statement_of(&submission);
-    let hearing = Hearing::read(&app, &mut reader, id, attempt).await?;
+    let hearing = Hearing::read(&app, &mut reader, &verification, attempt).await?;
     let failure = hearing.failure.as_ref().map(|record| &record.failure);
     let body = html! {
         p.eyebrow { "Voided attempt" }
@@ -138,19 +138,22 @@ async fn source(
 async fn archived(app: App, verification: Verification, hash: Hash) -> Result<Bytes, ApiError> {
     let (id, mut reader, mut hearings) = (verification.id, Reader::new(&app), Vec::new());
     for attempt in verification.attempts.iter().rev() {
-        hearings.push(Hearing::read(&app, &mut reader, id, attempt).await?);
+        hearings.push(Hearing::read(&app, &mut reader, &verification, attempt).await?);
     }
     let unknown = || ApiError::not_found("source", "source");
-    let mut documents = hearings.iter().flat_map(|hearing| &hearing.documents);
-    let item = documents.find(|item| item.source.canonical_hash == hash).ok_or_else(unknown)?;
-    let mut texts = Texts::default();
-    texts.insert(reader.text(hash).await?.ok_or_else(unknown)?);
+    let documents = hearings.iter().flat_map(|hearing| &hearing.documents);
+    let documents: Vec<_> = documents.filter(|item| item.source.canonical_hash == hash).collect();
+    let item = *documents.first().ok_or_else(unknown)?;
+    let text = match item.source.commitment {
+        Some(_) => document::shown(documents),
+        None => reader.text(hash).await?,
+    };
+    let text = Text::new(text.ok_or_else(unknown)?);
     let quotes = hearings.iter().flat_map(evidence::quotes);
     let quotes = quotes.filter(|quote| quote.item.source.canonical_hash == hash);
     let quotes: BTreeSet<_> = quotes.map(|quote| quote.words).collect();
     let submission = reader.submission(&verification.terms).await?;
-    let text = texts.get(hash).map_err(ApiError::internal)?;
-    let body = document::show(id, page::statement_of(&submission), item, text, quotes);
+    let body = document::show(id, page::statement_of(&submission), item, &text, quotes);
     let title = preview::title("Archived source", &document::name(item));
     let page = annex(title, "The text of a page, as it was archived for a jury.", body).to_bytes();
     if verification.conclusion.is_some() && reader.is_whole {

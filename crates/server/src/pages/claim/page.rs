@@ -89,12 +89,13 @@ pub(super) async fn on_ledger(
 ) -> Result<Page, ApiError> {
     let Verification { id, terms, conclusion, .. } = verification;
     let submission = reader.submission(terms).await?;
-    let hearing = Hearing::read(app, reader, *id, verification.attempt()).await?;
+    let hearing = Hearing::read(app, reader, verification, verification.attempt()).await?;
     let (certificate, coin) = (verification.certificate(), Coin::of(app, verification).await?);
     let basis = audit.and_then(|audit| audit.case.as_ref()).map(openverdict_engine::basis);
     let (standing, state) = match conclusion {
         Some(conclusion) => {
-            let mut answer = Answer::of(verification, conclusion, &submission.resolution_criteria);
+            let mut answer =
+                Answer::of(verification, conclusion, &submission.resolution_criteria, &hearing);
             answer.fails_audit = audit.is_some_and(|audit| audit.status == Status::Failed);
             let shown = match certificate {
                 Some(certificate) => answer.show(certificate, &hearing),

@@ -177,7 +177,7 @@ pub(super) fn case_file(id: Id) -> Markup {
         p.print-only { "Open this claim’s page in a browser to replay its record, or to download its case file." }
         p.download.screen-only {
             a href={ "/api/claims/" (id) "/case" } download { "Download the case file" }
-            span.muted { ". It holds the whole record, and every page that the jurors opened. " code { "openverdict audit" } " checks it offline." }
+            span.muted { ". It holds the whole record, with all that the jurors read. " code { "openverdict audit" } " checks it offline." }
         }
     }
 }

@@ -119,7 +119,7 @@ async fn fetch(app: &App, url: String) -> Result<(String, Option<String>), ApiEr
                 _ => ApiError::new(StatusCode::BAD_GATEWAY, "FETCH_FAILED", error).of_field("url"),
             },
         )?;
-    Ok((page.text, Some(page.final_url)))
+    Ok((page.document.text, Some(page.final_url)))
 }
 
 /// A hosted model, if possible one that answered its last probe.

@@ -165,7 +165,9 @@ async fn on_sui_a_withdrawal_counts_toward_the_rate_limit() {
     let (stores, mut options) = (court.stores.clone(), Options::default());
     (options.account, options.budget.committee) = ("ada".into(), MIN_BOND);
     let terms = Optimistic { bond: MIN_BOND, proposal_window_ms: 600_000, challenge_window_ms: 1 };
-    let id = stores.open_optimistic(&submission(STATEMENT), "corpus", options, terms, None).await;
+    let id = stores
+        .open_optimistic(&submission(STATEMENT), &ScriptedSources::default(), options, terms, None)
+        .await;
     stores.party("ada").cancel(id.unwrap()).await.unwrap();
     let ticket_id = stores.party("ada").tickets().await.unwrap()[0].ticket_id;
 

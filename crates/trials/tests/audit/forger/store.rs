@@ -10,7 +10,7 @@ use openverdict_protocol::{
     rules::{ClaimAction, SeatAction},
     text::Texts,
 };
-use serde::{Serialize, de::DeserializeOwned};
+use serde::Serialize;
 
 pub(crate) struct Store {
     blobs: BTreeMap<Hash, Vec<u8>>,
@@ -46,7 +46,7 @@ impl Store {
         self.put(canonical::to_string(record))
     }
 
-    pub(super) fn load<T: Serialize + DeserializeOwned>(&self, hash: Hash) -> T {
+    pub(super) fn load<T: canonical::Record>(&self, hash: Hash) -> T {
         canonical::read(&self.blobs[&hash]).unwrap()
     }
 

@@ -138,6 +138,6 @@ fn local_scores_that_were_changed_under_the_ballot() {
 #[test]
 fn a_version_or_an_attestation_that_this_build_cannot_check_is_incomplete() {
     ONE_ROUND.with_bundle(|bundle| bundle.versions.quote_fold = "quote-fold-v9".into()).lacks(V1);
-    ONE_ROUND.with_bundle(|bundle| bundle.version = 2).lacks(V1);
+    ONE_ROUND.with_bundle(|bundle| bundle.version += 1).lacks(V1);
     ONE_ROUND.with_bundle(|bundle| bundle.attestation = Some("trust me".into())).lacks(V1);
 }

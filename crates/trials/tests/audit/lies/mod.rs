@@ -10,6 +10,7 @@ mod optimistic;
 mod ownership;
 mod research;
 mod roster;
+mod slices;
 
 use openverdict_audit::Report;
 use openverdict_protocol::{

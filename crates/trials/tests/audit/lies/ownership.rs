@@ -67,12 +67,12 @@ fn a_seat_that_names_gonka_as_its_provider_and_calls_another_host() {
 
 #[test]
 fn a_run_made_before_its_evidence_was_frozen() {
-    ONE_ROUND.with_briefing(|run, _| shift(&mut run.observations, |ms| ms - HOUR_MS)).fails(&[P9]);
+    DEBATED.with_briefing(|run, _| shift(&mut run.observations, |ms| ms - HOUR_MS)).fails(&[P9]);
 }
 
 #[test]
 fn a_run_that_ended_after_its_approval() {
-    ONE_ROUND.with_briefing(|run, _| shift(&mut run.observations, |ms| ms + 100_000)).fails(&[P9]);
+    DEBATED.with_briefing(|run, _| shift(&mut run.observations, |ms| ms + 100_000)).fails(&[P9]);
 }
 
 #[test]

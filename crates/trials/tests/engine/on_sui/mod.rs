@@ -1,6 +1,8 @@
 //! The end-to-end tests again on the simulators, and what only happens there.
 #![allow(clippy::duplicate_mod)]
 
+#[path = "../corpus.rs"]
+mod corpus;
 #[path = "../independent.rs"]
 mod independent;
 #[path = "../misconduct.rs"]

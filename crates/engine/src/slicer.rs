@@ -1,0 +1,73 @@
+//! Cuts slices from a page without holding it in memory or extracting it again.
+
+use std::{
+    io::{self, BufRead, BufReader, BufWriter, Seek, Write},
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use openverdict_protocol::{
+    corpus::PassageTree,
+    slice::{Passage, Slice, Span},
+};
+use openverdict_sources::Page;
+use tempfile::SpooledTempFile;
+
+const MAX_BYTES_IN_MEMORY: usize = 256 << 10;
+/// Slicing this many characters takes about a millisecond.
+pub(crate) const SMALL_TEXT: usize = 64 << 10;
+
+/// A passage, with its headings apart, and only where they change: they can be the larger part.
+type Line = (Passage, Option<Arc<[String]>>);
+
+pub(crate) struct Slicer {
+    /// A [`Line`] of JSON for each passage.
+    lines: Mutex<SpooledTempFile>,
+    total_chars: u32,
+    /// Present for a document of a corpus.
+    tree: Option<PassageTree>,
+}
+
+impl Slicer {
+    /// Blocks.
+    pub(crate) fn new(page: &Page) -> io::Result<Self> {
+        let mut lines = BufWriter::new(SpooledTempFile::new(MAX_BYTES_IN_MEMORY));
+        let mut above = Arc::default();
+        for mut passage in page.document.passages() {
+            let headings = std::mem::take(&mut passage.location.headings);
+            let changed = (headings != above).then(|| headings.clone());
+            serde_json::to_writer(&mut lines, &(passage, changed))?;
+            lines.write_all(b"\n")?;
+            above = headings;
+        }
+        Ok(Self {
+            lines: Mutex::new(lines.into_inner()?),
+            total_chars: page.document.text.chars().count() as u32,
+            tree: page.commitment.as_ref().map(|_| page.document.passage_tree(&page.raw)),
+        })
+    }
+
+    pub(crate) fn is_small(&self) -> bool {
+        self.total_chars as usize <= SMALL_TEXT
+    }
+
+    /// Blocks.
+    pub(crate) fn cut(&self, span: Span) -> io::Result<Slice> {
+        let mut file = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
+        file.rewind()?;
+        let (mut above, mut failure) = (Arc::default(), None);
+        let read = |line: io::Result<String>| -> io::Result<Passage> {
+            let (mut passage, changed): Line = serde_json::from_str(&line?)?;
+            above = changed.unwrap_or_else(|| Arc::clone(&above));
+            passage.location.headings = above.clone();
+            Ok(passage)
+        };
+        let passages = BufReader::new(&mut *file).lines().map(read);
+        let passages = passages.map_while(|read| read.map_err(|it| failure = Some(it)).ok());
+        let slice = Slice::cut(passages, self.total_chars, span);
+        match (failure, &self.tree) {
+            (Some(failure), _) => Err(failure),
+            (None, Some(tree)) => Ok(tree.prove(slice)),
+            (None, None) => Ok(slice),
+        }
+    }
+}

@@ -1,0 +1,137 @@
+//! Finds the dates, amounts and version numbers of a text.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use super::amounts::{self, Unit};
+use super::dates;
+use super::tokens::{Cursor, tokens};
+use super::value::{Kind, Value};
+use crate::words::{is_among, is_keyword, is_name, is_number, stems};
+
+#[derive(Clone)]
+pub(super) struct Figure {
+    pub(super) value: Value,
+    /// With the words that bound it, and a date's "in" or "on".
+    pub(super) range: Range<usize>,
+    /// As it is written, without an "in" or "on", and with the unit that its column implies.
+    pub(super) text: String,
+    pub(super) is_bounded: bool,
+    pub(super) has_preposition: bool,
+    /// The year in the header of its column.
+    pub(super) column_year: Option<f64>,
+    /// The stems of the words around it.
+    pub(super) context: BTreeSet<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Scan {
+    pub(super) figures: Vec<Figure>,
+    /// Numbers that name something, as in "Apollo 11" and "version 3.7".
+    pub(super) versions: Vec<String>,
+}
+
+pub(super) fn scan(text: &str, is_source: bool) -> Scan {
+    let (tokens, mut found) = (tokens(text), Scan::default());
+    let mut cursor = Cursor { tokens: &tokens, at: 0 };
+    while cursor.at < tokens.len() {
+        if let Some(figure) = cursor.attempt(|ahead| figure(text, ahead, is_source)) {
+            found.figures.push(figure);
+        } else {
+            found.versions.extend(version(cursor).map(str::to_owned));
+            cursor.at += 1;
+        }
+    }
+    let years: Vec<_> = found.figures.iter().filter_map(|it| it.value.year()).collect();
+    if let Some(&year) = years.first().filter(|first| years.iter().all(|it| it == *first)) {
+        for figure in found.figures.iter_mut().filter(|it| it.value.kind == Kind::DateInAnyYear) {
+            figure.value = figure.value.in_year(year);
+        }
+    }
+    found
+}
+
+fn figure(text: &str, cursor: &mut Cursor<'_>, is_source: bool) -> Option<Figure> {
+    let start = *cursor;
+    let header = header(start);
+    let implied = header.map(Unit::named_in).unwrap_or_default();
+    let is_between = is_among(start.peek(), &["between"]);
+    let date = |ahead: &mut Cursor<'_>| {
+        let bound = ahead.phrase(dates::BOUNDS);
+        let has_preposition =
+            is_between || bound.is_some() || ahead.word(&["in", "on", "during"]).is_some();
+        let first = if bound.is_some() { start.at } else { ahead.at };
+        let value = dates::period(ahead, is_source)?;
+        Some((value, bound, has_preposition, text[ahead.since(first)].to_owned()))
+    };
+    // Under "Length (m)", 1250 is no year.
+    let dated = if implied.is_empty() { cursor.attempt(date) } else { None };
+    let (value, bound, has_preposition, written) = dated.or_else(|| {
+        let bound = cursor.phrase(amounts::BOUNDS);
+        let is_name = version(*cursor).is_some();
+        let (value, has_own_unit) = amounts::amount(cursor, implied)?;
+        let mut written = text[cursor.since(start.at)].to_owned();
+        if let Some(header) = header.filter(|_| !has_own_unit && !implied.is_empty()) {
+            let header = &text[header.tokens[0].range.start..start.tokens[start.at].range.start];
+            let bracketed = header.rsplit_once('(').and_then(|(_, rest)| rest.split_once(')'));
+            written.extend(bracketed.map(|(unit, _)| format!(" ({unit})")));
+        }
+        (has_own_unit || !is_name).then_some((value, bound, false, written))
+    })?;
+    let near = &start.tokens[start.at.saturating_sub(CONTEXT_TOKENS)
+        ..start.tokens.len().min(cursor.at + CONTEXT_TOKENS)];
+    let around = header.map_or(near, |header| header.tokens);
+    Some(Figure {
+        value: bound.map_or(value, |bound| value.bounded(bound)),
+        range: cursor.since(start.at),
+        text: written,
+        is_bounded: bound.is_some() || is_between,
+        has_preposition,
+        column_year: header.and_then(year_in),
+        context: around.iter().flat_map(|token| stems(token.text)).collect(),
+    })
+}
+
+/// The header of the table cell whose value starts here, as in "| Revenue: 4,870".
+fn header(cursor: Cursor<'_>) -> Option<Cursor<'_>> {
+    let (_, before) = cursor.tokens[..cursor.at].split_last().filter(|(it, _)| it.text == ":")?;
+    let tokens = before.rsplit(|it| ["|", ":"].contains(&it.text)).next()?;
+    let is_header = (1..=MAX_HEADER_TOKENS).contains(&tokens.len()) && !cursor.is_attached();
+    is_header.then_some(Cursor { tokens, at: 0 })
+}
+
+fn year_in(header: Cursor<'_>) -> Option<f64> {
+    (0..header.tokens.len())
+        .find_map(|at| dates::period(&mut Cursor { at, ..header }, false)?.year())
+}
+
+fn version(cursor: Cursor<'_>) -> Option<&str> {
+    let (before, text) = (cursor.previous(), cursor.peek());
+    let number = text.strip_prefix('v').unwrap_or(text);
+    let follows_name = is_name(before) && is_keyword(before) && !is_among(before, QUANTIFIERS);
+    let is_version = follows_name
+        || number != text
+        || number.matches('.').count() > 1
+        || is_among(before, &["version", "release"]);
+    (is_version && is_number(number) && !number.contains(',')).then_some(number)
+}
+
+/// They may open a sentence, and so have a capital.
+const QUANTIFIERS: &[&str] = &[
+    "all",
+    "almost",
+    "another",
+    "approximately",
+    "around",
+    "exactly",
+    "just",
+    "nearly",
+    "only",
+    "over",
+    "roughly",
+    "some",
+    "under",
+];
+
+const CONTEXT_TOKENS: usize = 8;
+const MAX_HEADER_TOKENS: usize = 24;

@@ -1,0 +1,5 @@
+//! Ranks documents against a query, for a corpus and for Wikipedia's articles.
+
+pub(crate) mod ranking;
+pub(crate) mod view;
+mod words;
