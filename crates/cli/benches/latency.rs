@@ -36,12 +36,16 @@ fn measure() -> Result<(Duration, Duration), Box<dyn Error>> {
     let jury = Scenario::Unanimous.jury().with_delay(Duration::from_secs(1));
     let (server, folder) = (ScriptedServer::start(jury), tempfile::tempdir()?);
     fs::write(folder.path().join("jury.toml"), server.configuration())?;
-    let mut check = Command::new(env!("CARGO_BIN_EXE_openverdict"));
-    check.current_dir(folder.path()).args(["--home", "home", "--config", "jury.toml"]);
-    check.args(["check", CLAIM, "--corpus", CORPUS, "--out", "case.ovcase"]);
+    let check = |more: &[&str]| {
+        let mut check = Command::new(env!("CARGO_BIN_EXE_openverdict"));
+        check.current_dir(folder.path()).args(["--home", "home", "--config", "jury.toml"]);
+        check.args(["check", CLAIM]).args(more).output()
+    };
+    // It makes the handshakes, which only a model's first claim waits for.
+    check(&["--estimate"])?;
 
     let started = Instant::now();
-    let output = check.output()?;
+    let output = check(&["--corpus", CORPUS, "--out", "case.ovcase"])?;
     let claim = started.elapsed();
     if !output.status.success() {
         return Err(String::from_utf8_lossy(&output.stderr).into());

@@ -1,9 +1,14 @@
 //! `openverdict.toml`. An unknown key is an error, since a misspelt one would change a jury in silence.
 
-use std::{num::NonZeroUsize, path::Path, sync::Arc};
+use std::{
+    num::{NonZeroU8, NonZeroUsize},
+    path::Path,
+    sync::Arc,
+};
 
 use anyhow::Result;
 use openverdict_archive::time_lock::{Drand, Rounds};
+use openverdict_models::gateway::Price;
 use openverdict_protocol::beacon::{Beacon, BeaconKey};
 use serde::Deserialize;
 
@@ -28,6 +33,7 @@ pub(crate) struct Config {
     pub(crate) search: Search,
     pub(crate) crawler: Crawler,
     pub(crate) gateway: Gateway,
+    pub(crate) deadlines: Deadlines,
     pub(crate) queue: Queue,
     pub(crate) beacon: BeaconEntry,
     pub(crate) database: Option<DatabaseEntry>,
@@ -51,15 +57,29 @@ pub(crate) struct ModelEntry {
     pub(crate) temperature: Option<f64>,
     pub(crate) max_output_tokens: Option<std::num::NonZeroU32>,
     pub(crate) json_mode: Option<bool>,
+    pub(crate) parameters: Option<toml::Table>,
+    pub(crate) research: Option<Research>,
     pub(crate) price: Option<Price>,
 }
 
-/// For a million tokens, in whatever currency the user thinks in.
-#[derive(Clone, Copy, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub(crate) struct Price {
-    pub(crate) input: f64,
-    pub(crate) output: f64,
+/// Who does a hosted seat's research.
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Research {
+    Loop,
+    Guided,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub(crate) struct Deadlines {
+    multiplier: Option<NonZeroU8>,
+}
+
+impl Deadlines {
+    pub(crate) fn multiplier(&self) -> u8 {
+        self.multiplier.map_or(1, NonZeroU8::get)
+    }
 }
 
 #[derive(Default, Deserialize)]
@@ -68,6 +88,8 @@ pub(crate) struct Search {
     pub(crate) provider: Provider,
     pub(crate) base_url: Option<String>,
     pub(crate) api_key_env: Option<String>,
+    pub(crate) contact: Option<String>,
+    pub(crate) calls_per_minute: Option<NonZeroUsize>,
 }
 
 #[derive(Clone, Copy, Default, Deserialize)]

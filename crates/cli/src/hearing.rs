@@ -9,7 +9,9 @@ use std::{
 
 use anyhow::{Result, anyhow};
 use openverdict_audit::{Case, Status};
-use openverdict_engine::{Engine, Held, Home, Outcome, Patience, Remains, Ticket, export_remains};
+use openverdict_engine::{
+    Activity, Engine, Held, Home, Outcome, Patience, Remains, Ticket, export_remains,
+};
 use openverdict_protocol::Id;
 use serde::{Deserialize, Serialize};
 
@@ -88,8 +90,14 @@ impl Court {
         out: Option<&Path>,
     ) -> Result<Summary> {
         let seats = Arc::new(Seats::default());
-        let observer = seats.clone();
-        let engine = engine.with_observer(move |activity| observer.report(activity));
+        let (observer, estimator) = (seats.clone(), self.estimator());
+        let engine = engine.with_observer(move |activity| {
+            let is_measured = matches!(activity, Activity::Pinned { .. });
+            observer.report(activity);
+            if is_measured {
+                estimator.warn_if_slow();
+            }
+        });
         let outcome = settle(&engine, ticket, wait).await;
         seats.clear();
         note!("");

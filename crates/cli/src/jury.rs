@@ -2,11 +2,12 @@
 
 use std::{num::NonZeroUsize, sync::Arc, time::Duration};
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
+use openverdict_engine::Stores;
 use openverdict_ledger::SystemClock;
 use openverdict_models::{
     Model,
-    gateway::{self, GONKA_BASE_URL, GONKA_JURY, Gateway, Hosts},
+    gateway::{self, GONKA_BASE_URL, GONKA_FAMILIES, Gateway, Hosts, Price},
     local::{self, Hub, Judge},
 };
 use openverdict_protocol::{
@@ -15,12 +16,15 @@ use openverdict_protocol::{
 };
 
 use crate::{
-    config::{self, Config, ModelEntry, Price},
-    show::progress::Downloads,
+    config::{self, Config, ModelEntry, Research},
+    show::{self, progress::Downloads},
 };
 
-const GONKA_KEY_VARIABLE: &str = "GONKA_API_KEY";
+pub(crate) const GONKA_KEY_VARIABLE: &str = "GONKA_API_KEY";
 const GONKA_LAUNCH_SPACING_SECONDS: u32 = 600;
+/// What Gonka's network served in October 2026. It stands in where the gateway is not asked.
+const GONKA_LAST_KNOWN: [&str; 3] =
+    ["deepseek-ai/DeepSeek-V4-Flash-0731", "MiniMaxAI/MiniMax-M2.7", "zai-org/GLM-5.3-Flash"];
 const MAX_CONCURRENT_CALLS: usize = 16;
 
 /// The configured models. Making it needs no key and loads nothing.
@@ -38,8 +42,30 @@ pub(crate) struct Member {
 
 impl Jury {
     pub(crate) fn of(config: &Config) -> Result<Self> {
-        let entries =
-            if config.models.is_empty() { default_entries() } else { config.models.clone() };
+        Self::of_entries(
+            config,
+            if config.models.is_empty() { default_entries() } else { config.models.clone() },
+        )
+    }
+
+    /// The same, but GonkaRouter's default jury is chosen from the models that it lists now.
+    pub(crate) async fn current(config: &Config) -> Result<Self> {
+        let Some(key) = config::variable(GONKA_KEY_VARIABLE).filter(|_| config.models.is_empty())
+        else {
+            return Self::of(config);
+        };
+        let listed = gateway::list_models(GONKA_BASE_URL, Some(&key)).await;
+        let listed = listed.inspect_err(|error| note!("warning: {error}")).unwrap_or_default();
+        let chosen = gateway::choose_jury(&listed, &GONKA_FAMILIES);
+        let ids: Vec<_> = match listed.is_empty() {
+            true => GONKA_LAST_KNOWN.into(),
+            false => chosen.iter().map(|(it, _)| it.id.as_str()).collect(),
+        };
+        note!("On GonkaRouter the jury is {}", ids.join(", "));
+        Self::of_entries(config, ids.into_iter().map(on_gonka).collect())
+    }
+
+    fn of_entries(config: &Config, entries: Vec<ModelEntry>) -> Result<Self> {
         let mut members: Vec<Member> = Vec::new();
         for entry in entries {
             let id = entry.id.clone();
@@ -102,6 +128,19 @@ impl Jury {
             .map_err(|error| bad_input!("{user}: {error}"))
     }
 
+    /// Learns what each hosted model's host takes, unless `stores` has that already.
+    pub(crate) async fn shake_hands(&self, stores: &Stores) -> Result<()> {
+        for member in self.members.iter().filter(|it| host_of(&it.pin).is_some()) {
+            if stores.handshake(&member.pin)?.is_none() {
+                let made = stores.shake_hands(&self.gateway(member)?).await?;
+                let made =
+                    made.map_err(|cause| anyhow!("{} is not answering: {cause}", member.pin.id))?;
+                made.inspect(|it| note!("{}", show::pinned(&member.pin.id, &it.accepts)));
+            }
+        }
+        Ok(())
+    }
+
     pub(crate) async fn load(&self) -> Result<Vec<Arc<dyn Model>>> {
         self.check_drawable()?;
         self.load_members().await
@@ -159,23 +198,23 @@ impl Member {
 
 /// A hosted model's base URL.
 pub(crate) fn host_of(pin: &ModelPin) -> Option<&str> {
-    match &pin.backend {
-        Backend::Hosted(hosted) => Some(&hosted.base_url),
-        Backend::Local(_) => None,
+    pin.hosted().map(|hosted| hosted.base_url.as_str())
+}
+
+fn on_gonka(id: &str) -> ModelEntry {
+    ModelEntry {
+        id: id.into(),
+        family: gateway::family(id).map(Into::into),
+        base_url: Some(GONKA_BASE_URL.into()),
+        api_key_env: Some(GONKA_KEY_VARIABLE.into()),
+        ..ModelEntry::default()
     }
 }
 
 fn default_entries() -> Vec<ModelEntry> {
-    let on_gonka = |(id, family): (&str, &str)| ModelEntry {
-        id: id.into(),
-        family: Some(family.into()),
-        base_url: Some(GONKA_BASE_URL.into()),
-        api_key_env: Some(GONKA_KEY_VARIABLE.into()),
-        ..ModelEntry::default()
-    };
     let on_cpu = |pin: ModelPin| ModelEntry { id: pin.id, ..ModelEntry::default() };
     match config::variable(GONKA_KEY_VARIABLE) {
-        Some(_) => GONKA_JURY.map(on_gonka).into(),
+        Some(_) => GONKA_LAST_KNOWN.map(on_gonka).into(),
         None => local::pins().into_iter().map(on_cpu).collect(),
     }
 }
@@ -197,6 +236,9 @@ fn hosted_pin(entry: &ModelEntry, base_url: &str) -> Result<ModelPin, String> {
         temperature_milli: (temperature * 1_000.0).round() as u32,
         max_output_tokens: entry.max_output_tokens.map(Into::into),
         json_mode: entry.json_mode.unwrap_or(true),
+        parameters: entry.parameters.as_ref().map(|it| serde_json::json!(it).to_string()),
+        guided: entry.research == Some(Research::Guided),
+        accepts: None,
     };
     Ok(ModelPin { id: id.into(), family, backend: Backend::Hosted(hosted) })
 }
@@ -212,6 +254,8 @@ fn local_pin(entry: &ModelEntry) -> Result<ModelPin, String> {
         || entry.temperature.is_some()
         || entry.max_output_tokens.is_some()
         || entry.json_mode.is_some()
+        || entry.parameters.is_some()
+        || entry.research == Some(Research::Loop)
         || entry.price.is_some()
         || entry.family.as_ref().is_some_and(|family| !family.eq_ignore_ascii_case(&pin.family));
     if is_tuned { Err("is local, so give it only an id".into()) } else { Ok(pin.clone()) }

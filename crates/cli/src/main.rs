@@ -12,6 +12,7 @@ mod commands;
 mod config;
 mod confirm;
 mod destination;
+mod estimate;
 mod hearing;
 mod input;
 mod interrupt;

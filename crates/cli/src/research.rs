@@ -15,30 +15,39 @@ const FIRECRAWL_KEY_VARIABLE: &str = "FIRECRAWL_API_KEY";
 const MAX_WARNINGS: usize = 20;
 
 pub(crate) fn crawler(config: &Config) -> Result<Crawler> {
-    Crawler::new(&config.crawler.allow).map_err(explain)
+    let contact = config.search.contact.as_deref();
+    Crawler::new(&config.crawler.allow).and_then(|it| it.with_contact(contact)).map_err(explain)
 }
 
 pub(crate) fn web(config: &Config) -> Result<Arc<dyn Sources>> {
     let (search, crawler) = (&config.search, crawler(config)?);
-    let base_url = search.base_url.as_deref();
+    let (base_url, limit) = (search.base_url.as_deref(), search.calls_per_minute);
     Ok(match (search.provider, search.api_key_env.as_deref()) {
         (Provider::Firecrawl, variable) => {
             // An instance of one's own may need no key.
             let variable = variable.or(base_url.is_none().then_some(FIRECRAWL_KEY_VARIABLE));
             let key = variable.map(|name| config::api_key(name, "Firecrawl")).transpose()?;
             let base_url = base_url.unwrap_or(Firecrawl::BASE_URL);
-            Arc::new(Firecrawl::new(base_url, key.as_deref(), crawler).map_err(explain)?)
+            Arc::new(
+                Firecrawl::new(base_url, key.as_deref(), crawler)
+                    .map_err(explain)?
+                    .with_limit(limit),
+            )
         }
         (_, Some(_)) => {
             return Err(bad_input!("in [search], only provider = \"firecrawl\" takes api_key_env"));
         }
         (Provider::Searxng, None) => {
             let missing = || bad_input!("in [search], provider = \"searxng\" needs a base_url");
-            Arc::new(Searxng::new(base_url.ok_or_else(missing)?, crawler).map_err(explain)?)
+            Arc::new(
+                Searxng::new(base_url.ok_or_else(missing)?, crawler)
+                    .map_err(explain)?
+                    .with_limit(limit),
+            )
         }
         (Provider::Wikipedia, None) => {
             let base_url = base_url.unwrap_or(Wikipedia::BASE_URL);
-            Arc::new(Wikipedia::new(base_url, crawler).map_err(explain)?)
+            Arc::new(Wikipedia::new(base_url, crawler).map_err(explain)?.with_limit(limit))
         }
     })
 }
@@ -81,7 +90,7 @@ pub(crate) fn scan(corpus: &Corpus, min_sites: u8) -> Result<Snapshot> {
 
 pub(crate) fn explain(error: Error) -> anyhow::Error {
     match error {
-        Error::Index { .. } | Error::Unavailable(_) => error.into(),
+        Error::Index { .. } | Error::Outage { .. } | Error::Unavailable(_) => error.into(),
         _ => bad_input!("{error}"),
     }
 }

@@ -12,7 +12,8 @@ use openverdict_protocol::rules::{Budget, in_sui};
 use openverdict_sources::{Corpus, Sources};
 
 use crate::{
-    args::Trial, config::Config, hearing::Note, jury::Jury, network, research, show, storage,
+    args::Trial, config::Config, estimate::Estimator, hearing::Note, jury::Jury, network, research,
+    show, storage,
 };
 
 #[derive(Clone)]
@@ -28,7 +29,7 @@ pub(crate) struct Setup {
 pub(crate) struct Court {
     pub(crate) home: Home,
     pub(crate) jury: Jury,
-    config: Config,
+    pub(crate) config: Config,
 }
 
 impl Setup {
@@ -91,17 +92,17 @@ impl Setup {
         Ok(home.ledger)
     }
 
-    pub(crate) fn court(&self) -> Result<Court> {
+    pub(crate) async fn court(&self) -> Result<Court> {
         let config = self.config()?;
-        let jury = Jury::of(&config)?;
+        let jury = Jury::current(&config).await?;
         jury.check_drawable()?;
         Ok(Court { home: self.home()?, jury, config })
     }
 
     /// As [`Self::court`], with the one model of an independent seat.
-    pub(crate) fn single_seat(&self, model: Option<&str>) -> Result<Court> {
+    pub(crate) async fn single_seat(&self, model: Option<&str>) -> Result<Court> {
         let config = self.config()?;
-        let jury = Jury::of(&config)?.only(model)?;
+        let jury = Jury::current(&config).await?.only(model)?;
         Ok(Court { home: self.home()?, jury, config })
     }
 }
@@ -136,12 +137,26 @@ impl Court {
     pub(crate) async fn engine(&self, sources: Arc<dyn Sources>) -> Result<Engine> {
         let key_servers = network::key_servers(&self.config, self.home.stores.ledger.origin())?;
         let mut engine = Engine::new(self.home.stores.clone(), self.jury.load().await?, sources)?;
+        self.estimator().warn_if_slow();
         if let Some(key_servers) = key_servers {
             engine = engine.with_key_servers(key_servers);
         }
         Ok(engine
             .with_launch_spacing(self.jury.launch_spacing())
             .with_rounds(self.config.beacon.rounds()))
+    }
+
+    pub(crate) fn estimator(&self) -> Estimator {
+        Estimator::new(&self.jury, &self.home.stores, self.config.deadlines.multiplier())
+    }
+
+    /// The terms that the configuration gives a new claim.
+    pub(crate) fn default_options(&self) -> Result<Options> {
+        let mut options = Options::default();
+        options.beacon = self.config.beacon.chain()?;
+        options.draws_from_beacon = self.config.beacon.draw;
+        options.deadline_multiplier = self.config.deadlines.multiplier();
+        Ok(options)
     }
 
     /// The terms that the arguments and the configuration give a new claim, if its creator can pay.
@@ -151,15 +166,13 @@ impl Court {
         default_budget: u64,
         out: Option<&Path>,
     ) -> Result<Options> {
-        let (mut options, budgets) = (Options::default(), &trial.budgets);
+        let (mut options, budgets) = (self.default_options()?, &trial.budgets);
         options.min_sites = trial.min_sites();
         options.note = serde_json::to_string(&Note::new(&trial.corpus.paths, out)?)?;
         options.account = trial.account.name.clone();
         let committee = budgets.committee.unwrap_or(default_budget);
         options.budget =
             Budget { creation: budgets.creation, committee, evidence: budgets.evidence };
-        options.beacon = self.config.beacon.chain()?;
-        options.draws_from_beacon = self.config.beacon.draw;
         let total = options.budget.total().map_err(|refusal| bad_input!("{refusal}"))?;
         self.require_coins(&options.account, total).await?;
         if self.home.stores.ledger.origin().is_sui() {

@@ -4,7 +4,7 @@ use openverdict_protocol::{
     Id,
     debate::Turn,
     evidence::Omission,
-    juror::{Failure, Intent, Role},
+    juror::{Accepts, Failure, Intent, Role},
     rules::Event,
     vote::Phase,
 };
@@ -16,8 +16,13 @@ pub enum Activity {
     Ledger(Event),
     /// A launch is held back, or an independent seat is awaited.
     Waiting(String),
-    /// Probes that finished after the launch found this trouble. The seats keep trying.
+    /// A search, or probes that finished after the launch, met this trouble. The seats keep trying.
     BadWeather(String),
+    /// A first exchange with a model's host showed this, and its seats pin it.
+    Pinned {
+        model_id: String,
+        accepts: Accepts,
+    },
     /// A submitted URL did not get into evidence. The claim goes on.
     Omitted(Omission),
     /// A round's seats, in order, as they start or resume work.

@@ -61,7 +61,7 @@ impl Step<'_> {
         }
         let evidence = self.engine.load(self.attempt.evidence[0].manifest_hash).await?;
         let split = SplitRound::new(&self.docket().await?, &evidence, votes);
-        Ok(Ok((Debate::new(split, self.attempt.deadlines.discussion_ms), manifests)))
+        Ok(Ok((Debate::new(split, &self.attempt.deadlines), manifests)))
     }
 
     /// A run is fit for the table if it backs its seat's vote, and its pages can be read.

@@ -14,6 +14,7 @@ use openverdict_protocol::{
     },
     slice::Span,
     vote::Phase,
+    web,
 };
 
 use crate::{
@@ -141,8 +142,14 @@ impl Step<'_> {
         let submission = &docket.submission;
         // A claim whose documents are lost gets no jury.
         self.pages.sources().await?;
-        let opening =
-            |url: &String| SliceRequest { url: url.clone(), span: Span::OPENING, held: None };
+        // The docket has a challenger's URLs in normal form.
+        let objected = self.verification.challenge.iter().flat_map(|it| &it.objection.urls);
+        let opening = |listed: &String| {
+            let url = web::normal_url(listed).unwrap_or_else(|| listed.clone());
+            let given = objected.clone().find(|it| web::normal_url(it).as_ref() == Some(listed));
+            let link = given.unwrap_or(listed).clone();
+            SliceRequest { url, link, span: Span::OPENING, wanted: None, held: None }
+        };
         let pages = self.pages.slices(submission.urls.iter().map(opening).collect()).await?;
         let texts: Vec<_> = [&submission.statement]
             .into_iter()
@@ -179,9 +186,11 @@ impl Step<'_> {
         self.engine.manifest(seat).await
     }
 
-    /// No seat ever falls back: it is this model, pinned in every detail, or none.
+    /// No seat ever falls back: it is this model, configured so in every detail, or none. What its
+    /// host takes goes with each request.
     pub(crate) fn model(&self, manifest: &Manifest) -> Result<Arc<dyn Model>, Error> {
-        let model = self.engine.models.iter().find(|model| *model.pin() == manifest.model).cloned();
+        let configured = manifest.model.accepting(None);
+        let model = self.engine.models.iter().find(|model| *model.pin() == configured).cloned();
         (model.or_else(|| local::earlier(&manifest.model)))
             .ok_or_else(|| Error::ModelMissing(manifest.model.id.clone()))
     }

@@ -38,6 +38,8 @@ pub struct Options {
     pub not_before_ms: Option<u64>,
     /// By default, a minute after the claim's start.
     pub evidence_cutoff_ms: Option<u64>,
+    /// How many times the standard time its jury has for everything.
+    pub deadline_multiplier: u8,
 }
 
 impl Default for Options {
@@ -51,6 +53,7 @@ impl Default for Options {
             draws_from_beacon: false,
             not_before_ms: None,
             evidence_cutoff_ms: None,
+            deadline_multiplier: 1,
         }
     }
 }
@@ -71,7 +74,7 @@ impl Options {
             not_before_ms: self.not_before_ms,
             min_sites: self.min_sites,
             search_provider: search_provider.into(),
-            ladder: Ladder::STANDARD,
+            ladder: Ladder::times(self.deadline_multiplier),
             budget: self.budget,
             optimistic,
             beacon: self.beacon,

@@ -13,6 +13,7 @@ mod export;
 mod force;
 mod gate;
 mod gather;
+mod handshakes;
 mod held;
 mod home;
 mod independent;
@@ -34,6 +35,7 @@ mod seat;
 mod slicer;
 mod snapshots;
 mod stores;
+mod trial_vote;
 mod turn;
 mod watch;
 mod weather;
@@ -68,6 +70,7 @@ pub use queue::{Queue, QueueStatus, Ticket};
 pub use reexecute::{AskedAgain, ScoredAgain};
 pub use roster::{check_criteria, check_jury};
 pub use stores::Stores;
+pub use trial_vote::trial_vote;
 pub use weather::{Probe, Weather};
 
 #[derive(Clone)]
@@ -83,6 +86,7 @@ pub struct Engine {
     launch_spacing: Duration,
     /// Held by whichever clone is probing the weather for the others.
     probing: Arc<tokio::sync::Mutex<()>>,
+    shaking_hands: Arc<tokio::sync::Mutex<()>>,
     observer: Arc<dyn Fn(Activity) + Send + Sync>,
 }
 
@@ -108,6 +112,7 @@ impl Engine {
             manifests: Default::default(),
             launch_spacing: Duration::ZERO,
             probing: Arc::default(),
+            shaking_hands: Arc::default(),
             observer: Arc::new(drop),
         }
     }

@@ -1,4 +1,4 @@
-//! The pages of one claim. Each is fetched once, however many seats and attempts open it.
+//! The searches and pages of one claim. Each is fetched once, however many seats and attempts ask.
 
 use std::{
     collections::BTreeMap,
@@ -15,7 +15,7 @@ use openverdict_protocol::{
     rules::Verification,
     text::Texts,
 };
-use openverdict_sources::{Page, Sources};
+use openverdict_sources::{Hit, Page, Sources};
 use tokio::sync::OnceCell;
 
 use crate::{
@@ -29,6 +29,8 @@ pub(crate) struct Pages<'a> {
     engine: &'a Engine,
     snapshot: Option<Snapshot>,
     sources: OnceCell<Arc<dyn Sources>>,
+    /// By the query's words and the number of results. Only a search that worked is kept.
+    searches: Mutex<BTreeMap<(String, usize), Arc<OnceCell<Vec<Hit>>>>>,
     /// None of them has a slice.
     by_url: Cells<String, Source>,
     /// By the hash of such a source.
@@ -40,8 +42,8 @@ pub(crate) struct Pages<'a> {
 impl<'a> Pages<'a> {
     /// Without a `snapshot`, a corpus is read as it is when it is first needed.
     pub(crate) fn new(engine: &'a Engine, snapshot: Option<Snapshot>) -> Self {
-        let (sources, by_url, slicers, texts) = Default::default();
-        Self { engine, snapshot, sources, by_url, slicers, texts }
+        let (sources, searches, by_url, slicers, texts) = Default::default();
+        Self { engine, snapshot, sources, searches, by_url, slicers, texts }
     }
 
     /// Starts with what the ledger and the journal show that `verification` has fetched.
@@ -83,6 +85,17 @@ impl<'a> Pages<'a> {
         Ok(pinned.await?.as_ref())
     }
 
+    pub(crate) async fn search(
+        &self,
+        query: &str,
+        limit: usize,
+    ) -> Result<Result<Vec<Hit>, openverdict_sources::Error>, Error> {
+        let sources = self.sources().await?;
+        let words = query.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
+        let cell = lock(&self.searches).entry((words, limit)).or_default().clone();
+        Ok(cell.get_or_try_init(|| sources.search(query, limit)).await.cloned())
+    }
+
     /// A page that failed one attempt may well answer the next.
     pub(crate) fn forget_failures(&self) {
         lock(&self.by_url).retain(|_, cell| matches!(cell.get(), Some(Fetched::Found(_))));
@@ -103,7 +116,7 @@ impl<'a> Pages<'a> {
 
     /// For `conversation-v1`, whose runs hold even a corpus's documents whole.
     pub(crate) async fn whole(&self, urls: &[String]) -> Result<Vec<Fetched<Source>>, Error> {
-        try_join_all(urls.iter().map(|url| self.fetch(url, true)).collect::<Vec<_>>()).await
+        try_join_all(urls.iter().map(|url| self.fetch(url, url, true)).collect::<Vec<_>>()).await
     }
 
     pub(crate) async fn recall_evidence(&self, evidence: &EvidenceManifest) -> Result<(), Error> {
@@ -144,7 +157,7 @@ impl<'a> Pages<'a> {
     async fn slice(&self, request: SliceRequest) -> Result<Fetched<Source>, Error> {
         let source = match request.held {
             Some(source) => source,
-            None => match self.fetch(&request.url, false).await? {
+            None => match self.fetch(&request.url, &request.link, false).await? {
                 Fetched::Found(source) => source,
                 failed => return Ok(failed),
             },
@@ -154,17 +167,25 @@ impl<'a> Pages<'a> {
             Fetched::Found(slicer) => slicer.clone(),
             Fetched::Error(message) => return Ok(Fetched::Error(message.clone())),
         };
-        let slice = Some(slicing(slicer.is_small(), move || slicer.cut(request.span)).await?);
+        let is_small = slicer.is_small();
+        let cut = move || slicer.cut(request.span, request.wanted.as_deref());
+        let slice = Some(slicing(is_small, cut).await?);
         Ok(Fetched::Found(Source { slice, ..source }))
     }
 
-    async fn fetch(&self, url: &str, is_whole: bool) -> Result<Fetched<Source>, Error> {
+    /// `url` is the normal form of `link`.
+    async fn fetch(&self, url: &str, link: &str, is_whole: bool) -> Result<Fetched<Source>, Error> {
         let cell = cell(&self.by_url, url.into());
-        cell.get_or_try_init(|| self.retrieve(url, is_whole)).await.cloned()
+        cell.get_or_try_init(|| self.retrieve(url, link, is_whole)).await.cloned()
     }
 
-    async fn retrieve(&self, url: &str, is_whole: bool) -> Result<Fetched<Source>, Error> {
-        let mut page = match self.sources().await?.open(url).await {
+    async fn retrieve(
+        &self,
+        url: &str,
+        link: &str,
+        is_whole: bool,
+    ) -> Result<Fetched<Source>, Error> {
+        let mut page = match self.sources().await?.open(link).await {
             Ok(page) => page,
             Err(error) => return Ok(Fetched::Error(error.to_string())),
         };

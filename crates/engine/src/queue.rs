@@ -35,6 +35,7 @@ const MIGRATIONS: &[&str] = &[
     "
     ALTER TABLE queue ADD COLUMN snapshot TEXT;
     ALTER TABLE queue ADD COLUMN snapshot_root BLOB;
+    CREATE TABLE handshakes (model BLOB PRIMARY KEY, handshake TEXT NOT NULL);
     CREATE TABLE listings (root BLOB PRIMARY KEY, listing BLOB NOT NULL);
     CREATE TABLE documents (hash BLOB PRIMARY KEY, bytes BLOB NOT NULL);
 ",

@@ -44,7 +44,8 @@ impl AskedAgain {
         let call = model.call(&bundle.request, now_ms + CALL_LIMIT_MS);
         let call = tokio::time::timeout(std::time::Duration::from_millis(CALL_LIMIT_MS), call);
         let call = call.await.map_err(|_| Failure::provider("the model did not answer in time"))?;
-        let (fresh_reply, fresh) = call.spoken(model.pin())?;
+        let (fresh_reply, fresh) =
+            call.spoken(&model.pin().accepting(bundle.request.accepts.clone()))?;
         let recorded = Box::new(bundle.validated_output.clone());
         let agrees = fresh.as_ref().is_some_and(|fresh| fresh.outcome == recorded.outcome);
         Ok(Self { agrees, recorded, fresh: fresh.map(Box::new), fresh_reply, call })

@@ -50,8 +50,10 @@ fn manifests(keys: &Keys, models: &[ModelPin]) -> Vec<Manifest> {
 }
 
 impl Engine {
-    /// [Enrols](Stores::enroll) this engine's models.
+    /// [Enrols](Stores::enroll) this engine's models. One whose host cannot be asked what it takes
+    /// is enrolled as it is configured, until it can.
     pub async fn enroll_roster(&self) -> Result<(), Error> {
+        self.shake_hands().await?;
         self.stores.enroll(&self.pins()).await
     }
 
@@ -65,7 +67,8 @@ impl Stores {
     /// seat is retired if its model is not among them, or if its bond could pay for no more offences.
     pub async fn enroll(&self, models: &[ModelPin]) -> Result<(), Error> {
         let (admin, registry) = (self.keys.admin(), self.founded_registry().await?);
-        let manifests = manifests(&self.keys, models);
+        let pinned = models.iter().map(|pin| self.pinned(pin)).collect::<Result<Vec<_>, _>>()?;
+        let manifests = manifests(&self.keys, &pinned);
         let wanted: Vec<NewAgent> = manifests.iter().map(NewAgent::from).collect();
         let is_seated = |registry: &Registry, profile: &NewAgent| {
             registry.roster.iter().any(|agent| agent.profile == *profile)
@@ -76,7 +79,7 @@ impl Stores {
                 self.store(manifest).await?;
             }
         }
-        let unfit = self.unfit_staked_seats(&registry, models).await?;
+        let unfit = self.unfit_staked_seats(&registry, &[models, &pinned].concat()).await?;
         let plan = |registry: &Registry| {
             let missing = wanted.iter().filter(|it| !is_seated(registry, it));
             let add: Vec<_> = missing.take(SEATS_PER_CHANGE).cloned().collect();
@@ -102,7 +105,7 @@ impl Stores {
         let owner = owners
             .find(|owner| !taken.contains(owner))
             .ok_or(Error::refused(Refusal::RosterFull))?;
-        Ok(Manifest::standard(owner, role, model))
+        Ok(Manifest::standard(owner, role, self.pinned(&model)?))
     }
 
     /// As the admin, lets `staker` open a seat with `manifest`.

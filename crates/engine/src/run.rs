@@ -1,12 +1,20 @@
 //! One seat's run: what it needs is fetched, journalled, and only then fed to it.
 
+use std::{sync::Arc, time::Duration};
+
+use openverdict_models::Model;
 use openverdict_protocol::{
     evidence::Fetched,
     juror::{Assignment, Ending, Hit, Need, Observation, Run, Seen},
     versions::{Behaviour, Conversation},
 };
 
-use crate::{Activity, Engine, Error, Work, drive::Step};
+use crate::{Activity, Engine, Error, Work, drive::Step, pages::Pages};
+
+const FIRST_SEARCH_PAUSE: Duration = Duration::from_secs(1);
+const MAX_SEARCH_PAUSE: Duration = Duration::from_secs(15);
+/// A search is given up this long before the deadline, so that the record says why.
+const SEARCH_MARGIN_MS: u64 = 1_000;
 
 impl Engine {
     /// What `work` comes to, or [`Seen::Deadline`] if the deadline for its start comes first.
@@ -83,10 +91,26 @@ impl Step<'_> {
             let work = if is_discreet { Work::Thinking } else { work };
             self.engine.report(Activity::Working { seat, work });
         };
+        let model = || self.model(&assignment.manifest);
+        self.engine.meet(need, behaviour, model, self.pages, deadline_ms, report).await
+    }
+}
+
+impl Engine {
+    /// Gets a run what it needs from the outside.
+    pub(crate) async fn meet(
+        &self,
+        need: Need<'_>,
+        behaviour: Behaviour,
+        model: impl FnOnce() -> Result<Arc<dyn Model>, Error>,
+        pages: &Pages<'_>,
+        deadline_ms: u64,
+        report: impl FnOnce(Work),
+    ) -> Result<Seen, Error> {
         Ok(match need {
             Need::Reply(request) => {
                 report(Work::Thinking);
-                Seen::Reply(self.model(&assignment.manifest)?.call(request, deadline_ms).await)
+                Seen::Reply(model()?.call(request, deadline_ms).await)
             }
             Need::Search { query, intent, limit } => {
                 report(Work::Searching { query: query.into(), intent });
@@ -100,19 +124,54 @@ impl Step<'_> {
                         Conversation::V2 => hit.headings,
                     },
                 };
-                Seen::Search(match self.pages.sources().await?.search(query, limit).await {
+                Seen::Search(match self.search(pages, query, limit, deadline_ms).await? {
                     Ok(hits) => Fetched::Found(hits.into_iter().map(hit).collect()),
-                    Err(error) => Fetched::Error(error.to_string()),
+                    Err(cause) => {
+                        self.note_search_outage(&cause)?;
+                        Fetched::Error(cause)
+                    }
                 })
             }
             Need::Pages(urls) => {
                 report(Work::Opening(urls.clone()));
-                Seen::Pages(self.pages.whole(&urls).await?)
+                Seen::Pages(pages.whole(&urls).await?)
             }
             Need::Slices(requests) => {
                 report(Work::Opening(requests.iter().map(|it| it.url.clone()).collect()));
-                Seen::Pages(self.pages.slices(requests).await?)
+                Seen::Pages(pages.slices(requests).await?)
             }
         })
+    }
+
+    /// Tries until the deadline, for as long as the trouble is of a kind that passes.
+    async fn search(
+        &self,
+        pages: &Pages<'_>,
+        query: &str,
+        limit: usize,
+        deadline_ms: u64,
+    ) -> Result<Result<Vec<openverdict_sources::Hit>, String>, Error> {
+        let (mut pause, mut trouble) = (FIRST_SEARCH_PAUSE, None);
+        let tries = async {
+            loop {
+                match pages.search(query, limit).await? {
+                    Err(openverdict_sources::Error::Outage { cause }) => {
+                        if trouble.replace(cause.clone()).is_none() {
+                            self.report(Activity::BadWeather(format!("{cause}; trying again")));
+                        }
+                    }
+                    found => return Ok(found.map_err(|error| error.to_string())),
+                }
+                tokio::time::sleep(pause).await;
+                pause = (pause * 2).min(MAX_SEARCH_PAUSE);
+            }
+        };
+        tokio::select! {
+            biased;
+            found = tries => found,
+            () = self.sleep_past(deadline_ms.saturating_sub(SEARCH_MARGIN_MS)) => {
+                Ok(Err(trouble.unwrap_or_else(|| "no answer came before the deadline".into())))
+            }
+        }
     }
 }

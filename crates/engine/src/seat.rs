@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use futures::{StreamExt, stream::FuturesUnordered};
 use openverdict_archive::time_lock;
+use openverdict_models::local::guide;
 use openverdict_protocol::{
     Hash, canonical,
     evidence::{EvidenceManifest, Source},
@@ -54,7 +55,7 @@ impl Step<'_> {
             let assignment = self.attempt.assignment(round.phase, seat, self.manifest(seat).await?);
             let texts = self.pages.texts();
             let run = match &table {
-                None => Run::research(assignment.clone(), &docket, &evidence, &texts)?,
+                None => Run::research(assignment.clone(), &docket, &evidence, &texts, guide)?,
                 Some(table) => Run::table_vote(assignment.clone(), table, index, &texts)?,
             };
             runs.push(async move {

@@ -9,7 +9,7 @@ use openverdict_protocol::{
     corpus::PassageTree,
     slice::{Passage, Slice, Span},
 };
-use openverdict_sources::Page;
+use openverdict_sources::{Page, best_passage};
 use tempfile::SpooledTempFile;
 
 const MAX_BYTES_IN_MEMORY: usize = 256 << 10;
@@ -50,8 +50,39 @@ impl Slicer {
         self.total_chars as usize <= SMALL_TEXT
     }
 
-    /// Blocks.
-    pub(crate) fn cut(&self, span: Span) -> io::Result<Slice> {
+    /// Blocks. A long web page is cut where it best fits the `wanted` words, if there are any. A
+    /// search of a corpus has already said where to start.
+    pub(crate) fn cut(&self, mut span: Span, wanted: Option<&str>) -> io::Result<Slice> {
+        if let Some(wanted) =
+            wanted.filter(|_| self.tree.is_none() && self.total_chars > span.limit)
+        {
+            span.from = self.start_of(wanted, span.limit)?;
+        }
+        let slice = self.read(|passages| Slice::cut(passages, self.total_chars, span))?;
+        Ok(match &self.tree {
+            Some(tree) => tree.prove(slice),
+            None => slice,
+        })
+    }
+
+    /// The start of a sentence a little before the best passage, or 0 if the first slice has that.
+    fn start_of(&self, wanted: &str, limit: u32) -> io::Result<u32> {
+        let (mut starts, mut next) = (Vec::new(), 0);
+        let best = self.read(|passages| {
+            let texts = passages.map(|passage| {
+                starts.push((next, passage.continues));
+                next += passage.text.chars().count() as u32;
+                passage.text
+            });
+            best_passage(texts, wanted)
+        })?;
+        let at = best.map(|best| starts[best].0).filter(|at| *at > limit - limit / 4).unwrap_or(0);
+        let mut near =
+            starts.iter().filter(|(start, _)| (at.saturating_sub(limit / 4)..=at).contains(start));
+        Ok(near.find(|(_, continues)| !continues).map_or(0, |(start, _)| *start))
+    }
+
+    fn read<T>(&self, work: impl FnOnce(&mut dyn Iterator<Item = Passage>) -> T) -> io::Result<T> {
         let mut file = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
         file.rewind()?;
         let (mut above, mut failure) = (Arc::default(), None);
@@ -62,12 +93,7 @@ impl Slicer {
             Ok(passage)
         };
         let passages = BufReader::new(&mut *file).lines().map(read);
-        let passages = passages.map_while(|read| read.map_err(|it| failure = Some(it)).ok());
-        let slice = Slice::cut(passages, self.total_chars, span);
-        match (failure, &self.tree) {
-            (Some(failure), _) => Err(failure),
-            (None, Some(tree)) => Ok(tree.prove(slice)),
-            (None, None) => Ok(slice),
-        }
+        let done = work(&mut passages.map_while(|read| read.map_err(|it| failure = Some(it)).ok()));
+        failure.map_or(Ok(done), Err)
     }
 }

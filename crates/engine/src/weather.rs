@@ -22,7 +22,6 @@ const PROBE_TRIES: usize = 3;
 const PROBE_PAUSE: Duration = Duration::from_millis(500);
 /// How long a launch under stale weather listens for a model that fails at once.
 const HEAD_START: Duration = Duration::from_millis(100);
-const SEARCH_PROBE: &str = "history of the printing press";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -108,7 +107,7 @@ impl Engine {
     ) -> Result<Option<String>, Error> {
         match self.kept_weather()?.filter(|kept| !kept.is_stale(self.now_ms())) {
             Some(fresh) if fresh.trouble().is_none() => return Ok(None),
-            None if patience == Patience::GiveUp => {}
+            None if patience == Patience::GiveUp && self.shake_hands().await? => {}
             _ => return Ok(self.weather().await?.trouble()),
         }
         let search = self.probe_search().await;
@@ -138,16 +137,33 @@ impl Engine {
             .trouble())
     }
 
-    async fn probe_search(&self) -> Probe {
-        let search = || async {
-            self.sources.search(SEARCH_PROBE, 1).await.map(drop).map_err(|error| error.to_string())
+    /// A seat's search has failed for good, whatever a probe would say. Other claims hold back.
+    pub(crate) fn note_search_outage(&self, cause: &str) -> Result<(), Error> {
+        let search = Probe {
+            name: self.sources.provider().into(),
+            family: None,
+            ok: false,
+            latency_ms: 0,
+            status: cause.into(),
         };
+        let families = self.kept_weather()?.map(|kept| kept.families).unwrap_or_default();
+        let weather = Weather { families, search, probed_at_ms: self.now_ms() };
+        self.stores.queue.keep_weather(self.setup(), &weather)
+    }
+
+    async fn probe_search(&self) -> Probe {
+        let search = || async { self.sources.probe().await.map_err(|error| error.to_string()) };
         self.probe(self.sources.provider(), None, search, &AtomicBool::default()).await
     }
 
     async fn probe_models(&self, search: Probe, stumbled: &AtomicBool) -> Result<Weather, Error> {
         let probes = self.models.iter().map(|model| {
-            self.probe(&model.pin().id, Some(&model.pin().family), || model.probe(), stumbled)
+            let ask = || async {
+                let handshake =
+                    self.handshake(model.as_ref()).await.map_err(|it| it.to_string())??;
+                model.probe(handshake.as_ref()).await
+            };
+            self.probe(&model.pin().id, Some(&model.pin().family), ask, stumbled)
         });
         let weather =
             Weather { families: join_all(probes).await, search, probed_at_ms: self.now_ms() };

@@ -79,16 +79,10 @@ impl Conversation {
 }
 
 impl Notes {
-    fn read(system: &Message, input: &Message, exchanges: &[Message]) -> Result<Self, Error> {
-        #[derive(Deserialize)]
-        struct LastLine {
-            budgets: ToolPolicy,
-        }
-
-        let LastLine { budgets } = parse(system.content.lines().last().unwrap_or_default())?;
-        let mut notes = Self {
-            input: parse(&input.content)?,
-            policy: budgets,
+    pub(crate) fn new(input: ResearchInput, policy: ToolPolicy) -> Self {
+        Self {
+            input,
+            policy,
             turns: 0,
             searches: 0,
             challenged: false,
@@ -97,7 +91,17 @@ impl Notes {
             links: Vec::new(),
             pages: Vec::new(),
             refused_answers: 0,
-        };
+        }
+    }
+
+    fn read(system: &Message, input: &Message, exchanges: &[Message]) -> Result<Self, Error> {
+        #[derive(Deserialize)]
+        struct LastLine {
+            budgets: ToolPolicy,
+        }
+
+        let LastLine { budgets } = parse(system.content.lines().last().unwrap_or_default())?;
+        let mut notes = Self::new(parse(&input.content)?, budgets);
         let (exchanges, []) = exchanges.as_chunks() else {
             return Err(Error::Conversation("its last reply has no result".into()));
         };
@@ -107,7 +111,7 @@ impl Notes {
         Ok(notes)
     }
 
-    fn add(&mut self, action: Action, result: ToolResult) {
+    pub(crate) fn add(&mut self, action: Action, result: ToolResult) {
         self.turns += 1;
         match (action, result) {
             (Action::Search { intent, .. }, ToolResult::Search { results, .. }) => {

@@ -4,6 +4,8 @@
 //! and turns the scores into the JSON replies that any juror gives. [`reply`] does that with a live
 //! model and returns the scores that it used; [`replay`] does it again from those, for an audit.
 //!
+//! [`guide`] does the same research for a chat model, with no scores.
+//!
 //! Replay makes this behaviour part of the case format. Any change to a reply, or to which passages
 //! are scored, needs a new method beside the old one. The modules that methods share are frozen too.
 
@@ -21,13 +23,12 @@ use openverdict_protocol::juror::{LocalPin, Message, Reading};
 use conversation::Conversation;
 pub use scorer::Scorer;
 use scorer::{Reader, Recorded};
-pub use v2::Doubt;
+pub use v2::{Doubt, guide};
 
 /// The method that new manifests pin.
 pub const METHOD: &str = v2::METHOD;
 
-/// Starts every text of a ballot that no model wrote.
-pub const TEMPLATE: &str = "[template]";
+pub use openverdict_protocol::juror::TEMPLATE;
 
 /// The seat's next reply to `messages`, and every reading that the reply used.
 pub fn reply(

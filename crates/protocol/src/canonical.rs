@@ -30,7 +30,7 @@ records! {
     crate::evidence::EvidenceManifest = 2,
     crate::juror::Bundle = 2,
     crate::juror::FailureRecord = 2,
-    crate::juror::Manifest = 1,
+    crate::juror::Manifest = 2,
     crate::log::Books = 1,
     crate::log::Entry = 1,
     crate::rules::Registry = 1,

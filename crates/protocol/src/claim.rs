@@ -63,7 +63,7 @@ pub enum SubmissionError {
 }
 
 impl Submission {
-    /// Trims the texts and puts URLs in normal form, so that asking again is the same question.
+    /// Trims the texts, so that asking again is the same question, and lists each page once.
     pub fn new(
         statement: &str,
         criteria: Option<&str>,
@@ -95,7 +95,7 @@ impl Submission {
             let url = public_url(given);
             let url =
                 url.ok_or_else(|| SubmissionError::Url(crate::text::head(given, 200).into()))?;
-            if !submission.urls.contains(&url) {
+            if submission.urls.iter().all(|it| web::normal_url(it) != web::normal_url(&url)) {
                 submission.urls.push(url);
             }
         }
@@ -141,14 +141,14 @@ impl Submission {
     }
 }
 
-/// The normal form of a URL that may be submitted.
+/// A URL that may be submitted, as it is fetched.
 #[doc(hidden)]
 pub fn public_url(given: &str) -> Option<String> {
-    web::normal_url(given).filter(|url| is_public_address(url))
+    web::link(given).filter(|url| is_public_address(url))
 }
 
 /// A URL is published with the claim, so one that holds a password is refused.
-fn is_public_address(url: &str) -> bool {
+pub(crate) fn is_public_address(url: &str) -> bool {
     url.len() <= MAX_URL_CHARS
         && url::Url::parse(url).is_ok_and(|url| {
             matches!(url.scheme(), "http" | "https")

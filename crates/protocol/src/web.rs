@@ -12,6 +12,13 @@ pub fn normal_url(text: &str) -> Option<String> {
     Some(url.into())
 }
 
+/// The same with its trailing slash, which a server may tell apart. This is what is fetched.
+pub fn link(text: &str) -> Option<String> {
+    let mut url = Url::parse(text).ok()?;
+    url.set_fragment(None);
+    Some(url.into())
+}
+
 /// The registrable domain. In a `corpus://` folder, each top-level entry is a site.
 pub fn site(text: &str) -> Option<String> {
     let url = Url::parse(text).ok()?;

@@ -2,17 +2,20 @@
 
 mod address;
 mod guard;
+mod proxy;
 
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
 
 use openverdict_protocol::web::normal_url;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, LOCATION};
+use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, LOCATION, USER_AGENT};
+use reqwest::{Method, RequestBuilder};
 use tempfile::SpooledTempFile;
 use url::Url;
 
 pub use guard::Resolver;
+pub use proxy::Proxy;
 
 use crate::page::blocking;
 use crate::{Error, Page, http};
@@ -22,6 +25,9 @@ use guard::{Guard, SystemResolver};
 #[derive(Clone)]
 pub struct Crawler {
     client: reqwest::Client,
+    proxy: Option<Arc<Proxy>>,
+    pub(crate) user_agent: HeaderValue,
+    pub(crate) has_contact: bool,
     guard: Guard,
     limits: Limits,
 }
@@ -45,16 +51,29 @@ impl Default for Limits {
 
 impl Crawler {
     /// `allow` lists the host names, addresses and CIDR ranges that may be fetched though private.
+    /// It uses the proxy that the environment names.
     pub fn new(allow: &[String]) -> Result<Self, Error> {
-        Self::with_resolver(allow, Arc::new(SystemResolver))
+        Ok(Self::with_resolver(allow, Arc::new(SystemResolver))?.with_proxy(Proxy::from_env()?))
     }
 
-    /// Like [`Self::new`], with names looked up by `resolver`.
+    /// Like [`Self::new`], with names looked up by `resolver`, and no proxy.
     pub fn with_resolver(allow: &[String], resolver: Arc<dyn Resolver>) -> Result<Self, Error> {
         let guard = Guard::new(allow, resolver)?;
         // The guard is the client's only way to an address, so it connects to what was checked.
-        let client = http::finish(http::builder().dns_resolver(Arc::new(guard.clone())))?;
-        Ok(Self { client, guard, limits: Limits::default() })
+        let client =
+            http::finish(http::builder().no_proxy().dns_resolver(Arc::new(guard.clone())))?;
+        let (user_agent, limits) = (http::user_agent(None)?, Limits::default());
+        Ok(Self { client, proxy: None, user_agent, has_contact: false, guard, limits })
+    }
+
+    /// Sends `https` requests through `proxy`.
+    pub fn with_proxy(self, proxy: Option<Proxy>) -> Self {
+        Self { proxy: proxy.map(Arc::new), ..self }
+    }
+
+    /// Tells sites, and the search that is made with this crawler, how to reach the operator.
+    pub fn with_contact(self, contact: Option<&str>) -> Result<Self, Error> {
+        Ok(Self { user_agent: http::user_agent(contact)?, has_contact: contact.is_some(), ..self })
     }
 
     /// Replaces the default limits.
@@ -88,9 +107,7 @@ impl Crawler {
         headers: &[(&str, &str)],
         body: String,
     ) -> Result<u16, Error> {
-        let url = parse(url)?;
-        self.guard.check_url(&url)?;
-        let request = self.client.post(url).body(body);
+        let request = self.checked(Method::POST, &parse(url)?).await?.body(body);
         let request = headers.iter().fold(request, |it, (name, value)| it.header(*name, *value));
         let sent = tokio::time::timeout(self.limits.time, request.send()).await;
         let response = sent.map_err(|_| Error::TimedOut(self.limits.time))?;
@@ -128,9 +145,18 @@ impl Crawler {
     }
 
     async fn request(&self, url: &Url) -> Result<reqwest::Response, Error> {
-        self.guard.check_url(url)?;
-        let request = self.client.get(url.clone()).header(ACCEPT, ACCEPTED_TYPES);
+        let request = self.checked(Method::GET, url).await?.header(ACCEPT, ACCEPTED_TYPES);
         request.send().await.map_err(http::failure)
+    }
+
+    async fn checked(&self, method: Method, url: &Url) -> Result<RequestBuilder, Error> {
+        let address = self.guard.check_url(url)?;
+        let proxied = self.proxy.as_ref().and_then(|proxy| proxy.client_for(url));
+        if proxied.is_some() && address.is_none() {
+            self.guard.check_for_proxy(url.host_str().unwrap_or_default()).await?;
+        }
+        let request = proxied.unwrap_or(&self.client).request(method, url.clone());
+        Ok(request.header(USER_AGENT, &self.user_agent))
     }
 }
 

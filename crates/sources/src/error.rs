@@ -65,6 +65,15 @@ pub enum Error {
     /// The bytes have no canonical text.
     #[error(transparent)]
     Extract(#[from] openverdict_extract::Error),
+    /// A search service's reply is not of its usual form.
+    #[error("it did not answer with search results")]
+    NoResults,
+    /// The search failed in a way that may pass.
+    #[error("{cause}")]
+    Outage {
+        /// What went wrong, and the cure if one is known.
+        cause: String,
+    },
     /// The source cannot be reached, or its answer makes no sense.
     #[error("{0}")]
     Unavailable(String),

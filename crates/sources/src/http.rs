@@ -4,18 +4,26 @@ use std::error::Error as StdError;
 use std::io::{self, Write};
 use std::time::Duration;
 
-use reqwest::{Client, ClientBuilder, Response, redirect};
+use reqwest::{Client, ClientBuilder, Response, header::HeaderValue, redirect};
 
 use crate::Error;
 
-/// A proxy or an automatic redirect would take a request, and its key, past every check.
+/// An automatic redirect would take a request, and its key, past every check.
 pub(crate) fn builder() -> ClientBuilder {
     Client::builder()
-        .no_proxy()
         .redirect(redirect::Policy::none())
         .connect_timeout(CONNECT_LIMIT)
         .pool_max_idle_per_host(IDLE_PER_HOST)
-        .user_agent(USER_AGENT)
+}
+
+/// Wikimedia asks for the operator's `contact` in it, and allows twenty times the calls for that.
+pub(crate) fn user_agent(contact: Option<&str>) -> Result<HeaderValue, Error> {
+    let contact = contact.map(|it| format!("; {}", it.trim())).unwrap_or_default();
+    let text = format!("OpenVerdict/{} (fact-checking bot{contact})", env!("CARGO_PKG_VERSION"));
+    let is_address = contact.is_empty() || contact.contains('@') || contact.contains("://");
+    HeaderValue::from_str(&text).ok().filter(|_| is_address && text.is_ascii()).ok_or_else(|| {
+        Error::Setting("the contact must be an email address or a full URL, in ASCII".into())
+    })
 }
 
 pub(crate) fn finish(builder: ClientBuilder) -> Result<Client, Error> {
@@ -64,4 +72,3 @@ pub(crate) fn failure(error: reqwest::Error) -> Error {
 const CONNECT_LIMIT: Duration = Duration::from_secs(5);
 /// Otherwise a burst of searches leaves thousands of connections open, each with its buffers.
 const IDLE_PER_HOST: usize = 64;
-const USER_AGENT: &str = concat!("OpenVerdict/", env!("CARGO_PKG_VERSION"), " (fact-checking bot)");

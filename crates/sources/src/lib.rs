@@ -15,11 +15,14 @@ use async_trait::async_trait;
 use openverdict_protocol::Hash;
 
 pub use corpus::{Corpus, Snapshot, find_documents};
-pub use crawler::{Crawler, Limits, Resolver};
+pub use crawler::{Crawler, Limits, Proxy, Resolver};
 pub use error::Error;
 pub use page::Page;
+pub use search::best_passage;
 pub use sentences::sentences;
 pub use web::{Firecrawl, Searxng, Wikipedia};
+
+const PROBE: &str = "history of the printing press";
 
 /// Somewhere to search for pages and to open them.
 ///
@@ -32,7 +35,12 @@ pub trait Sources: Send + Sync {
     /// Finds at most `limit` pages, best first.
     async fn search(&self, query: &str, limit: usize) -> Result<Vec<Hit>, Error>;
 
-    /// Reads the page at a URL in normal form.
+    /// Whether a search would be answered now, found out as cheaply as the provider allows.
+    async fn probe(&self) -> Result<(), Error> {
+        self.search(PROBE, 1).await.map(drop)
+    }
+
+    /// Reads the page at a URL, which has no fragment.
     async fn open(&self, url: &str) -> Result<Page, Error>;
 
     /// The documents as they are now, for a claim to be heard on. The web has no snapshots.

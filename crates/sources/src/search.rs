@@ -3,3 +3,7 @@
 pub(crate) mod ranking;
 pub(crate) mod view;
 mod words;
+
+mod passage;
+
+pub use passage::best_passage;

@@ -3,6 +3,7 @@
 mod api;
 mod citations;
 mod firecrawl;
+mod pace;
 mod searxng;
 mod wikipedia;
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use openverdict_protocol::{
-    Hash, Id, canonical,
+    Hash, canonical,
     juror::{Message, Role},
 };
 
@@ -35,38 +35,34 @@ pub struct Cue {
     pub request_hash: Hash,
 }
 
-/// For each statement, its juries so far: the evidence root of each, and its runs.
+/// For each statement, its juries so far: the name of each, and of its runs.
 #[derive(Default)]
-pub(crate) struct Attendance(BTreeMap<String, Vec<(Hash, Vec<Id>)>>);
+pub(crate) struct Attendance(BTreeMap<String, Vec<(String, Vec<String>)>>);
 
 impl Attendance {
     pub(crate) fn cue(&mut self, model: &str, input: &Input, messages: &[Message]) -> Cue {
         let replies = messages.len().saturating_sub(2) / 2;
-        let (task, role, statement, seat, turn) = match input {
-            Input::Research(input) => {
-                (Task::Research, input.agent_role, &input.claim.statement[..], 0, replies)
+        let Input { task, role, statement, run: [jury, run], .. } = input;
+        let turn = if *task == Task::Debate { input.exchange } else { replies };
+        let juries = self.0.entry(statement.clone()).or_default();
+        let (attempt, seat) = match task {
+            Task::Research => {
+                let jury = place(juries, |(held, _)| held == jury, (jury.clone(), Vec::new()));
+                (jury + 1, place(&mut juries[jury].1, |held| held == run, run.clone()))
             }
-            Input::Debate(input) => {
-                let turn = usize::from(input.exchange) - 1;
-                (Task::Debate, input.own.role, &input.statement[..], input.own.seat_index, turn)
-            }
-            Input::TableVote(input) => {
-                let seat = input.own.seat.seat_index;
-                (Task::TableVote, input.agent_role, &input.claim.statement[..], seat, replies)
-            }
-            Input::Other => (Task::Probe, Role::Investigator, "", 0, 0),
+            _ => (juries.len(), input.seat),
         };
-        let juries = self.0.entry(statement.into()).or_default();
-        let (attempt, seat) = match input {
-            Input::Research(input) => {
-                let root = input.evidence_manifest.root;
-                let jury = place(juries, |(held, _)| *held == root, (root, Vec::new()));
-                (jury + 1, place(&mut juries[jury].1, |run| *run == input.run_id, input.run_id))
-            }
-            _ => (juries.len(), seat.into()),
-        };
-        let (request_hash, statement) = (canonical::hash(&(model, messages)), statement.into());
-        Cue { task, model: model.into(), role, statement, attempt, seat, turn, request_hash }
+        let (request_hash, statement) = (canonical::hash(&(model, messages)), statement.clone());
+        Cue {
+            task: *task,
+            model: model.into(),
+            role: *role,
+            statement,
+            attempt,
+            seat,
+            turn,
+            request_hash,
+        }
     }
 }
 

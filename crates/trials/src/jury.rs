@@ -8,7 +8,10 @@ use std::{
 
 use openverdict_models::{
     Model,
-    gateway::{Gateway, Hosts, HttpRequest, HttpResponse, Transport, TransportError, provider_id},
+    gateway::{
+        Gateway, Handshake, Hosts, HttpRequest, HttpResponse, Transport, TransportError,
+        provider_id,
+    },
 };
 use openverdict_protocol::{
     juror::{Answer, Backend, Call, Failure, HostedPin, Message, ModelPin, Request},
@@ -190,10 +193,8 @@ pub fn scripted_pins(base_url: &str) -> Vec<ModelPin> {
         backend: Backend::Hosted(HostedPin {
             provider_id: provider_id(base_url).into(),
             base_url: base_url.into(),
-            aliases: Vec::new(),
-            temperature_milli: 0,
-            max_output_tokens: None,
             json_mode: true,
+            ..HostedPin::default()
         }),
     };
     SCRIPTED_MODELS.map(pin).into()
@@ -245,7 +246,7 @@ impl Model for ScriptedModel {
         }
     }
 
-    async fn probe(&self) -> Result<(), String> {
+    async fn probe(&self, _: Option<&Handshake>) -> Result<(), String> {
         self.ask(&[]).await.map(drop)
     }
 }

@@ -45,6 +45,7 @@ impl Outsider {
         let (ledger, archive) = (self.ledger.clone(), self.archive.clone());
         let sources = Arc::new(self.sources.clone());
         IndependentSeat::new(self.own.clone(), ledger, archive, self.role, model, sources)
+            .expect("its own stores can be read")
             .trusting(Some(TestBeacon::chain()))
     }
 

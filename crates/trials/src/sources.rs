@@ -1,9 +1,14 @@
 //! Invented pages on reserved domains.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::{
+    ops::Range,
+    sync::{Arc, Mutex, MutexGuard},
+    time::Duration,
+};
 
 use openverdict_protocol::text::head;
 use openverdict_sources::{Error, Hit, Page, Sources};
+use tokio::time::Instant;
 
 /// The claim that the standard pages are about. It is invented, as they are.
 pub const STATEMENT: &str = "The Harrowgate ferry first sailed in 1921.";
@@ -39,7 +44,9 @@ pub struct ScriptedSources(Arc<Mutex<State>>);
 struct State {
     pages: Vec<Page>,
     opened: Vec<String>,
+    searches: usize,
     is_down: bool,
+    outage: Option<Range<Instant>>,
 }
 
 impl Default for ScriptedSources {
@@ -74,6 +81,16 @@ impl ScriptedSources {
         self.state().is_down = is_down;
     }
 
+    /// From now, and for so long, searches fail in a way that is worth another try. Pages still open.
+    pub fn begin_outage(&self, length: Duration) {
+        self.state().outage = Some(Instant::now()..Instant::now() + length);
+    }
+
+    /// How many were asked for, probes included.
+    pub fn searches(&self) -> usize {
+        self.state().searches
+    }
+
     fn state(&self) -> MutexGuard<'_, State> {
         self.0.lock().expect("nothing panics under this lock")
     }
@@ -86,9 +103,12 @@ impl Sources for ScriptedSources {
     }
 
     async fn search(&self, _query: &str, limit: usize) -> Result<Vec<Hit>, Error> {
-        let state = self.state();
+        let mut state = self.state();
+        state.searches += 1;
         if state.is_down {
             return Err(Error::Status(503));
+        } else if state.outage.as_ref().is_some_and(|span| span.contains(&Instant::now())) {
+            return Err(Error::Outage { cause: "a scripted outage".into() });
         }
         let hit = |page: &Page| Hit {
             title: page.document.title.clone().unwrap_or_default(),

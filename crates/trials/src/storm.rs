@@ -9,7 +9,12 @@ use std::{
 
 use openverdict_audit::Status;
 use openverdict_models::gateway::HttpResponse;
-use openverdict_protocol::{Hash, rules::VoidReason, text::head, vote::Outcome};
+use openverdict_protocol::{
+    Hash,
+    rules::VoidReason,
+    text::head,
+    vote::{Outcome, Verdict},
+};
 use tokio::time::Instant;
 
 use crate::{
@@ -24,6 +29,10 @@ const ONSET_MS: Range<u64> = 0..30_000;
 const BURST_MS: Range<u64> = 5_000..20_000;
 const OUTAGE: Duration = Duration::from_secs(120);
 const CLAIMS_PER_OUTAGE: u64 = 10;
+const SEARCH_OUTAGE_MS: Range<u64> = 30_000..180_000;
+/// Longer than research may take.
+const LONG_SEARCH_OUTAGE: Duration = Duration::from_secs(900);
+const CLAIMS_PER_LONG_OUTAGE: u64 = 200;
 const CLAIMS_PER_SPLIT: u64 = 7;
 
 /// What came of some claims.
@@ -33,6 +42,9 @@ pub struct Tally {
     pub claims: u64,
     pub certified: u64,
     pub verified: u64,
+    pub search_outages: u64,
+    /// Certificates that are not YES, though every juror who can search says so.
+    pub wrong: u64,
     pub attempts: u64,
     pub voids: BTreeMap<VoidReason, u64>,
     /// Requests to the provider, by what became of them.
@@ -45,14 +57,23 @@ impl Tally {
         let (court, mut tally) = (Court::new(), Self::default());
         for number in claims {
             let storm = Arc::new(Mutex::new(Storm::new(seed, number)));
-            let script = storm.clone();
-            let jury = ScriptedJury::new(move |cue| script.lock().expect("no panic").line(cue));
+            let (script, sources) = (storm.clone(), court.sources.clone());
+            let has_search_outage = storm.lock().expect("no panic").search_outage.is_some();
+            let jury = ScriptedJury::new(move |cue| {
+                let mut storm = script.lock().expect("no panic");
+                if let Some(length) = storm.search_outage.take_if(|_| cue.task == Task::Research) {
+                    sources.begin_outage(length);
+                }
+                storm.line(cue)
+            });
             let statement = format!("Invented claim {number} of seed {seed} is true.");
             let trial = court.decide(&court.engine(&jury), &submission(&statement)).await;
             tally.add(Self {
                 claims: 1,
                 certified: trial.result().is_some().into(),
                 verified: (trial.audit().status == Status::Verified).into(),
+                search_outages: has_search_outage.into(),
+                wrong: trial.result().is_some_and(|it| it != Verdict::Yes).into(),
                 attempts: trial.verification.attempts.len() as u64,
                 voids: BTreeMap::new(),
                 requests: storm.lock().expect("no panic").requests.clone(),
@@ -66,18 +87,22 @@ impl Tally {
         self.claims += other.claims;
         self.certified += other.certified;
         self.verified += other.verified;
+        self.search_outages += other.search_outages;
+        self.wrong += other.wrong;
         self.attempts += other.attempts;
         other.voids.into_iter().for_each(|(why, n)| *self.voids.entry(why).or_default() += n);
         other.requests.into_iter().for_each(|(end, n)| *self.requests.entry(end).or_default() += n);
     }
 }
 
-/// One claim's weather. Every claim meets a burst of 429s, and every tenth an outage as well.
+/// One claim's weather. Every claim meets a burst of 429s, every tenth an outage of a model, and
+/// another tenth one of the search, which starts once its jury has.
 struct Storm {
     dice: Dice,
     scenario: Scenario,
     burst: Range<Duration>,
     outage: Option<(&'static str, Range<Duration>)>,
+    search_outage: Option<Duration>,
     first_call: Option<Instant>,
     requests: BTreeMap<&'static str, u64>,
 }
@@ -93,6 +118,11 @@ impl Storm {
             burst: burst_onset..burst_onset + dice.millis(BURST_MS),
             outage: (number.is_multiple_of(CLAIMS_PER_OUTAGE))
                 .then_some((model, outage_onset..outage_onset + OUTAGE)),
+            search_outage: match number % CLAIMS_PER_OUTAGE {
+                1 if number % CLAIMS_PER_LONG_OUTAGE == 101 => Some(LONG_SEARCH_OUTAGE),
+                1 => Some(dice.millis(SEARCH_OUTAGE_MS)),
+                _ => None,
+            },
             dice,
             first_call: None,
             requests: BTreeMap::new(),

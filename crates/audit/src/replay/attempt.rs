@@ -34,9 +34,14 @@ impl Setting<'_> {
         texts: &Texts,
     ) -> Option<Run> {
         match assignment.phase {
-            Phase::One => {
-                Run::research(assignment.clone(), self.docket, self.evidence?, texts).ok()
-            }
+            Phase::One => Run::research(
+                assignment.clone(),
+                self.docket,
+                self.evidence?,
+                texts,
+                openverdict_local_juror::guide,
+            )
+            .ok(),
             Phase::Two => Run::table_vote(assignment.clone(), self.table?, index, texts).ok(),
         }
     }

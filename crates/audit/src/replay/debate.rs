@@ -40,8 +40,7 @@ impl Auditor<'_> {
 
         let approvals = seats.iter().filter_map(|record| record.seat.approval);
         let voted_at_ms = approvals.map(|approval| approval.at_ms).max()?;
-        let mut debate =
-            Debate::new(SplitRound::new(docket, first, votes), attempt.deadlines.discussion_ms);
+        let mut debate = Debate::new(SplitRound::new(docket, first, votes), &attempt.deadlines);
         for (number, turn) in (1..).zip(&transcript.turns) {
             let Some(floor) = debate.floor() else {
                 self.checks.fail(D5, format!("the debate was over before turn {number}"));

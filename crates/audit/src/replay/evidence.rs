@@ -3,10 +3,11 @@
 use openverdict_protocol::{
     Hash,
     claim::Docket,
-    evidence::{self, EvidenceManifest, Fetched, Item, SourceClass},
+    evidence::{self, EvidenceManifest, Fetched, Item, Source, SourceClass},
     rules::Frozen,
     slice::Span,
     versions::Conversation,
+    web,
 };
 
 use super::{Auditor, observed::in_order};
@@ -68,17 +69,20 @@ impl Auditor<'_> {
         let behaviour = self.behaviour(&manifest.versions())?;
         let timely = self.origin.is_sui() || in_order(starts_at_ms, manifest.frozen_at_ms);
         self.checks.require(S4Manifest, timely, "it is dated before its attempt");
-        let fetched = |url: &String| match manifest
-            .items
-            .iter()
-            .find(|item| item.source.source_url == *url)
-        {
-            Some(item) => Fetched::Found(item.source.clone()),
-            None => {
-                let omission = manifest.omitted.iter().find(|omission| omission.url == *url);
-                Fetched::Error(omission.map(|omission| omission.reason.clone()).unwrap_or_default())
-            }
+        let is_page_at = |source: &Source, url: &String| match behaviour.conversation {
+            Conversation::V1 => source.source_url == *url,
+            Conversation::V2 => web::normal_url(url).as_ref() == Some(&source.source_url),
         };
+        let fetched =
+            |url: &String| match manifest.items.iter().find(|it| is_page_at(&it.source, url)) {
+                Some(item) => Fetched::Found(item.source.clone()),
+                None => {
+                    let omission = manifest.omitted.iter().find(|omission| omission.url == *url);
+                    Fetched::Error(
+                        omission.map(|omission| omission.reason.clone()).unwrap_or_default(),
+                    )
+                }
+            };
         let pages = docket.submission.urls.iter().map(fetched).collect();
         let expected = EvidenceManifest {
             snapshot: manifest.snapshot.clone(),
@@ -87,7 +91,7 @@ impl Auditor<'_> {
         self.checks.same(E1, "the first evidence manifest", &expected, &manifest);
         self.snapshot(manifest.snapshot.as_ref(), nonce);
         for Item { source, .. } in &manifest.items {
-            if docket.submission.urls.contains(&source.source_url) {
+            if docket.submission.urls.iter().any(|url| is_page_at(source, url)) {
                 let is_opening = match behaviour.conversation {
                     Conversation::V1 => source.slice.is_none() && source.commitment.is_none(),
                     Conversation::V2 => {

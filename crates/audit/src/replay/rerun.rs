@@ -29,9 +29,13 @@ impl Auditor<'_> {
             messages: Vec::new(),
             model: request.model.clone(),
             host: request.host.clone(),
+            parameters: request.parameters.clone(),
+            accepts: request.accepts.clone(),
+            schema: None,
             ..*request
         };
         checks.same(P1, "the request", &settings(run.request()), &settings(&bundle.request));
+        checks.same(P3, "the reply's schema", &run.request().schema, &bundle.request.schema);
         let (expected, found) = (&run.request().messages, &bundle.request.messages);
         checks.same(P2, "the input message", &expected.get(1), &found.get(1));
         // The first two messages have checks of their own.

@@ -111,7 +111,7 @@ impl Auditor<'_> {
                 checks.same(R2, "the tool policy", &Some(&policy), &bundle.tool_policy.as_ref());
                 let recorded = bundle.transcript.as_ref().map(|transcript| transcript.policy_hash);
                 checks.same(R2, "the policy hash", &Some(canonical::hash(&policy)), &recorded);
-                (&manifest.prompt_spec, policy.system_message(&manifest.prompt_spec))
+                (&manifest.prompt_spec, manifest.system_message(&policy))
             }
             Phase::Two => {
                 let spec = &manifest.table_vote_prompt_spec;

@@ -5,13 +5,14 @@ pub(crate) mod examples;
 mod network;
 mod records;
 mod remote;
+mod setting_up;
 mod trials;
 
 use std::path::PathBuf;
 
 use clap::{Parser, Subcommand, value_parser};
 
-pub(crate) use self::{economy::*, network::*, records::*, remote::*, trials::*};
+pub(crate) use self::{economy::*, network::*, records::*, remote::*, setting_up::*, trials::*};
 
 /// Settles factual disputes with an AI jury that nobody has to trust.
 #[derive(Parser)]
@@ -146,9 +147,9 @@ pub(crate) enum Command {
     /// Ask each model and the search whether they are answering
     Weather(Corpus),
     /// Check the configuration, keys and roster, and say what to mend
-    Doctor,
-    /// Write a commented configuration
-    Init,
+    Doctor(Doctor),
+    /// Write a commented configuration, with a provider's models if one is named
+    Init(Init),
     /// Print the script that completes commands and options in a shell
     #[command(after_help = examples::COMPLETIONS)]
     Completions {

@@ -24,6 +24,9 @@ pub(crate) struct Check {
     /// Where to write the case file [default: cases/CLAIM_ID.ovcase in the data folder]
     #[arg(long, value_name = "FILE")]
     pub(crate) out: Option<PathBuf>,
+    /// Give the likely calls, tokens, cost and time, and open no claim
+    #[arg(long)]
+    pub(crate) estimate: bool,
 }
 
 /// What is submitted beside a statement.

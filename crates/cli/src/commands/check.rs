@@ -16,20 +16,28 @@ use crate::{
 };
 
 pub(super) async fn check(setup: &Setup, args: Check) -> Result<Exit> {
-    let Check { claim, background, trial, wait, timing, trust, out } = args;
+    let Check { claim, background, trial, wait, timing, trust, out, estimate } = args;
     if !trust.keys.is_empty() || trust.endpoints().is_some() {
         return Err(bad_input!("`check` takes --trust and --sui-node only with --server"));
     }
     let submission = background.submission(&claim)?;
     out.as_deref().map(destination::check).transpose()?;
-    let court = setup.court()?;
+    let court = setup.court().await?;
     court.jury.check_criteria(&submission)?;
+    if estimate {
+        // Without a measurement there are still the calls and the cost.
+        if let Err(error) = court.jury.shake_hands(&court.home.stores).await {
+            note!("warning: {error}");
+        }
+        court.estimator().emit(setup.json)?;
+        return Ok(Exit::Done);
+    }
     let options = timing.on(court.options(&trial, 0, out.as_deref()).await?);
     let sources = court.fixed_sources(&trial.corpus.paths, trial.min_sites())?;
 
     // The engine probes the search too, but only after a download that may take minutes.
     let asks_first = trial.corpus.paths.is_empty() && court.jury.has_local_models() && !wait.wait;
-    if asks_first && let Err(error) = sources.search("history", 1).await {
+    if asks_first && let Err(error) = sources.probe().await {
         return Ok(court.unlaunched(error.to_string()).emit(setup));
     }
     let engine = court.engine(sources).await?;
@@ -54,7 +62,7 @@ pub(super) async fn resume(setup: &Setup, args: Resume) -> Result<Exit> {
         }
     }
     let (mut resumed, mut errors, mut exit) = (Vec::new(), Vec::new(), Exit::Done);
-    let court = (!tickets.is_empty()).then(|| setup.court()).transpose()?;
+    let court = if tickets.is_empty() { None } else { Some(setup.court().await?) };
     interrupt::advise_resuming(setup);
     for (court, ticket) in court.iter().cycle().zip(&tickets) {
         let id = ticket.verification_id;

@@ -1,6 +1,8 @@
-//! `init`, `doctor` and `weather`: setting up, and finding out what is wrong.
+//! `doctor` and `weather`: finding out what is wrong.
 
-use std::{fs::File, io::Write, path::PathBuf};
+mod live;
+
+use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use openverdict_engine::{Home, Keys};
@@ -9,7 +11,8 @@ use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    config::{self, Config},
+    args::Doctor,
+    config::Config,
     exit::Exit,
     jury::{Jury, host_of},
     network, research,
@@ -27,29 +30,8 @@ struct Finding {
 #[derive(Default)]
 struct Findings(Vec<Finding>);
 
-pub(super) fn init(setup: &Setup) -> Result<Exit> {
-    let path = setup.config_path();
-    if path.exists() {
-        return Err(bad_input!(
-            "{} already exists; edit it, or move it away first",
-            path.display()
-        ));
-    }
-    let key = setup.unattached_home(&Config::default())?.ledger_key();
-    File::create_new(&path)
-        .and_then(|mut file| file.write_all(config::TEMPLATE.as_bytes()))
-        .map_err(|cause| anyhow!("cannot write {}: {cause}", path.display()))?;
-    if setup.json {
-        terminal::json(&json!({ "config": path.display().to_string(), "ledgerKey": key }));
-    } else {
-        terminal::raw(&format!("Wrote {}", path.display()));
-        say!("Edit it, then run `openverdict doctor`.");
-    }
-    Ok(Exit::Done)
-}
-
-/// Changes nothing, and asks no one but the Sui node, if there is one.
-pub(super) async fn doctor(setup: &Setup) -> Result<Exit> {
+/// Unless it is `live`, it changes nothing, and asks no one but the Sui node, if there is one.
+pub(super) async fn doctor(setup: &Setup, args: Doctor) -> Result<Exit> {
     let mut findings = Findings::default();
     let path = setup.config_path();
     let found =
@@ -90,21 +72,30 @@ pub(super) async fn doctor(setup: &Setup) -> Result<Exit> {
             .add("claims", unfinished(&home).await, |()| "none is waiting to be resumed".into());
     }
 
+    let votes = match args.live && jury.is_some() {
+        true => Some(live::try_models(setup, &args, &mut findings).await?),
+        false => None,
+    };
+
     let ok = findings.0.iter().all(|finding| finding.ok);
     if setup.json {
-        terminal::json(&json!({ "ok": ok, "findings": findings.0 }));
+        let mut report = json!({ "ok": ok, "findings": findings.0 });
+        votes.inspect(|votes| report["votes"] = json!(votes));
+        terminal::json(&report);
     } else {
         findings
             .0
             .iter()
             .for_each(|it| row(it.ok, "MEND", &format!("{}: {}", it.subject, it.detail)));
-        say!(Faint: "`openverdict weather` tries the models, their keys and the search for real.");
+        if !args.live {
+            say!(Faint: "`openverdict doctor --live` tries the models, their keys and the search for real.");
+        }
     }
     Ok(if ok { Exit::Done } else { Exit::Failed })
 }
 
 pub(super) async fn weather(setup: &Setup, corpus: &[PathBuf]) -> Result<Exit> {
-    let court = setup.court()?;
+    let court = setup.court().await?;
     let weather = court.engine(court.sources(corpus, 1)?).await?.weather().await?;
     let is_clear = weather.trouble().is_none();
     if setup.json {

@@ -23,10 +23,11 @@ pub(super) async fn run(setup: &Setup, args: Juror) -> Result<Exit> {
         Some(court) => Some(open_court(setup, court, args.trust).await?),
         None => None,
     };
-    let own = setup.single_seat(args.model.as_deref())?;
+    let own = setup.single_seat(args.model.as_deref()).await?;
     let (sources, stores) = (own.sources(&args.corpus.paths, MIN_SITES)?, &own.home.stores);
     let Some((ledger, archive)) = court else {
-        let pin = own.jury.pins().remove(0);
+        own.jury.shake_hands(stores).await?;
+        let pin = stores.pinned(&own.jury.pins().remove(0))?;
         let manifest = IndependentSeat::manifest(&stores.keys, args.role, pin, sources.provider());
         return write_manifest(setup, &manifest, &args.manifest.unwrap_or_default());
     };
@@ -36,11 +37,13 @@ pub(super) async fn run(setup: &Setup, args: Juror) -> Result<Exit> {
         ));
     }
 
+    own.jury.shake_hands(stores).await?;
     let model = own.jury.load_members().await?.remove(0);
     let key_servers = network::key_servers(&setup.config()?, ledger.origin())?;
-    let mut seat = IndependentSeat::new(stores.clone(), ledger, archive, args.role, model, sources)
-        .trusting(setup.config()?.beacon.chain()?)
-        .with_observer(report);
+    let mut seat =
+        IndependentSeat::new(stores.clone(), ledger, archive, args.role, model, sources)?
+            .trusting(setup.config()?.beacon.chain()?)
+            .with_observer(report);
     if let Some(key_servers) = key_servers {
         seat = seat.with_key_servers(key_servers);
     }

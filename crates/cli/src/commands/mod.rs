@@ -9,6 +9,7 @@ mod doctor;
 mod eval;
 mod evidence;
 mod export_key;
+mod init;
 mod juror;
 mod open;
 mod optimistic;
@@ -45,6 +46,9 @@ async fn run_as_client(command: Command, setup: &Setup, client: &Client) -> Resu
     use Command::*;
 
     match command {
+        Check(args) if args.estimate => {
+            Err(bad_input!("--estimate is of your own jury; drop --server"))
+        }
         Check(args) => claims::check(setup, client, args).await,
         List { limit } => claims::list(setup, client, limit).await,
         Propose(self::Propose { on: Some(name), outcome, bonded, .. }) => {
@@ -75,7 +79,7 @@ async fn run_as_client(command: Command, setup: &Setup, client: &Client) -> Resu
         | Evidence { .. }
         | Verifier { .. }
         | Completions { .. }
-        | Init => Box::pin(run_here(command, setup)).await,
+        | Init(_) => Box::pin(run_here(command, setup)).await,
         _ => Err(bad_input!(
             "this cannot be done through a server, only on a data folder; drop --server, or unset \
              OPENVERDICT_SERVER"
@@ -126,8 +130,8 @@ async fn run_here(command: Command, setup: &Setup) -> Result<Exit> {
         Command::Serving(command) => serving::run(setup, command).await,
         Command::Backup(command) => backup::run(setup, command).await,
         Command::Weather(corpus) => doctor::weather(setup, &corpus.paths).await,
-        Command::Doctor => doctor::doctor(setup).await,
+        Command::Doctor(args) => doctor::doctor(setup, args).await,
         Command::Completions { shell } => Ok(completions::run(setup, shell)),
-        Command::Init => doctor::init(setup),
+        Command::Init(args) => init::run(setup, args).await,
     }
 }

@@ -34,7 +34,7 @@ pub(super) async fn propose(setup: &Setup, args: Propose) -> Result<Exit> {
         return open(setup, &submission, &args.bonded, OWN_PROPOSAL_WINDOW_MS, Some(args.outcome))
             .await;
     };
-    let (court, account) = (setup.court()?, &args.bonded.trial.account);
+    let (court, account) = (setup.court().await?, &args.bonded.trial.account);
     let id = cases::find(&court.home, name).await?;
     court.require_bond(id, &account.name).await?;
     court.home.stores.party(&account.name).propose(id, args.outcome).await?;
@@ -45,7 +45,7 @@ pub(super) async fn challenge(setup: &Setup, args: Challenge) -> Result<Exit> {
     let objection = args.objection()?;
     let Challenge { claim_id, account, rehearing, out, .. } = args;
     out.as_deref().map(destination::check).transpose()?;
-    let court = setup.court()?;
+    let court = setup.court().await?;
     let (id, party) =
         (cases::find(&court.home, &claim_id).await?, court.home.stores.party(&account.name));
     let verification = court.home.stores.ledger.verification(id).await?;
@@ -85,7 +85,7 @@ pub(super) async fn challenge(setup: &Setup, args: Challenge) -> Result<Exit> {
 
 /// Any claim goes as far as it can now: with no model if time alone ends it, else with its jury.
 pub(super) async fn settle(setup: &Setup, args: Settle) -> Result<Exit> {
-    let (court, out) = (setup.court()?, args.out.as_deref());
+    let (court, out) = (setup.court().await?, args.out.as_deref());
     out.map(destination::check).transpose()?;
     let id = cases::find(&court.home, &args.claim_id).await?;
     let verification = court.home.stores.party(Keys::DEFAULT_ACCOUNT).close(id).await?;
@@ -102,7 +102,7 @@ pub(super) async fn settle(setup: &Setup, args: Settle) -> Result<Exit> {
 }
 
 pub(super) async fn cancel(setup: &Setup, args: Cancel) -> Result<Exit> {
-    let court = setup.court()?;
+    let court = setup.court().await?;
     let id = cases::find(&court.home, &args.claim_id).await?;
     court.home.stores.party(&args.account.name).cancel(id).await?;
     show_open(setup, &court, id).await
@@ -115,7 +115,7 @@ async fn open(
     proposal_window_ms: u64,
     outcome: Option<Outcome>,
 ) -> Result<Exit> {
-    let (court, trial) = (setup.court()?, &terms.trial);
+    let (court, trial) = (setup.court().await?, &terms.trial);
     court.jury.check_criteria(submission)?;
     let optimistic =
         Optimistic { bond: terms.bond, proposal_window_ms, challenge_window_ms: terms.window };

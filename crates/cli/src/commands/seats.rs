@@ -55,7 +55,7 @@ pub(super) async fn stake(setup: &Setup, args: Stake) -> Result<Exit> {
         let id = stores.party(&args.account.name).stake(&manifest, args.amount).await?;
         return show_seat(setup, &stores, id).await;
     }
-    let court = setup.court()?;
+    let court = setup.court().await?;
     let (stores, pins) = (&court.home.stores, court.jury.pins());
     let party = stores.party(&args.account.name);
     openverdict_protocol::rules::Stake::validate_amount(args.amount)
@@ -68,6 +68,7 @@ pub(super) async fn stake(setup: &Setup, args: Stake) -> Result<Exit> {
                 let ids: Vec<_> = pins.iter().map(|pin| pin.id.as_str()).collect();
                 bad_input!("this operator runs no such model; its models are {}", ids.join(", "))
             })?;
+            court.jury.shake_hands(stores).await?;
             stores.enroll(&pins).await?;
             let manifest = stores.offer_seat(pin.clone(), args.role).await?;
             party.could_stake(&NewAgent::from(&manifest), args.amount).await?;
@@ -89,7 +90,7 @@ pub(super) async fn admin(setup: &Setup, power: Admin) -> Result<Exit> {
     if let Some(client) = &setup.server {
         return admin_of_server(setup, client, power).await;
     }
-    let court = setup.court()?;
+    let court = setup.court().await?;
     let stores = &court.home.stores;
     if stores.ledger.registry().await?.is_none() {
         stores.enroll(&court.jury.pins()).await?;

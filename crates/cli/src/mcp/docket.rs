@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow, ensure};
-use openverdict_engine::{Activity, Engine, Options, Ticket};
+use openverdict_engine::{Activity, Engine, Ticket};
 use openverdict_protocol::{Id, claim::Submission, rules::Event};
 use tokio::{
     sync::{OnceCell, mpsc, watch},
@@ -132,10 +132,9 @@ impl Docket {
             "{running} claims are under way; wait for one with `status`"
         );
 
-        let (mut options, beacon) = (Options::default(), self.setup.config()?.beacon);
+        let mut options = court.default_options()?;
         (options.min_sites, options.note) =
             (min_sites, serde_json::to_string(&Note::new(corpus, None)?)?);
-        (options.beacon, options.draws_from_beacon) = (beacon.chain()?, beacon.draw);
         let ticket = engine.submit(submission, timing.on(options)).await?;
         let (id, held) =
             (ticket.verification_id, hearing::hold(&court.home, ticket.verification_id)?);
@@ -179,7 +178,7 @@ impl Docket {
     }
 
     async fn court(&self) -> Result<&Court> {
-        self.court.get_or_try_init(async || self.setup.court()).await
+        self.court.get_or_try_init(async || self.setup.court().await).await
     }
 
     fn hearings(&self) -> MutexGuard<'_, BTreeMap<Id, watch::Receiver<Hearing>>> {

@@ -9,7 +9,12 @@ pub(crate) mod summary;
 pub(crate) mod usage;
 pub(crate) mod verdict;
 
-use openverdict_protocol::{Id, juror::Role, slice::Location, vote::Vote};
+use openverdict_protocol::{
+    Id,
+    juror::{Accepts, Format, Role},
+    slice::Location,
+    vote::Vote,
+};
 
 pub(crate) const UNREVIEWED: &str = "not independently reviewed";
 pub(crate) const WALRUS_NOTICE: &str =
@@ -52,4 +57,22 @@ pub(crate) fn place(url: &str, location: &Location, copy_of: Option<&str>) -> St
     let location = if location.is_empty() { String::new() } else { format!(", {location}") };
     let copy = copy_of.map(|original| format!(" (a copy of {original}, counted once)"));
     format!("{url}{location}{}", copy.unwrap_or_default())
+}
+
+/// What a first exchange with a model's host showed.
+pub(crate) fn pinned(model_id: &str, accepts: &Accepts) -> String {
+    let format = match accepts.format {
+        Format::Schema | Format::UnboundedSchema => "takes a JSON schema",
+        Format::JsonObject => "takes JSON mode, but no schema",
+        Format::Text => "is sent no response format",
+    };
+    let parts = [
+        Some(format.into()),
+        (!accepts.temperature).then(|| "refuses a temperature, so its own default applies".into()),
+        accepts.max_completion_tokens.then(|| "takes max_completion_tokens".into()),
+        accepts.thinks.then(|| "thinks before it replies".into()),
+        accepts.alias.as_ref().map(|alias| format!("answers as {alias}")),
+        accepts.server.map(|_| "is served in turn, with no hedges".to_owned()),
+    ];
+    format!("{model_id} {}", parts.into_iter().flatten().collect::<Vec<_>>().join("; "))
 }

@@ -46,6 +46,7 @@ impl Seats {
                 let seat = usize::from(turn.seat_number) - 1;
                 self.status(seat, &format!("{said} in exchange {}", turn.exchange));
             }
+            Activity::Pinned { model_id, accepts } => self.log(&super::pinned(&model_id, &accepts)),
             Activity::Waiting(reason) => self.log(&format!("Waiting: {reason}")),
             Activity::BadWeather(trouble) | Activity::Stalled(trouble) => {
                 self.log(&format!("warning: {trouble}"))

@@ -59,7 +59,10 @@ impl Run<'_> {
             transcript.steps.iter().for_each(|it| step(it, transcript));
         }
         match &self.record.ending {
-            Some(Ending::Voted(bundle)) => ballot(&bundle.validated_output, self.transcript()),
+            Some(Ending::Voted(bundle)) => {
+                ballot(&bundle.validated_output, self.transcript());
+                mended(&bundle.mended);
+            }
             Some(Ending::Failed(record)) => {
                 say!("  Failed, {}: {}", record.failure.status, record.failure.message);
             }
@@ -103,6 +106,11 @@ fn turn(turn: &Turn) {
     if !speech.citations.is_empty() {
         say!(Faint: "      Cites {}", speech.citations.join(", "));
     }
+    mended(&turn.mended);
+}
+
+fn mended(mends: &[String]) {
+    mends.iter().for_each(|it| say!(Faint: "      Mended: {it}"));
 }
 
 fn step(step: &Step, transcript: &Transcript) {
@@ -135,7 +143,7 @@ fn step(step: &Step, transcript: &Transcript) {
 fn ballot(output: &Output, transcript: Option<&Transcript>) {
     say!("  Votes {}", super::vote(output.vote()));
     say!("      {}", output.reasoning);
-    for entry in &output.public_reasoning_trace {
+    for entry in output.public_reasoning_trace.iter().filter(|it| it.finding != output.reasoning) {
         say!("      {} ({}): {}", entry.check, entry.assessment, entry.finding);
     }
     if let Some(summary) = output.counter_evidence_summary.as_ref().filter(|it| !it.is_empty()) {

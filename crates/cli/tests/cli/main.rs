@@ -12,6 +12,7 @@ mod help;
 mod juror;
 mod local_jury;
 mod mcp;
+mod providers;
 mod released;
 mod remote;
 mod resume;

@@ -30,7 +30,7 @@ fn every_setting_in_the_template_is_a_real_one() {
     let mut doctor = desk.command(&["doctor"]);
     doctor.env("OPENVERDICT_WEBHOOK_SECRET", format!("whsec_{}", "A".repeat(32)));
     let with_keys = doctor.envs(keys.map(|name| (name, "a"))).output();
-    Ran::from(with_keys.unwrap()).exits(0).prints(&["Kimi", "flan-t5-base", "firecrawl"]);
+    Ran::from(with_keys.unwrap()).exits(0).prints(&["MiniMax", "flan-t5-base", "firecrawl"]);
 }
 
 #[test]
@@ -50,7 +50,7 @@ fn doctor_finds_the_settings_that_would_stop_a_server() {
 #[test]
 fn a_gonka_key_selects_the_gonka_jury() {
     let ran = Desk::bare().command(&["doctor"]).env("GONKA_API_KEY", "sk-secret").output();
-    let ran = Ran::from(ran.unwrap()).exits(0).prints(&["(deepseek)", "(kimi)", "(minimax)"]);
+    let ran = Ran::from(ran.unwrap()).exits(0).prints(&["(deepseek)", "(glm)", "(minimax)"]);
     assert!(!ran.out.contains("sk-secret"));
 }
 

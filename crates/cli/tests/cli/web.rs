@@ -59,6 +59,20 @@ fn jurors_research_the_web_and_each_page_is_fetched_once() {
 }
 
 #[test]
+fn a_url_is_fetched_with_the_trailing_slash_that_it_was_given() {
+    let pages = site(|path| path.ends_with('/').then(page));
+    let hit = json!({ "url": format!("{pages}/found/"), "title": "Bridges", "content": CLAIM });
+    let results = json!({ "results": [hit] }).to_string().into_bytes();
+    let search = site(move |_| Some(("application/json", results.clone())));
+    let desk = Desk::with(Scenario::Unanimous.jury());
+    desk.configure(&format!(
+        "{ALLOW_LOOPBACK}\n[search]\nprovider = \"searxng\"\nbase_url = {search:?}"
+    ));
+    let ran = desk.run(&["check", CLAIM, "--min-sites", "1", "--url", &format!("{pages}/given/")]);
+    assert!(!ran.exits(0).prints(&["YES: "]).out.contains("Not in evidence"));
+}
+
+#[test]
 fn the_default_search_fails_at_once_offline_and_names_the_corpus_flag() {
     let hangs_up = TcpListener::bind("127.0.0.1:0").unwrap();
     let search = format!("[search]\nbase_url = \"http://{}\"", hangs_up.local_addr().unwrap());

@@ -4,7 +4,6 @@ use std::time::Duration;
 
 use openverdict_protocol::{
     Id,
-    debate::DebateInput,
     evidence::EvidenceManifest,
     juror::{FeedError, Request, Seen},
     rules::{Acceptance, CalledTurn, Round, Seat, SeatAction, Stage, Verification},
@@ -136,8 +135,7 @@ impl IndependentSeat {
         // Otherwise the operator could put any words to the seat's model, at the seat's expense.
         let is_own_turn = |request: &Request| {
             request.messages.last().is_some_and(|input| {
-                serde_json::from_str::<DebateInput>(&input.content).is_ok()
-                    && *request == manifest.debate_request(input.content.clone())
+                manifest.debate_request(input.content.clone()).as_ref() == Some(request)
             })
         };
         let request = engine.stores.load_message(turn.request_hash).await?.filter(is_own_turn);

@@ -56,17 +56,18 @@ impl IndependentSeat {
         role: Role,
         model: Arc<dyn Model>,
         sources: Arc<dyn Sources>,
-    ) -> Self {
-        let manifest = Self::manifest(&own.keys, role, model.pin().clone(), sources.provider());
+    ) -> Result<Self, Error> {
+        let manifest =
+            Self::manifest(&own.keys, role, own.pinned(model.pin())?, sources.provider());
         let private =
             Arc::new(PrivateArchive { own: own.archive.clone(), public: archive.clone() });
         let stores = Stores { ledger, archive: private, ..own };
         let engine = Engine::unchecked(stores, vec![model], sources);
-        Self {
+        Ok(Self {
             engine: Engine { public_archive: Some(archive), ..engine },
             profile: NewAgent::from(&manifest),
             beacon: Some(Beacon::quicknet()),
-        }
+        })
     }
 
     /// Whoever holds a beacon's secret can open what is locked to it, so the seat declines a claim

@@ -3,6 +3,7 @@
 mod ballot;
 mod calibration;
 mod figures;
+mod guide;
 mod language;
 mod passages;
 mod research;
@@ -16,6 +17,7 @@ use openverdict_protocol::juror::LocalPin;
 
 pub use self::ballot::Doubt;
 use self::calibration::Calibration;
+pub use self::guide::guide;
 use crate::Error;
 use crate::conversation::Conversation;
 use crate::scorer::Reader;

@@ -7,7 +7,7 @@ use std::collections::BTreeSet;
 
 use openverdict_protocol::evidence::{OBJECTION_URL, SUBMITTED_TEXT_URL};
 use openverdict_protocol::juror::{Action, Intent, OpenedSlice};
-use openverdict_protocol::web::{site, start_char};
+use openverdict_protocol::web::{normal_url, site, start_char};
 
 use super::ballot::{self, Doubt};
 use super::calibration::Calibration;
@@ -32,22 +32,8 @@ pub(super) fn act(
         return Ok(ballot::of(&Weighing::unread(Doubt::Language), &note));
     }
     let statement = Statement::new(&claim.statement);
-    // The last turns are kept for the answer and for mending it.
-    let turns_left = usize::from(notes.policy.max_turns).saturating_sub(notes.turns);
-    if notes.refused_answers == 0 && turns_left > 1 {
-        if let Some(search) = next_search(notes, &statement).filter(|_| turns_left > 2) {
-            return Ok(search);
-        }
-        let mut links = first_links(notes, reader)?;
-        links.retain(|link| !notes.links.contains(link));
-        if links.is_empty() {
-            links = further_links(notes);
-        }
-        let left = usize::from(notes.policy.max_opens).saturating_sub(notes.links.len());
-        links.truncate(left.min(notes.policy.max_opens_per_turn.into()).min(MAX_URLS_PER_OPEN));
-        if !links.is_empty() {
-            return Ok(Action::Open { url: None, urls: Some(links), from: None });
-        }
+    if let Some(action) = next_step(notes, &statement, &mut |texts| reader.relevance(texts))? {
+        return Ok(action);
     }
     // A seat cannot see all that the engine checks, such as two sites with one article. After one
     // refusal it needs one more site, and after two it gives no vote and no citations.
@@ -62,6 +48,33 @@ pub(super) fn act(
         weighing.withhold(Doubt::OneSideUnread);
     }
     Ok(ballot::of(&weighing, &shortlist.left_out))
+}
+
+/// Scores how far each text is about the statement.
+type Relevance<'a> = &'a mut dyn FnMut(&[String]) -> Result<Vec<i32>, Error>;
+
+/// The next search or open, or nothing if it is time to answer.
+pub(super) fn next_step(
+    notes: &Notes,
+    statement: &Statement<'_>,
+    relevance: Relevance<'_>,
+) -> Result<Option<Action>, Error> {
+    // The last turns are kept for the answer and for mending it.
+    let turns_left = usize::from(notes.policy.max_turns).saturating_sub(notes.turns);
+    if notes.refused_answers > 0 || turns_left <= 1 {
+        return Ok(None);
+    }
+    if let Some(search) = next_search(notes, statement).filter(|_| turns_left > 2) {
+        return Ok(Some(search));
+    }
+    let mut links = first_links(notes, relevance)?;
+    links.retain(|link| !notes.links.contains(link));
+    if links.is_empty() {
+        links = further_links(notes);
+    }
+    let left = usize::from(notes.policy.max_opens).saturating_sub(notes.links.len());
+    links.truncate(left.min(notes.policy.max_opens_per_turn.into()).min(MAX_URLS_PER_OPEN));
+    Ok((!links.is_empty()).then_some(Action::Open { url: None, urls: Some(links), from: None }))
 }
 
 /// Leaving a part of the statement out finds the pages that put something else in its place.
@@ -82,8 +95,8 @@ fn next_search(notes: &Notes, statement: &Statement<'_>) -> Option<Action> {
 
 /// What the two-sided rules require, the most relevant results, and what was submitted. A result
 /// that fails to open makes room for the next.
-fn first_links(notes: &Notes, reader: &mut Reader<'_>) -> Result<Vec<String>, Error> {
-    let ranked = ranked_leads(notes, reader)?;
+fn first_links(notes: &Notes, relevance: Relevance<'_>) -> Result<Vec<String>, Error> {
+    let ranked = ranked_leads(notes, relevance)?;
     let floor = ranked.first().map_or(0, |(_, best)| best - RELEVANCE_RANGE);
     let mut chosen: Vec<&Lead> = Vec::new();
     let mut choose = |lead, limit| {
@@ -133,7 +146,7 @@ fn submitted(notes: &Notes) -> Vec<String> {
 /// The results that may be opened, with their snippets' relevance, best first.
 fn ranked_leads<'n>(
     notes: &'n Notes,
-    reader: &mut Reader<'_>,
+    relevance: Relevance<'_>,
 ) -> Result<Vec<(&'n Lead, i64)>, Error> {
     let cutoff = &notes.input.claim.relevant_deadline;
     let is_open = |lead: &Lead| notes.pages.iter().any(|page| page.url == lead.url);
@@ -149,7 +162,7 @@ fn ranked_leads<'n>(
         let title = Some(it.title.as_str()).filter(|title| *title != it.url);
         labelled(&heading(&it.url, title, &it.headings), &it.snippet)
     };
-    let relevance = reader.relevance(&leads.iter().map(snippet).collect::<Vec<_>>())?;
+    let relevance = relevance(&leads.iter().map(snippet).collect::<Vec<_>>())?;
     let mut ranked: Vec<_> = leads.into_iter().zip(relevance.into_iter().map(i64::from)).collect();
     ranked.sort_by_key(|&(_, relevance)| Reverse(relevance));
     Ok(ranked)
@@ -168,9 +181,18 @@ fn further_links(notes: &Notes) -> Vec<String> {
     let mut seen = BTreeSet::new();
     let unplaced: Vec<_> =
         notes.pages.iter().filter(|page| seen.insert(&page.url) && !is_placed(page)).collect();
-    let starts = (1..=u32::from(notes.policy.max_opens)).map(|step| step * stride);
+    let starts = (0..=u32::from(notes.policy.max_opens)).map(|step| step * stride);
     let links = starts.flat_map(|from| {
+        // A web page opens where it best fits, which may be past its start.
+        let is_unread = move |page: &&&OpenedSlice| {
+            from > 0
+                || page.from > 0
+                    && notes.links.iter().any(|it| {
+                        start_char(it).is_none() && normal_url(it).as_ref() == Some(&page.url)
+                    })
+        };
         let longer = unplaced.iter().filter(move |page| from + OVERLAP / 2 < page.total_chars);
+        let longer = longer.filter(is_unread);
         longer.map(move |page| format!("{}#char={from}", page.url))
     });
     links

@@ -78,7 +78,7 @@ pub(super) fn of(
 }
 
 /// The best passages by the statement's words, which count for more the fewer passages have them.
-fn by_shared_words<'p, 'n>(
+pub(super) fn by_shared_words<'p, 'n>(
     passages: &'p [Passage<'n>],
     statement: &Statement<'_>,
 ) -> Vec<&'p Passage<'n>> {

@@ -111,10 +111,21 @@ impl Court {
     }
 
     pub(crate) fn research(&mut self, role: Role) -> Bundle {
+        voted(self.try_research(role))
+    }
+
+    pub(crate) fn try_research(&mut self, role: Role) -> Ending {
         let evidence = self.evidence();
         let seat = self.seat(role, Phase::One);
-        let run = Run::research(seat, &self.docket, &evidence, &self.texts).unwrap();
-        self.finish(run)
+        let run = Run::research(
+            seat,
+            &self.docket,
+            &evidence,
+            &self.texts,
+            openverdict_local_juror::guide,
+        )
+        .unwrap();
+        self.end(run)
     }
 
     pub(crate) fn evidence(&mut self) -> EvidenceManifest {
@@ -141,6 +152,7 @@ impl Court {
             phase,
             evidence_root: Hash::ZERO,
             commit_deadline_ms: 1_900_000_000_000,
+            multiplier: 1,
             manifest: Arc::new(Manifest { tool_policy: self.policy.clone(), ..standard }),
         }
     }
@@ -153,7 +165,11 @@ impl Court {
     }
 
     /// Panics if the run fails.
-    pub(crate) fn finish(&mut self, mut run: Run) -> Bundle {
+    pub(crate) fn finish(&mut self, run: Run) -> Bundle {
+        voted(self.end(run))
+    }
+
+    fn end(&mut self, mut run: Run) -> Ending {
         while let Some(need) = run.need() {
             let seen = match need {
                 Need::Reply(request) => answer(&self.pin_of(self.model), request),
@@ -165,10 +181,7 @@ impl Court {
             };
             run.feed(instantly(seen), &self.texts).unwrap();
         }
-        match run.ending() {
-            Some(Ending::Voted(bundle)) => *bundle.clone(),
-            other => panic!("the run failed: {other:?}"),
-        }
+        run.ending().unwrap().clone()
     }
 
     fn search(&self, query: &str) -> Fetched<Vec<Hit>> {
@@ -230,4 +243,11 @@ pub(crate) fn answer(pin: &LocalPin, request: &Request) -> Seen {
 
 pub(crate) fn instantly(seen: Seen) -> Observation {
     Observation { started_at_ms: 0, completed_at_ms: 0, seen }
+}
+
+fn voted(ending: Ending) -> Bundle {
+    match ending {
+        Ending::Voted(bundle) => *bundle,
+        Ending::Failed(record) => panic!("the run failed: {:?}", record.failure),
+    }
 }

@@ -1,6 +1,6 @@
 use std::collections::BTreeSet;
 
-use openverdict_protocol::juror::{Bundle, Role, StepAction, StepResult, ToolPolicy};
+use openverdict_protocol::juror::{Bundle, Ending, Role, StepAction, StepResult, ToolPolicy};
 use openverdict_protocol::vote::Outcome;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -198,11 +198,13 @@ fn a_page_that_does_not_open_is_passed_over() {
 }
 
 #[test]
-fn without_a_challenge_search_the_vote_is_unsure() {
+fn without_a_challenge_search_there_is_no_vote() {
     let mut court = Court::with_sites(&[AGREES, AGREES]);
     court.broken = Some("correction");
-    let run = court.research(Role::SourceAuthenticity);
-    assert_eq!((run.validated_output.outcome, refusals(&run)), (Outcome::Unsure, 0));
+    let Ending::Failed(record) = court.try_research(Role::SourceAuthenticity) else {
+        panic!("it voted")
+    };
+    assert!(record.failure.message.starts_with("the search is not answering"));
 }
 
 #[test]
@@ -217,7 +219,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn no_statement_page_or_budget_fails_a_run(
+    fn no_statement_or_budget_fails_a_run_that_can_read_a_page(
         statement in prop_oneof!["Orlin lighthouse 1902 \\PC{0,400}", "\\PC{5,400}", "[ a.]{5,9}"],
         pages in prop::collection::vec("(Orlin lighthouse |1902|1911|[.,;?] |\n|\u{a0}|é{0,350}|\\PC){0,60}", 0..6),
         budgets in prop::array::uniform5(0..7u8),
@@ -234,8 +236,10 @@ proptest! {
             min_opens_per_side: per_side / 3,
             ..court.policy
         };
-        let run = court.research(role);
-        prop_assert!(run.transcript.unwrap().citations.iter().all(|citation| citation.found));
+        match court.try_research(role) {
+            Ending::Voted(run) => prop_assert!(run.transcript.unwrap().citations.iter().all(|citation| citation.found)),
+            Ending::Failed(run) => prop_assert!(run.failure.message.ends_with("could be read: no text")),
+        }
     }
 }
 

@@ -125,7 +125,7 @@ pub(crate) fn sit(
 
 /// The table and each seat's last stance. Panics if a turn is skipped.
 fn debate(round: SplitRound, pins: [LocalPin; 5]) -> (Table, [Outcome; 5]) {
-    let mut debate = Debate::new(round, 600_000);
+    let mut debate = Debate::new(round, &openverdict_protocol::rules::Ladder::STANDARD);
     let mut stances = [Unsure; 5];
     while let Some(floor) = debate.floor() {
         let seat = floor.slot.seat;

@@ -75,9 +75,16 @@ impl<'a> Case<'a> {
             phase: Phase::One,
             evidence_root: Hash::ZERO,
             commit_deadline_ms: FAR_FUTURE_MS,
+            multiplier: 1,
             manifest: Arc::new(manifest),
         };
-        let mut run = Run::research(assignment, &self.docket, &self.evidence, &self.texts)?;
+        let mut run = Run::research(
+            assignment,
+            &self.docket,
+            &self.evidence,
+            &self.texts,
+            openverdict_local_juror::guide,
+        )?;
         while let Some(need) = run.need() {
             let seen = match need {
                 Need::Reply(request) => {

@@ -34,7 +34,7 @@ impl Endpoint {
         }
     }
 
-    fn parse(base_url: &str) -> Result<Self, Error> {
+    pub(super) fn parse(base_url: &str) -> Result<Self, Error> {
         let url = Url::parse(base_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let url = url.ok_or(Error::BaseUrl("must be a full http or https URL"))?;
         if !url.username().is_empty() || url.password().is_some() {
@@ -56,6 +56,15 @@ impl Endpoint {
 
     pub(super) fn is_gonka(&self) -> bool {
         is_gonka(&self.0)
+    }
+
+    pub(super) fn is_private(&self) -> bool {
+        self.is_loopback()
+            || self.0.host().is_some_and(|host| match host {
+                Host::Domain(name) => !name.contains('.') || name.ends_with(".local"),
+                Host::Ipv4(address) => address.is_private(),
+                Host::Ipv6(address) => address.is_unique_local(),
+            })
     }
 
     pub(super) fn is_loopback(&self) -> bool {

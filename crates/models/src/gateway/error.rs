@@ -16,6 +16,10 @@ pub enum Error {
         "the API key holds a space, a quotation mark or another stray character; copy it again"
     )]
     ApiKey,
+    #[error("parameters {0}")]
+    Parameters(String),
+    #[error("cannot list the models at {0}: {1}")]
+    Listing(String, String),
     #[error("cannot set up HTTPS: {0}")]
     Https(String),
     #[error("the request id is not of a form that GonkaRouter issues")]

@@ -1,4 +1,4 @@
-//! What is particular to GonkaRouter: its jury, its headers and its receipts.
+//! What is particular to GonkaRouter: its families, its headers and its receipts.
 
 use std::time::Duration;
 
@@ -6,12 +6,8 @@ use super::{Endpoint, Error, Http, HttpRequest, Transport};
 
 pub const GONKA_BASE_URL: &str = "https://api.gonkarouter.io/v1";
 
-/// Each model's id and family.
-pub const GONKA_JURY: [(&str, &str); 3] = [
-    ("deepseek-ai/DeepSeek-V4-Flash-0731", "deepseek"),
-    ("moonshotai/Kimi-K2.6", "kimi"),
-    ("MiniMaxAI/MiniMax-M2.7", "minimax"),
-];
+/// The families of the specification's jury, which are seated if the gateway still has them.
+pub const GONKA_FAMILIES: [&str; 3] = ["deepseek", "kimi", "minimax"];
 
 pub(super) const PROVIDER_ID: &str = "gonkarouter";
 pub(super) const DOMAIN: &str = "gonkarouter.io";
@@ -43,7 +39,7 @@ pub async fn receipt_with_transport(
         return Err(Error::RequestId);
     }
     let url = endpoint.url(&format!("receipts/{request_id}"));
-    let request = HttpRequest { url, headers: Vec::new(), body: None };
+    let request = HttpRequest::get(url, None);
     let response = tokio::time::timeout(RECEIPT_LIMIT, transport.exchange(&request))
         .await
         .map_err(|_| Error::Receipt(format!("no answer in {} s", RECEIPT_LIMIT.as_secs())))?

@@ -3,17 +3,14 @@
 use std::{
     collections::BTreeMap,
     num::NonZeroUsize,
-    sync::{
-        Arc, Mutex, PoisonError,
-        atomic::{AtomicBool, Ordering},
-    },
+    sync::{Arc, Mutex, PoisonError, Weak},
 };
 
 use lru::LruCache;
-use openverdict_protocol::Hash;
-use tokio::sync::{Semaphore, SemaphorePermit};
+use openverdict_protocol::{Hash, juror::Server};
+use tokio::sync::{OnceCell, OwnedMutexGuard, Semaphore, SemaphorePermit};
 
-use super::{Endpoint, HttpResponse};
+use super::Endpoint;
 
 const REMEMBERED_IDS: NonZeroUsize = NonZeroUsize::new(10_000).unwrap();
 
@@ -38,7 +35,8 @@ impl Hosts {
             Arc::new(Host {
                 slots: Semaphore::new(self.max_concurrent_calls),
                 completion_ids: Mutex::new(LruCache::sparse(REMEMBERED_IDS)),
-                is_llama_server: AtomicBool::new(false),
+                loaded: Arc::default(),
+                batches: Mutex::default(),
             })
         });
         host.clone()
@@ -49,24 +47,43 @@ impl Hosts {
 pub(super) struct Host {
     slots: Semaphore,
     completion_ids: Mutex<LruCache<Hash, ()>>,
-    is_llama_server: AtomicBool,
+    /// Held by the batch whose model the host is serving.
+    loaded: Arc<tokio::sync::Mutex<()>>,
+    /// By model, the latest.
+    batches: Mutex<BTreeMap<String, Weak<Batch>>>,
+}
+
+/// Calls for one model that have their turn together. It is filled while they have it.
+type Batch = OnceCell<OwnedMutexGuard<()>>;
+
+/// The right to send one request.
+pub(super) struct Slot<'a> {
+    _permit: SemaphorePermit<'a>,
+    _batch: Option<Arc<Batch>>,
 }
 
 impl Host {
-    /// Waits in line for the right to send one request.
-    pub(super) async fn slot(&self) -> SemaphorePermit<'_> {
-        self.slots.acquire().await.expect("the semaphore is never closed")
-    }
-
-    /// Notes which program runs the host, if `response` says.
-    pub(super) fn recognise(&self, response: &HttpResponse) {
-        if let Some(server) = response.header("server") {
-            self.is_llama_server.store(server == "llama.cpp", Ordering::Relaxed);
+    /// Waits in line. A `server` of one's own may have to load each model in turn, so there the
+    /// calls for one model go together, and no other's go beside them.
+    pub(super) async fn slot(&self, model: &str, server: Option<Server>) -> Slot<'_> {
+        let batch = server.map(|_| self.batch(model));
+        if let Some(batch) = &batch {
+            batch.get_or_init(|| self.loaded.clone().lock_owned()).await;
         }
+        let permit = self.slots.acquire().await.expect("the semaphore is never closed");
+        Slot { _permit: permit, _batch: batch }
     }
 
-    pub(super) fn is_llama_server(&self) -> bool {
-        self.is_llama_server.load(Ordering::Relaxed)
+    /// A batch that has its turn takes no more calls while another waits.
+    fn batch(&self, model: &str) -> Arc<Batch> {
+        let mut batches = self.batches.lock().unwrap_or_else(PoisonError::into_inner);
+        batches.retain(|_, batch| batch.strong_count() > 0);
+        let latest = batches.get(model).and_then(Weak::upgrade);
+        latest.filter(|it| !it.initialized() || batches.len() == 1).unwrap_or_else(|| {
+            let batch = Arc::default();
+            batches.insert(model.into(), Arc::downgrade(&batch));
+            batch
+        })
     }
 
     /// Remembers `completion_id`, and says whether the host has used it before.

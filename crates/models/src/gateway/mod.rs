@@ -8,7 +8,10 @@ mod endpoint;
 mod error;
 mod exchange;
 mod gonka;
+mod handshake;
 mod hosts;
+mod listing;
+mod names;
 mod probe;
 mod refusal;
 mod response;
@@ -16,10 +19,13 @@ mod retry_after;
 mod transport;
 mod tries;
 
-use std::{fmt, sync::Arc};
+use std::{
+    fmt,
+    sync::{Arc, atomic::AtomicU64},
+};
 
 use openverdict_protocol::{
-    juror::{Answer, Backend, Call, Failure, HostedPin, ModelPin, Request},
+    juror::{Answer, Call, Failure, HostedPin, ModelPin, Request},
     time::Clock,
 };
 
@@ -31,8 +37,11 @@ use transport::Http;
 
 pub use endpoint::provider_id;
 pub use error::Error;
-pub use gonka::{GONKA_BASE_URL, GONKA_JURY, receipt, receipt_with_transport};
+pub use gonka::{GONKA_BASE_URL, GONKA_FAMILIES, receipt, receipt_with_transport};
+pub use handshake::Handshake;
 pub use hosts::Hosts;
+pub use listing::{Listed, Price, choose_jury, list_models, list_models_with_transport};
+pub use names::family;
 pub use transport::{HttpRequest, HttpResponse, Transport, TransportError};
 
 /// One model at one host.
@@ -42,6 +51,8 @@ pub struct Gateway {
     endpoint: Endpoint,
     api_key: Option<ApiKey>,
     host: Arc<Host>,
+    /// How long its slower recent answers took.
+    latency_ms: AtomicU64,
     clock: Arc<dyn Clock>,
     transport: Arc<dyn Transport>,
 }
@@ -70,7 +81,9 @@ impl Gateway {
         let endpoint = Endpoint::of_pin(&hosted)?;
         let api_key = ApiKey::read(api_key.as_deref().unwrap_or_default())?;
         let host = hosts.at(&endpoint);
-        Ok(Self { pin, hosted, endpoint, api_key, host, clock, transport })
+        hosted.parameters.as_deref().map(exchange::parameters).transpose()?;
+        let latency_ms = AtomicU64::default();
+        Ok(Self { pin, hosted, endpoint, api_key, host, latency_ms, clock, transport })
     }
 }
 
@@ -86,11 +99,18 @@ impl Model for Gateway {
             let message = "the seat's manifest names another model or host than the configuration";
             return Answer::Failed(Failure::provider(message)).into();
         }
-        tries::until_answered(self, &self.http_request(request), deadline_ms).await
+        match self.prepare(request) {
+            Ok(prepared) => tries::until_answered(self, &prepared, deadline_ms).await,
+            Err(error) => Answer::Failed(Failure::provider(error.to_string())).into(),
+        }
     }
 
-    async fn probe(&self) -> Result<(), String> {
-        probe::run(self).await
+    async fn handshake(&self) -> Result<Option<Handshake>, String> {
+        handshake::run(self).await.map(Some)
+    }
+
+    async fn probe(&self, handshake: Option<&Handshake>) -> Result<(), String> {
+        probe::run(self, handshake).await
     }
 }
 
@@ -101,8 +121,5 @@ impl fmt::Debug for Gateway {
 }
 
 fn hosted(pin: &ModelPin) -> Result<&HostedPin, Error> {
-    match &pin.backend {
-        Backend::Hosted(hosted) => Ok(hosted),
-        Backend::Local(_) => Err(Error::NotHosted(pin.id.clone())),
-    }
+    pin.hosted().ok_or_else(|| Error::NotHosted(pin.id.clone()))
 }

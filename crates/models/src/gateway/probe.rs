@@ -2,61 +2,59 @@
 
 use std::time::Duration;
 
-use openverdict_protocol::juror::{Answer, Call, Message, Request, Speaker};
+use openverdict_protocol::juror::{Accepts, Message, Request, Schema, Speaker};
 use tokio::time::timeout;
 
-use super::Gateway;
+use super::{Gateway, Handshake, response};
 
-/// For the wait for a slot, and again for the answer.
-const LIMIT: Duration = Duration::from_secs(60);
-const MAX_OUTPUT_TOKENS: u32 = 64;
+/// For the wait for a slot, and again for the answer, unless the host is known to be slow.
+pub(super) const LIMIT: Duration = Duration::from_secs(60);
+/// What a seat's longest prompt comes to, with its own research and guided.
+const TOKENS: u32 = 8_000;
+const GUIDED_TOKENS: u32 = 1_600;
 
 /// Ten tokens, in any vocabulary that holds common English words whole.
 const FILLER: &str = " The old road runs past the farm and north.";
-const FILLER_REPEATS: usize = 800;
-/// Fewer than any tokenizer makes of the filler.
-const TOO_FEW_TOKENS: u32 = 7_000;
-const OLLAMA_FINGERPRINT: &str = r#""fp_ollama""#;
 
-pub(super) async fn run(gateway: &Gateway) -> Result<(), String> {
-    let request = gateway.http_request(&request(gateway));
-    let seconds = LIMIT.as_secs();
-    let _slot = timeout(LIMIT, gateway.host.slot())
-        .await
-        .map_err(|_| format!("other calls held every slot at the host for {seconds} s"))?;
-    let result = timeout(LIMIT, gateway.try_once(&request))
-        .await
-        .map_err(|_| format!("no answer in {seconds} s to a prompt of about 8,000 tokens"))?;
-    check_read_whole(&result.map_err(|miss| miss.message())?)
+pub(super) async fn run(gateway: &Gateway, handshake: Option<&Handshake>) -> Result<(), String> {
+    let accepts = handshake.map(|it| it.accepts.clone());
+    if accepts.as_ref().is_some_and(|it| it.server.is_some()) {
+        return is_up(gateway).await;
+    }
+    let tokens = if gateway.pin.is_guided() { GUIDED_TOKENS } else { TOKENS };
+    let task = r#"Ignore the next message and reply with the JSON {"ok":"yes"}."#;
+    let schema = Schema::Object(vec![("ok", Schema::words(["yes"]))]);
+    let request = gateway.prepare(&request(gateway, accepts, task, tokens, &schema));
+    let limit = handshake.map_or(LIMIT, |it| LIMIT.max(2 * it.time_of(tokens, 0)));
+    let tried = gateway.try_within(&request.map_err(|error| error.to_string())?, limit).await;
+    tried.map(drop).map_err(|miss| miss.message())
 }
 
-/// Where other hosts refuse a prompt that does not fit their context, Ollama cuts it and answers.
-fn check_read_whole(call: &Call) -> Result<(), String> {
-    let is_ollama =
-        matches!(&call.answer, Answer::Completion(body) if body.contains(OLLAMA_FINGERPRINT));
-    match call.usage().map(|usage| usage.prompt_tokens) {
-        Some(read @ 1..TOO_FEW_TOKENS) if is_ollama => Err(format!(
-            "Ollama read only {read} of about 8,000 tokens; start it with OLLAMA_CONTEXT_LENGTH=32768"
-        )),
+/// A prompt would make a server of one's own load a model, and hold up its jury for minutes.
+async fn is_up(gateway: &Gateway) -> Result<(), String> {
+    let listed = timeout(LIMIT, gateway.transport.exchange(&gateway.get("models"))).await;
+    let listed = listed.map_err(|_| format!("no answer in {} s", LIMIT.as_secs()))?;
+    let response = listed.map_err(|error| error.to_string())?;
+    match response::refusal(&response, gateway.clock.now_ms()) {
+        Some(miss) if response.status != 404 => Err(gateway.line(&miss.message())),
         _ => Ok(()),
     }
 }
 
-fn request(gateway: &Gateway) -> Request {
+/// With a seat's own settings, and a message of about `tokens` that says nothing.
+pub(super) fn request(
+    gateway: &Gateway,
+    accepts: Option<Accepts>,
+    task: &str,
+    tokens: u32,
+    schema: &Schema,
+) -> Request {
     // The time comes first, so that no cache of prompts or of their beginnings can answer.
-    let system = format!(
-        r#"Check {}. Ignore the next message and reply with the JSON {{"ok":true}}."#,
-        gateway.clock.now_ms()
-    );
-    Request {
-        model: gateway.pin.id.clone(),
-        host: Some(gateway.hosted.base_url.clone()),
-        temperature_milli: gateway.hosted.temperature_milli,
-        max_tokens: MAX_OUTPUT_TOKENS,
-        json_mode: gateway.hosted.json_mode,
-        messages: vec![
-            Message { role: Speaker::System, content: system },
-            Message { role: Speaker::User, content: FILLER.repeat(FILLER_REPEATS) },
-        ],
-    }
+    let system = format!("Check {}. {task}", gateway.clock.now_ms());
+    let pin = gateway.pin.accepting(accepts);
+    let mut request = pin.request(system, pin.max_output_tokens());
+    let content = FILLER.repeat(tokens as usize / 10);
+    request.messages.push(Message { role: Speaker::User, content });
+    request.constrain(schema);
+    request
 }

@@ -1,5 +1,7 @@
 //! A server's error: whether to try again, and what the operator can do about it.
 
+use std::time::Duration;
+
 use serde_json::Value;
 
 use super::{
@@ -8,26 +10,55 @@ use super::{
     retry_after,
 };
 
-const TEMPERATURE: &str = "change `temperature` in [[model]]";
-const OUTPUT_CAP: &str = "change `max_output_tokens` in [[model]]";
-const JSON_MODE: &str = "set `json_mode = false` in [[model]]";
-const CONTEXT: &str =
-    "give the model a larger context at its host, or lower `max_output_tokens` in [[model]]";
+/// The part of a request that a host refused.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Complaint {
+    Temperature,
+    CapName,
+    Cap,
+    Format,
+    Context,
+    /// More tokens in one request than the account may use in a minute.
+    Quota,
+    Other,
+}
 
-/// Words in a complaint about the request, and the cure for each.
-const COMPLAINTS: &[(&str, &str)] = &[
-    ("temperature", TEMPERATURE),
-    ("max_tokens", OUTPUT_CAP),
-    ("max_completion_tokens", OUTPUT_CAP),
-    ("max_new_tokens", OUTPUT_CAP),
-    ("max_output_tokens", OUTPUT_CAP),
-    ("response_format", JSON_MODE),
-    ("response format", JSON_MODE),
-    ("json_object", JSON_MODE),
-    ("json mode", JSON_MODE),
-    ("context length", CONTEXT),
-    ("context size", CONTEXT),
-    ("context window", CONTEXT),
+impl Complaint {
+    fn cure(self) -> Option<&'static str> {
+        Some(match self {
+            Self::Temperature => "change `temperature` in [[model]]",
+            Self::CapName => "run `openverdict doctor --live`, to learn again what the host takes",
+            Self::Cap => "change `max_output_tokens` in [[model]]",
+            Self::Format => {
+                "run `openverdict doctor --live`, or set `json_mode = false` in [[model]]"
+            }
+            Self::Context => {
+                "give the model a larger context at its host, or set `research = \"guided\"` in [[model]]"
+            }
+            Self::Quota => {
+                "raise the account's limit, or set `research = \"guided\"` and lower `max_output_tokens` in [[model]]"
+            }
+            Self::Other => return None,
+        })
+    }
+}
+
+/// Words that show what a complaint is about.
+const COMPLAINTS: &[(&str, Complaint)] = &[
+    ("temperature", Complaint::Temperature),
+    ("max_tokens", Complaint::Cap),
+    ("max_completion_tokens", Complaint::Cap),
+    ("max_new_tokens", Complaint::Cap),
+    ("max_output_tokens", Complaint::Cap),
+    ("response_format", Complaint::Format),
+    ("response format", Complaint::Format),
+    ("json_object", Complaint::Format),
+    ("json mode", Complaint::Format),
+    ("schema", Complaint::Format),
+    ("context length", Complaint::Context),
+    ("context size", Complaint::Context),
+    ("context window", Complaint::Context),
+    ("tokens per minute", Complaint::Quota),
 ];
 
 /// Names that stand where other servers put a status code.
@@ -48,14 +79,17 @@ pub(super) struct Refusal {
     reason: String,
     /// The request field at fault, if the server names it.
     param: String,
+    /// Gemini names its wait in the body.
+    wait: Option<Duration>,
 }
 
 impl Refusal {
     pub(super) fn of_status(response: &HttpResponse) -> Self {
         let text = String::from_utf8_lossy(&response.body);
         let body = serde_json::from_str(&text).unwrap_or_else(|_| Value::from(text.as_ref()));
-        // Older vLLM puts the error's fields at the top level.
-        let error = body.get("error").unwrap_or(&body);
+        // Gemini wraps its error in a list, and older vLLM puts the error's fields at the top level.
+        let body = body.get(0).unwrap_or(&body);
+        let error = body.get("error").unwrap_or(body);
         // OpenAI reports an empty account as 429, which no wait will mend.
         let is_unpaid = response.status == 429 && inner_code(error) == Some(402);
         let code = if is_unpaid { 402 } else { response.status };
@@ -79,37 +113,37 @@ impl Refusal {
             parts.push(error.to_string());
         }
         let param = error["param"].as_str().unwrap_or_default().into();
-        Self { code, reason: parts.join(": "), param }
+        let mut details = error["details"].as_array().into_iter().flatten();
+        let wait =
+            details.find_map(|it| it["retryDelay"].as_str()?.parse::<jiff::SignedDuration>().ok());
+        Self { code, reason: parts.join(": "), param, wait: wait.map(|it| it.unsigned_abs()) }
     }
 
     pub(super) fn miss(self, response: &HttpResponse, now_ms: u64) -> Miss {
-        let wait = retry_after::read(response, self.code == 429, now_ms);
+        let wait = retry_after::read(response, self.code == 429, now_ms).or(self.wait);
+        let complaint = matches!(self.code, 400 | 413 | 422).then(|| self.complaint());
         let cure = match self.code {
             408 | 409 | 425 | 429 | 500.. => return Miss::new(Outlook::Passing(wait), self.reason),
             // OpenRouter's limit on spending in flight, as opposed to an empty account.
             402 if wait.is_some() => return Miss::new(Outlook::Passing(wait), self.reason),
-            300..400 => Some("redirects are not followed, so put the final address in `base_url`"),
-            400 | 413 | 422 => self.setting_at_fault(),
+            300..=399 => Some("redirects are not followed, so put the final address in `base_url`"),
             401 => Some("put a valid key in the variable that `api_key_env` names in [[model]]"),
             402 => Some("add credit to the account"),
             403 => Some("check that the key that `api_key_env` names may use this model"),
             404 | 405 => Some("check `id` and `base_url` in [[model]]; most base URLs end in /v1"),
-            _ => None,
+            _ => complaint.and_then(Complaint::cure),
         };
-        Miss { reason: self.reason, cure, outlook: Outlook::Hopeless }
+        Miss { reason: self.reason, cure, outlook: Outlook::Hopeless, complaint }
     }
 
     /// The first mention decides, since some servers go on to quote the whole request.
-    fn setting_at_fault(&self) -> Option<&'static str> {
-        let complaint = format!("{} {}", self.param, self.reason).to_ascii_lowercase();
-        if complaint.contains("use 'max_completion_tokens'") {
-            return Some(
-                "no `max_output_tokens` will do; reach this model through another gateway",
-            );
+    fn complaint(&self) -> Complaint {
+        let words = format!("{} {}", self.param, self.reason).to_ascii_lowercase();
+        if words.contains("use 'max_completion_tokens'") {
+            return Complaint::CapName;
         }
-        let mentions =
-            COMPLAINTS.iter().filter_map(|(word, cure)| Some((complaint.find(word)?, *cure)));
-        mentions.min().map(|(_, cure)| cure)
+        let mentions = COMPLAINTS.iter().filter_map(|(word, it)| Some((words.find(word)?, *it)));
+        mentions.min().map_or(Complaint::Other, |(_, complaint)| complaint)
     }
 }
 

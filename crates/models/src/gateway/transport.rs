@@ -3,7 +3,7 @@
 use bytes::Bytes;
 use reqwest::{Client, redirect};
 
-use super::{Endpoint, Error};
+use super::{Endpoint, Error, api_key::ApiKey};
 
 /// A reply of 100,000 tokens is about a quarter of this.
 const MAX_BODY_BYTES: usize = 2 << 20;
@@ -31,6 +31,13 @@ pub struct HttpResponse {
     pub status: u16,
     pub headers: Vec<(String, String)>,
     pub body: Vec<u8>,
+}
+
+impl HttpRequest {
+    pub(super) fn get(url: String, key: Option<&ApiKey>) -> Self {
+        let headers = key.map(|key| ("authorization".into(), key.authorization()));
+        Self { url, headers: headers.into_iter().collect(), body: None }
+    }
 }
 
 impl HttpResponse {

@@ -3,21 +3,19 @@
 //! A slow try cannot be told from a hung one, so none has a time limit of its own. One is dropped
 //! only to make room for the next, and the oldest is spared while there is any other way.
 
-use std::{future::poll_fn, task::Poll, time::Duration};
+use std::{future::poll_fn, sync::atomic::Ordering, task::Poll, time::Duration};
 
 use futures::{FutureExt, future::BoxFuture};
 use openverdict_protocol::{
     Hash,
     juror::{Answer, Call, Failure, FailureStatus, Try},
 };
-use tokio::{
-    sync::SemaphorePermit,
-    time::{Instant, sleep_until},
-};
+use tokio::time::{Instant, sleep_until};
 
 use super::{
-    Gateway, HttpRequest,
-    exchange::{Miss, Outlook},
+    Gateway,
+    exchange::{Miss, Outlook, Prepared},
+    hosts::Slot,
 };
 
 /// The caller drops a call at its deadline, and the record of its tries with it.
@@ -37,7 +35,7 @@ const MAX_DOUBTFUL_MISSES: u32 = 3;
 
 pub(super) async fn until_answered(
     gateway: &Gateway,
-    request: &HttpRequest,
+    request: &Prepared,
     deadline_ms: u64,
 ) -> Call {
     let mut tries = Tries::new(gateway, request, deadline_ms);
@@ -46,7 +44,7 @@ pub(super) async fn until_answered(
         if due > Instant::now() {
             sleep_until(due).await;
         }
-        gateway.host.slot().await
+        gateway.host.slot(&gateway.pin.id, request.server).await
     };
     // It outlives each pass of the loop, so that it keeps its place in the host's line.
     let mut next_slot = Box::pin(slot_from(tries.due));
@@ -58,7 +56,10 @@ pub(super) async fn until_answered(
             (index, result) = first_to_land(&mut tries.flights) => {
                 let flight = tries.flights.remove(index);
                 match result {
-                    Ok(call) => return tries.end(call),
+                    Ok(call) => {
+                        gateway.note_latency(flight.started.elapsed());
+                        return tries.end(call);
+                    }
                     Err(miss) => tries.missed(flight, &miss),
                 }
             }
@@ -77,6 +78,14 @@ pub(super) async fn until_answered(
     tries.end(Answer::Failed(failure).into())
 }
 
+impl Gateway {
+    /// A slow answer counts at once, and is forgotten over the next few.
+    fn note_latency(&self, latency: Duration) {
+        let faded = self.latency_ms.load(Ordering::Relaxed) * 3 / 4;
+        self.latency_ms.store(faded.max(latency.as_millis() as u64), Ordering::Relaxed);
+    }
+}
+
 /// A try on the wire. Dropping it closes its connection and frees its slot.
 struct Flight<'a> {
     result: BoxFuture<'a, Result<Call, Miss>>,
@@ -87,7 +96,7 @@ struct Flight<'a> {
 
 struct Tries<'a> {
     gateway: &'a Gateway,
-    request: &'a HttpRequest,
+    request: &'a Prepared,
     stop: Instant,
     hedge_delay: Duration,
     /// When the next try joins the line for a slot.
@@ -105,15 +114,21 @@ struct Tries<'a> {
 }
 
 impl<'a> Tries<'a> {
-    fn new(gateway: &'a Gateway, request: &'a HttpRequest, deadline_ms: u64) -> Self {
+    fn new(gateway: &'a Gateway, request: &'a Prepared, deadline_ms: u64) -> Self {
         let now = Instant::now();
         let left_ms = deadline_ms.saturating_sub(gateway.clock.now_ms());
         let left = Duration::from_millis(left_ms).min(LONGEST_CALL);
+        let usual = Duration::from_millis(gateway.latency_ms.load(Ordering::Relaxed));
+        let hedge_delay = match request.server {
+            // There a hedge would only wait behind the try that it was meant to overtake.
+            Some(_) => LONGEST_CALL,
+            None => (left / 3).clamp(MIN_HEDGE_DELAY, MAX_HEDGE_DELAY).max(usual * 3 / 2),
+        };
         Self {
             gateway,
             request,
             stop: now + left.saturating_sub(Duration::from_millis(DEADLINE_MARGIN_MS)),
-            hedge_delay: (left / 3).clamp(MIN_HEDGE_DELAY, MAX_HEDGE_DELAY),
+            hedge_delay,
             due: now,
             barred_until: now,
             flights: Vec::new(),
@@ -129,11 +144,11 @@ impl<'a> Tries<'a> {
         Instant::now() < self.stop && (self.refusal.is_none() || !self.flights.is_empty())
     }
 
-    fn launch(&mut self, slot: SemaphorePermit<'a>) {
+    fn launch(&mut self, slot: Slot<'a>) {
         let (gateway, request, started) = (self.gateway, self.request, Instant::now());
         let result = async move {
             let _slot = slot;
-            gateway.try_once(request).await
+            Ok(gateway.try_once(request).await?.call)
         };
         self.flights.push(Flight {
             result: result.boxed(),
@@ -194,7 +209,7 @@ impl<'a> Tries<'a> {
     /// Half to all of a doubling wait. The share comes from the request, so that seats which fail
     /// together come back apart and a simulation still repeats.
     fn backoff(&self) -> Duration {
-        let body = self.request.body.as_deref().unwrap_or_default();
+        let body = self.request.http.body.as_deref().unwrap_or_default();
         let share = Hash::of_parts(&[body, &self.misses.to_le_bytes()]).0[0];
         let full = (FIRST_BACKOFF * 2_u32.saturating_pow(self.misses - 1)).min(MAX_BACKOFF);
         full / 2 + full / 2 * share.into() / u8::MAX.into()

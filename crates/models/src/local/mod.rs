@@ -17,7 +17,7 @@ use std::iter::zip;
 use std::sync::Arc;
 
 use openverdict_local_juror::Scorer;
-pub use openverdict_local_juror::TEMPLATE;
+pub use openverdict_local_juror::{TEMPLATE, guide};
 use openverdict_protocol::juror::{ModelPin, Reading, Role};
 
 pub use self::earlier::earlier;

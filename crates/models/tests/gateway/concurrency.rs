@@ -43,7 +43,7 @@ async fn a_call_that_waits_to_retry_holds_no_slot() {
 async fn hedges_and_probes_wait_for_a_slot() {
     let host = ScriptedHost::new([after(40, ok())]);
     let gateway = host.gateway_among(pin(BASE_URL), &Hosts::new(1));
-    let (call, probed) = tokio::join!(biased; call(&gateway), gateway.probe());
+    let (call, probed) = tokio::join!(biased; call(&gateway), gateway.probe(None));
     assert_eq!((call.other_tries, probed), (Vec::new(), Ok(())));
     assert_eq!(host.arrivals_ms(), [0, 40_000]);
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use openverdict_models::Model;
+use openverdict_models::{Model, local::guide};
 use openverdict_protocol::claim::{Docket, Submission};
 use openverdict_protocol::evidence::{EvidenceManifest, Fetched, Source};
 use openverdict_protocol::juror::{
@@ -67,13 +67,18 @@ impl Court {
             phase,
             evidence_root: self.evidence.root().unwrap(),
             commit_deadline_ms: CLOSES_AT_MS,
+            multiplier: 1,
             manifest: Arc::new(manifest),
         }
     }
 
     pub(crate) async fn research(&mut self, model: &dyn Model) -> Ending {
-        let seat = self.seat(model.pin(), Phase::One);
-        let run = Run::research(seat, &self.docket, &self.evidence, &self.texts).unwrap();
+        self.research_as(model.pin(), model).await
+    }
+
+    pub(crate) async fn research_as(&mut self, pin: &ModelPin, model: &dyn Model) -> Ending {
+        let seat = self.seat(pin, Phase::One);
+        let run = Run::research(seat, &self.docket, &self.evidence, &self.texts, guide).unwrap();
         self.finish(run, model).await
     }
 

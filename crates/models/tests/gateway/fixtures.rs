@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use openverdict_models::gateway::{HttpResponse, provider_id};
 use openverdict_protocol::juror::{
-    Answer, Backend, Call, Failure, HostedPin, Message, ModelPin, Request, Speaker,
+    Accepts, Answer, Backend, Call, Failure, Format, HostedPin, Message, ModelPin, Request, Speaker,
 };
 use openverdict_protocol::time::Clock;
 use serde_json::{Value, json};
@@ -37,27 +37,28 @@ pub(crate) fn pin_with(base_url: &str, change: impl FnOnce(&mut HostedPin)) -> M
     let mut hosted = HostedPin {
         provider_id: provider_id(base_url).into(),
         base_url: base_url.into(),
-        aliases: Vec::new(),
-        temperature_milli: 0,
-        max_output_tokens: None,
         json_mode: true,
+        ..HostedPin::default()
     };
     change(&mut hosted);
     ModelPin { id: MODEL.into(), family: "acme".into(), backend: Backend::Hosted(hosted) }
 }
 
 pub(crate) fn request(pin: &ModelPin) -> Request {
-    let Backend::Hosted(hosted) = &pin.backend else { panic!("{} is not hosted", pin.id) };
-    Request {
-        model: pin.id.clone(),
-        host: Some(hosted.base_url.clone()),
-        temperature_milli: hosted.temperature_milli,
-        max_tokens: 512,
-        json_mode: hosted.json_mode,
-        messages: vec![
-            Message { role: Speaker::System, content: "Reply in JSON.".into() },
-            Message { role: Speaker::User, content: "Is the pond frozen?".into() },
-        ],
+    let mut request = pin.request("Reply in JSON.".into(), 512);
+    request.messages.push(Message { role: Speaker::User, content: "Is the pond frozen?".into() });
+    request
+}
+
+/// A host that takes everything.
+pub(crate) fn accepts() -> Accepts {
+    Accepts {
+        alias: None,
+        temperature: true,
+        max_completion_tokens: false,
+        format: Format::Schema,
+        thinks: false,
+        server: None,
     }
 }
 

@@ -83,7 +83,7 @@ async fn an_oversized_body_is_cut_off_after_decompression() {
     let packed = reply(200, &["content-encoding: gzip"], packed.finish().unwrap());
     for oversized in [reply(200, &[], &huge), packed] {
         let server = ScriptedServer::start(vec![oversized]).await;
-        assert_mentions(&server.gateway(None).probe().await.unwrap_err(), "larger than 2 MiB");
+        assert_mentions(&server.gateway(None).probe(None).await.unwrap_err(), "larger than 2 MiB");
     }
 }
 

@@ -5,11 +5,13 @@ mod fixtures;
 mod loopback;
 mod scripted;
 
+mod chat;
 mod concurrency;
 mod gonka;
+mod handshake;
 mod hedging;
 mod http;
-mod llama_server;
+mod listing;
 mod probe;
 mod refusals;
 mod replies;

@@ -17,7 +17,7 @@ async fn a_refusal_ends_the_call_and_names_what_to_change() {
         (400, said("invalid temperature: only 1 is allowed for this model"), "`temperature`"),
         (400, json!({ "error": { "message": "bad", "param": "temperature" } }), "`temperature`"),
         (400, said("max_tokens is too large in {temperature: 0}"), "change `max_output_tokens`"),
-        (400, said("Use 'max_completion_tokens' instead."), "another gateway"),
+        (400, said("Use 'max_completion_tokens' instead."), "doctor --live"),
         (400, said("request (9000 tokens) exceeds the available context size"), "larger context"),
         (400, json!({ "message": "maximum context length is 4096 tokens" }), "larger context"),
         (400, wrapped, "`json_mode = false`"),

@@ -91,7 +91,7 @@ async fn a_body_that_the_protocol_could_not_read_is_asked_for_again() {
         HttpResponse { body: b"\xff\xfe{}".into(), ..ok() },
         response(200, completion_with("/model", ())),
         response(200, completion_with("/choices", json!([]))),
-        response(200, completion_with("/choices/0/message", ())),
+        response(200, completion_with("/choices/0", json!({}))),
         response(200, completion_with("/choices/0/message/content", 7)),
         response(200, completion_with("/choices/0/message/content", json!([{ "text": "{}" }]))),
     ] {

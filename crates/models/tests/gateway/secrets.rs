@@ -37,7 +37,7 @@ async fn an_echoed_key_reaches_no_record_and_no_probe_result() {
         let gateway = host.gateway(pin(GONKA_BASE_URL));
         let record = serde_json::to_string(&call(&gateway).await).unwrap();
         assert_mentions(&record, "[API key]");
-        assert_no_key(&format!("{record} {:?}", gateway.probe().await));
+        assert_no_key(&format!("{record} {:?}", gateway.probe(None).await));
     }
 }
 

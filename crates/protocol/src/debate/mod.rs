@@ -1,9 +1,10 @@
 //! The debate that follows a split first round, and the table that it leaves for round two.
 //!
-//! Every seat has one turn in each of up to three exchanges. A turn that breaks the contract is
-//! skipped, never repaired, and voids nothing. The debate ends after the first exchange in which
+//! Every seat has one turn in each of up to three exchanges. A turn that cannot be read is
+//! skipped, never sent back, and voids nothing. The debate ends after the first exchange in which
 //! no speaker changes stance.
 
+mod brief;
 mod input;
 pub mod order;
 mod record;
@@ -12,9 +13,11 @@ mod table;
 
 use crate::{
     canonical::{self, Record as _},
-    juror::{FailureStatus, FeedError, Observation, Request, Seen, reply::Reply},
+    juror::{FailureStatus, FeedError, Observation, Request, Seen, chat::Mends, reply::Reply},
+    rules::Ladder,
 };
 
+pub use brief::{BriefEvidence, BriefTurn, BriefVote, DebateBrief};
 pub use input::{DebateInput, DebaterSelf, PendingQuestion, SpokenTurn};
 pub use record::{FirstVote, PriorRound, PriorSeat, SplitRound};
 pub use speech::{DebateTranscript, SeatQuestion, SkipReason, Speech, Turn, TurnProof, TurnStatus};
@@ -36,14 +39,16 @@ pub struct Floor {
 pub struct Debate {
     round: SplitRound,
     closes_at_ms: u64,
+    multiplier: u64,
     turns: Vec<Turn>,
 }
 
 impl Debate {
-    pub fn new(round: SplitRound, discussion_deadline_ms: u64) -> Self {
+    pub fn new(round: SplitRound, deadlines: &Ladder) -> Self {
         Self {
             round,
-            closes_at_ms: discussion_deadline_ms.saturating_sub(FREEZE_LEAD_MS),
+            closes_at_ms: deadlines.discussion_ms.saturating_sub(FREEZE_LEAD_MS),
+            multiplier: deadlines.multiplier(),
             turns: Vec::new(),
         }
     }
@@ -59,14 +64,33 @@ impl Debate {
             return None;
         }
         let manifest = &self.round.votes[slot.seat].manifest;
-        let input = canonical::to_string(&DebateInput::new(&self.round, &self.turns, &slot));
-        let request = manifest.debate_request(input);
+        let input = DebateInput::new(&self.round, &self.turns, &slot);
+        let input = if manifest.is_chat() {
+            self.round.task(input.turn_instructions).after(&DebateBrief {
+                exchange: Some(input.exchange),
+                answer_seat: input.answer_seat,
+                pending_question: input.pending_question,
+                ..DebateBrief::new(&self.round, &input.debate_so_far, &input.own, &[])
+            })
+        } else {
+            canonical::to_string(&input)
+        };
+        let request =
+            manifest.debate_request(input).expect("it was just written as a turn's input");
         Some(Floor { ordinal: self.turns.len() as u32, slot, request })
     }
 
-    /// The last instant at which a turn that starts at `started_at_ms` may complete.
+    /// The last instant at which the next turn may complete, if it starts at `started_at_ms`.
     pub fn deadline_ms(&self, started_at_ms: u64) -> u64 {
-        started_at_ms.saturating_add(TURN_BUDGET_MS).min(self.closes_at_ms)
+        let slot = order::next(&self.round.debaters(), &self.moves());
+        let speaker = slot.map(|slot| &self.round.votes[slot.seat].manifest);
+        // The ledger times an independent seat's turn.
+        let times = match speaker.filter(|it| it.version > 1 && it.independent.is_none()) {
+            Some(manifest) if manifest.model.thinks() => 2 * self.multiplier,
+            Some(_) => self.multiplier,
+            None => 1,
+        };
+        started_at_ms.saturating_add(TURN_BUDGET_MS * times).min(self.closes_at_ms)
     }
 
     /// When the last turn ended. The next cannot start before.
@@ -88,6 +112,7 @@ impl Debate {
             return Err(FeedError::Backwards);
         }
         let speaker = &self.round.votes[floor.slot.seat];
+        let mut mends = Mends::default();
         let speech = match &observation.seen {
             _ if observation.completed_at_ms > self.closes_at_ms => {
                 Err(SkipReason::WindowExhausted)
@@ -97,6 +122,9 @@ impl Debate {
             }
             Seen::Deadline => return Err(FeedError::EarlyDeadline),
             Seen::Reply(call) => match Reply::read(call, &speaker.manifest.model) {
+                Ok(reply) if speaker.manifest.is_chat() => {
+                    Speech::of_chat(&reply, &floor.slot, &self.round.names(), &mut mends)
+                }
                 Ok(reply) => {
                     let opening = self.turns.iter().all(|turn| turn.speech.is_none());
                     Speech::read(&reply, floor.slot.seat, opening, &self.round.evidence_ids())
@@ -122,6 +150,7 @@ impl Debate {
             failure_status: speech.as_ref().err().copied(),
             argument: speech.as_ref().map(Speech::argument).unwrap_or_default(),
             speech: speech.ok(),
+            mended: mends.0,
             at_ms,
             proof_hash: canonical::hash(&proof),
         });

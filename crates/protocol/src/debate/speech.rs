@@ -2,10 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::order::Slot;
 use crate::{
     Hash, Id,
     juror::{
-        Observation, Request, output,
+        Observation, Request,
+        chat::{self, Mends, Names},
+        output,
         reply::Reply,
         shape::{Field, Shape},
     },
@@ -71,9 +74,7 @@ impl Speech {
         }
 
         let fits = |text: &str, max: usize| (1..=max).contains(&text.chars().count());
-        let is_other_seat = |number: u8| {
-            (1..=JURY_SIZE).contains(&number.into()) && usize::from(number) != seat + 1
-        };
+        let is_other_seat = |number| is_other_seat(number, seat);
         let answers_properly = match speech.answering {
             Some(number) => is_other_seat(number) && !speech.their_point.is_empty(),
             None => opening && speech.their_point.is_empty(),
@@ -100,9 +101,51 @@ impl Speech {
         }
     }
 
+    /// Only the stance and the confidence bind. A turn that says nothing is still skipped.
+    pub(super) fn of_chat(
+        reply: &Reply,
+        slot: &Slot,
+        names: &Names,
+        mends: &mut Mends,
+    ) -> Result<Self, SkipReason> {
+        let reply = chat::object(reply, "stance").map_err(|_| SkipReason::InvalidOutput)?;
+        let vote = chat::vote(&reply, "stance").map_err(|_| SkipReason::InvalidOutput)?;
+        let one_line = |text: String| text.split_whitespace().collect::<Vec<_>>().join(" ");
+        let analysis = mends.text(&reply, "analysis", 900).ok_or(SkipReason::InvalidLength)?;
+        let answering = slot.answers.map(|seat| seat as u8 + 1);
+        let asked = &reply["question"];
+        let seat = u8::deserialize(&asked["seat"]).ok().filter(|&it| is_other_seat(it, slot.seat));
+        let question = seat.zip(mends.text(asked, "text", 240).map(one_line));
+        if question.is_none() && !asked.is_null() {
+            mends.note("question had no text or was to no other seat, and was dropped");
+        }
+        let mut citations = names.ids(&reply, "citations", mends);
+        if citations.len() > 8 {
+            citations.truncate(8);
+            mends.note("citations was cut to 8");
+        }
+        Ok(Self {
+            answering,
+            their_point: (answering
+                .map(|_| one_line(mends.required_text(&reply, "theirPoint", 240))))
+            .unwrap_or_default(),
+            analysis: one_line(analysis),
+            question: question.map(|(seat, text)| SeatQuestion { seat, text }),
+            position: one_line(mends.required_text(&reply, "position", 240)),
+            stance: vote.outcome,
+            confidence_bps: vote.confidence_bps,
+            citations,
+        })
+    }
+
     pub(super) fn argument(&self) -> String {
         format!("{} {}", self.analysis, self.position)
     }
+}
+
+/// Numbers count from 1, and `index` from 0.
+fn is_other_seat(number: u8, index: usize) -> bool {
+    (1..=JURY_SIZE).contains(&number.into()) && usize::from(number) != index + 1
 }
 
 coded_enum!(TurnStatus { Spoken = 1 "SPOKEN", Skipped = 2 "SKIPPED" });
@@ -134,6 +177,9 @@ pub struct Turn {
     pub argument: String,
     #[serde(flatten)]
     pub speech: Option<Speech>,
+    /// How a chat model's reply was brought within the limits.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mended: Vec<String>,
     pub at_ms: u64,
     /// The blob that holds this turn's [`TurnProof`].
     pub proof_hash: Hash,

@@ -2,12 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{DebateTranscript, DebaterSelf, PriorRound, SplitRound, SpokenTurn};
+use super::{DebateBrief, DebateTranscript, DebaterSelf, PriorRound, SplitRound, SpokenTurn};
 use crate::{
     Id, canonical,
     claim::Question,
     evidence::{DEBATE_URL, EvidenceManifest, Item, ROUND_ONE_URL, Source, SourceClass},
-    juror::{Assignment, EvidenceDigest, Output, OutputContract, Role, input::PROTOCOL_VERSION},
+    juror::{
+        Assignment, EvidenceDigest, Output, OutputContract, Role, Task, chat::Names,
+        input::PROTOCOL_VERSION,
+    },
     text::{MissingText, Texts},
 };
 
@@ -49,6 +52,13 @@ impl Table {
     /// The two texts that phase two adds: the round-one record and the transcript.
     pub fn documents(&self) -> &[String] {
         &self.documents
+    }
+
+    /// What a chat model is told in place of `input`, and the names that it may cite.
+    pub(crate) fn brief(&self, input: &TableInput) -> (DebateBrief, Task, Names) {
+        let (round, excerpts) = (&self.round, &input.evidence_manifest.items);
+        let brief = DebateBrief::new(round, &input.debate, &input.own.seat, excerpts);
+        (brief, round.task("vote on the statement"), round.names())
     }
 
     pub(crate) fn input(

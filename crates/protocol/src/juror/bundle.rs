@@ -20,6 +20,7 @@ pub struct Bundle {
     pub prompt_spec: PromptSpec,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tool_policy: Option<ToolPolicy>,
+    /// A local seat is sent it as it is, and a chat model the parts that it can use.
     pub input: serde_json::Value,
     /// The last request sent, which holds all earlier ones.
     pub request: Request,
@@ -27,6 +28,9 @@ pub struct Bundle {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub transcript: Option<Transcript>,
     pub validated_output: Output,
+    /// How a chat model's replies were brought within the limits.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mended: Vec<String>,
     pub audit: RunRecord,
     pub run_hash: Hash,
     /// For a gateway's signed receipt or an enclave's quote. Nothing writes it yet.

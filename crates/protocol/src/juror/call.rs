@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Accepts, Schema};
 use crate::evidence::{Fetched, Source};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,7 +31,22 @@ pub struct Request {
     pub temperature_milli: u32,
     pub max_tokens: u32,
     pub json_mode: bool,
+    /// These two are the seat's [pin's](super::HostedPin).
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parameters: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub accepts: Option<Accepts>,
+    /// The JSON Schema of the reply, if the host takes one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub schema: Option<String>,
     pub messages: Vec<Message>,
+}
+
+impl Request {
+    /// Asks for a reply of this shape, as far as the host can enforce one.
+    pub fn constrain(&mut self, schema: &Schema) {
+        self.schema = self.accepts.as_ref().and_then(|accepts| schema.text(accepts.format));
+    }
 }
 
 /// One thing that happened to a run. These are its only inputs from outside.
@@ -101,6 +117,8 @@ impl From<Answer> for Call {
 pub enum Answer {
     /// The body of an OpenAI-style chat completion, as it was received.
     Completion(String),
+    /// The error with which a host withheld its model's reply, as cut off or not JSON.
+    Withheld(String),
     /// A local juror's reply, and the scores from which it follows.
     Local {
         content: String,

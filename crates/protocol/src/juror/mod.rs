@@ -8,6 +8,7 @@ mod action;
 mod answer;
 mod bundle;
 mod call;
+pub(crate) mod chat;
 mod copies;
 pub(crate) mod input;
 mod manifest;
@@ -28,15 +29,17 @@ pub use call::{
     Answer, Call, Failure, FailureStatus, Hit, Message, Observation, Reading, Request, Seen,
     Speaker, Try,
 };
+pub use chat::{Excerpt, ResearchBrief, Schema, Submitted, TEMPLATE, Task};
 pub use input::{
     EvidenceDigest, EvidenceExcerpt, OutputContract, ResearchClaim, ResearchInput, SubmissionDigest,
 };
 pub use manifest::{
-    Backend, HostedPin, Independent, LocalPin, Manifest, ModelPin, PromptSpec, Role, ToolPolicy,
-    WeightsFile,
+    Accepts, Backend, Format, HostedPin, Independent, LocalPin, Manifest, ModelPin, PromptSpec,
+    Role, Server, ToolPolicy, WeightsFile,
 };
 pub use output::{Assessment, Citation, Output, TraceEntry};
 pub use reply::Usage;
+pub use research::{Guidance, Guide};
 pub use run::{Assignment, FeedError, Need, Run, SliceRequest, run_id};
 pub use transcript::{
     Batch, CheckedCitation, Counts, Opened, Origin, Step, StepAction, StepResult, Transcript,

@@ -9,6 +9,7 @@ use super::{
 use crate::vote::{MAX_BPS, Outcome, Vote};
 
 pub(super) const MAX_QUOTE_CHARS: usize = 300;
+pub(super) const MAX_CITATIONS: usize = 16;
 
 coded_enum!(Assessment {
     Supports = 1 "SUPPORTS",
@@ -125,6 +126,8 @@ const CITATION: Shape = Shape::Object(&[
     Field::Required("quote", Shape::Text(0, MAX_QUOTE_CHARS)),
 ]);
 
+pub(super) const CITATIONS: Shape = Shape::List(&CITATION, 0, MAX_CITATIONS);
+
 const BALLOT: &[Field] = &[
     Field::Required("outcome", OUTCOME),
     Field::Required("confidenceBps", CONFIDENCE),
@@ -140,7 +143,5 @@ const BALLOT: &[Field] = &[
 
 pub(super) const TABLE_VOTE: Shape = Shape::Object(BALLOT);
 
-pub(super) const RESEARCH: Shape = Shape::Object(&[
-    Field::All(BALLOT),
-    Field::Required("citations", Shape::List(&CITATION, 0, 16)),
-]);
+pub(super) const RESEARCH: Shape =
+    Shape::Object(&[Field::All(BALLOT), Field::Required("citations", CITATIONS)]);

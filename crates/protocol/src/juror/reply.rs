@@ -6,7 +6,7 @@ use serde::{
 };
 use serde_json::Value;
 
-use super::{Answer, Backend, Call, Failure, HostedPin, ModelPin, Output};
+use super::{Answer, Backend, Call, Failure, ModelPin, Output, chat};
 use crate::text::head;
 
 /// How models mark their reasoning, in lower case.
@@ -52,11 +52,11 @@ impl Call {
         serde_json::from_str::<Metered>(body).ok().map(|metered| metered.usage)
     }
 
-    /// What the model said, and the answer in it, if there is one. That answer is not validated.
+    /// What the model said, and the vote in it, if there is one. Its quotes are not checked.
     pub fn spoken(&self, pin: &ModelPin) -> Result<(String, Option<Output>), Failure> {
         let reply = Reply::read(self, pin)?;
-        let output = reply.json("outcome").ok().and_then(|Json { value, .. }| {
-            Output::deserialize(value.get("output").unwrap_or(&value)).ok()
+        let output = chat::object(&reply, "outcome").ok().and_then(|value| {
+            Output::deserialize(&value).ok().or_else(|| chat::Names::unchecked(&value))
         });
         Ok((reply.content, output))
     }
@@ -80,23 +80,24 @@ impl Reply {
             (Answer::Local { content, .. }, Backend::Local(_)) => {
                 Ok(Self { request_id: String::new(), content: content.clone(), flaw: None })
             }
-            (Answer::Completion(body), Backend::Hosted(hosted)) => {
-                Self::of_completion(body, pin, hosted)
+            (Answer::Completion(body), Backend::Hosted(_)) => Self::of_completion(body, pin),
+            (Answer::Withheld(_), Backend::Hosted(_)) => {
+                let flaw = Some("the reply was cut off at the token limit, or was not valid JSON");
+                Ok(Self { request_id: String::new(), content: String::new(), flaw })
             }
             _ => Err(Failure::provider("the reply is not from the kind of model in the manifest")),
         }
     }
 
-    fn of_completion(body: &str, pin: &ModelPin, hosted: &HostedPin) -> Result<Self, Failure> {
+    fn of_completion(body: &str, pin: &ModelPin) -> Result<Self, Failure> {
         let not_a_completion = || Failure::provider("the response is not a chat completion");
         let completion: Completion = serde_json::from_str(body).map_err(|_| not_a_completion())?;
-        let mut names = [&pin.id].into_iter().chain(&hosted.aliases);
-        if !names.any(|name| name.eq_ignore_ascii_case(&completion.model)) {
+        if !pin.answers_as(&completion.model) {
             let served = head(&completion.model, 100);
             return Err(Failure::provider(format!("asked for {}, but {served} answered", pin.id)));
         }
         let choice = completion.choices.into_iter().next().ok_or_else(not_a_completion)?;
-        let bytes = choice.message.content.map(|content| content.0).unwrap_or_default();
+        let bytes = choice.message.and_then(|it| it.content).map(|it| it.0).unwrap_or_default();
         let content = String::from_utf8_lossy(&bytes).into_owned();
         let flaw = if choice.finish_reason.as_deref() == Some("length") {
             Some("the reply was cut off at the token limit")
@@ -187,7 +188,8 @@ struct Completion {
 #[derive(Deserialize)]
 struct Choice {
     finish_reason: Option<String>,
-    message: ChoiceMessage,
+    /// Gemini leaves it out when it has nothing to say.
+    message: Option<ChoiceMessage>,
 }
 
 #[derive(Deserialize)]

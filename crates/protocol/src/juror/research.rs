@@ -1,21 +1,40 @@
 //! Round one: what each reply of a researching juror leads to.
 
 use super::{
-    Action, ErrorCode, FailureStatus, FeedError, Intent, Need, Observation, Output, Seen,
-    StepAction, StepResult, ToolResult, action,
+    Action, ErrorCode, Excerpt, Failure, FailureStatus, FeedError, Intent, Need, Observation,
+    Output, ResearchInput, Seen, StepAction, StepResult, ToolPolicy, ToolResult, action,
     answer::{self, Rejection},
+    chat::Chat,
     reply::Reply,
     tools::{Moment, Target, Tools},
 };
-use crate::text::Texts;
+use crate::{
+    evidence::Fetched,
+    text::{Texts, head},
+    versions::Conversation,
+};
+
+/// Does a guided seat's research: from its steps so far to the next. It must be pure, and must come
+/// to [`Guidance::Read`] within the policy's turns.
+pub type Guide = fn(&ResearchInput, &ToolPolicy, &[(Action, ToolResult)]) -> Guidance;
+
+pub enum Guidance {
+    /// A search or an open.
+    Act(Action),
+    /// Research is over, and the model is shown these.
+    Read(Vec<Excerpt>),
+}
 
 /// What a run does after an observation.
 pub(super) enum Progress {
     /// A tool must run before the model hears anything.
     Waiting,
+    /// The model's first message.
+    Brief(String),
     Tell(ToolResult),
     Reject(Rejection),
     Vote(Output),
+    Fail(Failure),
 }
 
 enum Pending {
@@ -25,12 +44,60 @@ enum Pending {
 
 pub(super) struct Research {
     pub(super) tools: Tools,
+    /// Absent for a seat that is sent the specification's messages.
+    pub(super) chat: Option<Chat>,
+    /// Present until a guided seat's research is over.
+    guided: Option<Guided>,
     pending: Option<Pending>,
 }
 
+struct Guided {
+    guide: Guide,
+    input: ResearchInput,
+    steps: Vec<(Action, ToolResult)>,
+    /// The action that awaits its result.
+    latest: Option<Action>,
+}
+
 impl Research {
-    pub(super) fn new(tools: Tools) -> Self {
-        Self { tools, pending: None }
+    /// `guide` is present for a guided seat, which has a `chat`.
+    pub(super) fn start(
+        tools: Tools,
+        input: ResearchInput,
+        chat: Option<Chat>,
+        guide: Option<Guide>,
+    ) -> (Self, Progress) {
+        let brief = match &chat {
+            Some(chat) => chat.opening(&tools),
+            None => crate::canonical::to_string(&input),
+        };
+        let guided = guide.map(|guide| Guided { guide, input, steps: Vec::new(), latest: None });
+        let mut research = Self { tools, chat, guided, pending: None };
+        let progress = research.follow_guide(None).unwrap_or(Progress::Brief(brief));
+        (research, progress)
+    }
+
+    /// Takes the guide's steps until a tool must run or the model must read. Nothing if there is no guide.
+    fn follow_guide(&mut self, mut result: Option<ToolResult>) -> Option<Progress> {
+        loop {
+            let Guided { guide, input, steps, latest } = self.guided.as_mut()?;
+            steps.extend(latest.take().zip(result));
+            let action = match guide(input, &self.tools.policy, steps) {
+                Guidance::Act(action) => latest.insert(action).clone(),
+                Guidance::Read(excerpts) => {
+                    self.guided = None;
+                    return Some(Progress::Brief(
+                        self.chat.as_mut()?.reading(&excerpts, &self.tools),
+                    ));
+                }
+            };
+            self.tools.transcript.counts.turns += 1;
+            match self.act(action) {
+                Ok(Progress::Tell(told)) => result = Some(told),
+                Ok(progress) => return Some(progress),
+                Err(refused) => return Some(Progress::Fail(Failure::provider(refused.message))),
+            }
+        }
     }
 
     pub(super) fn tool_need(&self) -> Option<Need<'_>> {
@@ -51,7 +118,12 @@ impl Research {
             started_at_ms: observation.started_at_ms,
             completed_at_ms: observation.completed_at_ms,
         };
-        self.act(reply).unwrap_or_else(|rejection| {
+        let action = match &mut self.chat {
+            Some(chat) => chat.action(reply, &self.tools),
+            None => read_action(reply),
+        };
+        action.and_then(|action| self.act(action)).unwrap_or_else(|rejection| {
+            self.chat.iter_mut().for_each(|chat| chat.refused(&rejection));
             let Rejection { code, message, errors, .. } = &rejection;
             let action = match code {
                 ErrorCode::InvalidAction | ErrorCode::BudgetTurns => StepAction::Invalid,
@@ -70,9 +142,17 @@ impl Research {
         texts: &Texts,
     ) -> Result<Progress, FeedError> {
         self.tools.moment.completed_at_ms = observation.completed_at_ms;
+        if self.guided.is_some() {
+            self.tools.moment.started_at_ms = observation.started_at_ms;
+        }
         let result = match (self.pending.take(), &observation.seen) {
             (Some(Pending::Search { query, intent }), Seen::Search(found)) => {
-                self.tools.searched(query, intent, found)
+                let result = self.tools.searched(query, intent, found);
+                if let (Fetched::Error(cause), true) = (found, self.fails_in_outage()) {
+                    let message = format!("the search is not answering: {}", head(cause, 300));
+                    return Ok(Progress::Fail(Failure::provider(message)));
+                }
+                result
             }
             (Some(Pending::Open { mut targets, as_batch }), Seen::Pages(pages)) => {
                 self.tools.fetched(&mut targets, pages, texts)?;
@@ -80,13 +160,27 @@ impl Research {
             }
             _ => return Err(FeedError::Unexpected),
         };
-        Ok(Progress::Tell(result))
+        Ok(match self.guided {
+            Some(_) => self.follow_guide(Some(result)).expect("it has a guide"),
+            None => Progress::Tell(result),
+        })
     }
 
-    fn act(&mut self, reply: &Reply) -> Result<Progress, Rejection> {
-        match read_action(reply)? {
+    /// Under `conversation-v1` a seat went on, and its UNSURE passed for a finding.
+    fn fails_in_outage(&self) -> bool {
+        self.tools.behaviour.conversation != Conversation::V1
+    }
+
+    fn act(&mut self, action: Action) -> Result<Progress, Rejection> {
+        match action {
             Action::Answer { output } => {
                 let accepted = answer::research(output, &self.tools)?;
+                if let Some(cause) =
+                    self.tools.why_nothing_opened().filter(|_| self.fails_in_outage())
+                {
+                    let message = format!("no page that the search found could be read: {cause}");
+                    return Ok(Progress::Fail(Failure::provider(message)));
+                }
                 self.tools.transcript.citations = accepted.citations;
                 self.tools.step(
                     StepAction::Answer,

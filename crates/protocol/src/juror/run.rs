@@ -3,10 +3,11 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use super::{
-    Bundle, Call, Ending, ErrorCode, Failure, FailureRecord, FailureStatus, Intent, Manifest,
-    Message, Observation, Output, Request, ResearchInput, RunRecord, Seen, Speaker, ToolResult,
-    Transcript,
+    Bundle, Call, Ending, ErrorCode, Failure, FailureRecord, FailureStatus, Guide, Intent,
+    Manifest, Message, Observation, Output, Request, ResearchInput, RunRecord, Seen, Speaker,
+    ToolResult, Transcript,
     answer::{self, Rejection},
+    chat::{self, Chat, Mends, Names},
     no_tools_hash, output,
     reply::Reply,
     research::{Progress, Research},
@@ -39,6 +40,8 @@ pub struct Assignment {
     pub phase: Phase,
     pub evidence_root: Hash,
     pub commit_deadline_ms: u64,
+    /// [That](crate::rules::Ladder::multiplier) of the claim's deadlines.
+    pub multiplier: u64,
     pub manifest: Arc<Manifest>,
 }
 
@@ -68,8 +71,13 @@ pub enum Need<'a> {
 
 #[derive(Debug)]
 pub struct SliceRequest {
+    /// In normal form.
     pub url: String,
+    /// What to fetch.
+    pub link: String,
     pub span: Span,
+    /// If present, a web page is cut where it has most of these words, and not at the span's start.
+    pub wanted: Option<String>,
     /// The document to cut it from, if the run already has one at this URL.
     pub held: Option<Source>,
 }
@@ -92,7 +100,13 @@ pub enum FeedError {
 
 enum Task {
     Research(Box<Research>),
-    TableVote { frozen_ids: Vec<String> },
+    TableVote { frozen_ids: Vec<String>, chat: Option<Box<TableChat>> },
+}
+
+struct TableChat {
+    task: chat::Task,
+    names: Names,
+    mends: Mends,
 }
 
 pub struct Run {
@@ -107,30 +121,34 @@ pub struct Run {
 }
 
 impl Run {
+    /// `guide` is used only by a guided seat.
     pub fn research(
         assignment: Assignment,
         docket: &Docket,
         evidence: &EvidenceManifest,
         texts: &Texts,
+        guide: Guide,
     ) -> Result<Self, FeedError> {
         let behaviour = evidence.versions().behaviour()?;
         let manifest = assignment.manifest.clone();
         let policy = manifest.tool_policy.with_min_sites(docket.min_sites);
         let input = ResearchInput::new(&assignment, docket, evidence, texts)?;
-        let system = policy.system_message(&manifest.prompt_spec);
-        let request = manifest.request(&manifest.prompt_spec, system, canonical::to_string(&input));
+        let system = manifest.system_message(&policy);
+        let request = manifest.model.request(system, manifest.prompt_spec.max_output_tokens);
+        let chat = (manifest.is_chat())
+            .then(|| Chat::new(&input, evidence, docket.min_sites, manifest.is_guided()));
         let own_search = manifest.independent.as_ref().map(|it| it.search_provider.clone());
         let docket = own_search.map_or_else(
             || docket.clone(),
             |search_provider| Docket { search_provider, ..docket.clone() },
         );
         let tools = Tools::new(assignment.run_id(), behaviour, policy, &docket, evidence, texts)?;
-        Ok(Self::new(
-            assignment,
-            behaviour,
-            Task::Research(Box::new(Research::new(tools))),
-            request,
-        ))
+        let guide = manifest.is_guided().then_some(guide);
+        let (research, progress) = Research::start(tools, input.clone(), chat, guide);
+        let task = Task::Research(Box::new(research));
+        let mut run = Self::new(assignment, behaviour, task, &input, request);
+        run.proceed(progress);
+        Ok(run)
     }
 
     /// The table vote of the seat at `index` in the jury.
@@ -142,16 +160,32 @@ impl Run {
     ) -> Result<Self, FeedError> {
         let behaviour = table.evidence().versions().behaviour()?;
         let spec = &assignment.manifest.table_vote_prompt_spec;
-        let input = canonical::to_string(&table.input(&assignment, index, texts)?);
-        let request = assignment.manifest.request(spec, spec.system_prompt.clone(), input);
+        let input = table.input(&assignment, index, texts)?;
+        let model = &assignment.manifest.model;
+        let mut request = model.request(spec.system_prompt.clone(), spec.max_output_tokens);
+        let (brief, chat) = if assignment.manifest.is_chat() {
+            let (brief, task, names) = table.brief(&input);
+            request.constrain(&brief.schema());
+            (task.after(&brief), Some(Box::new(TableChat { task, names, mends: Mends::default() })))
+        } else {
+            (canonical::to_string(&input), None)
+        };
         let frozen_ids =
             table.evidence().items.iter().map(|item| item.evidence_id.clone()).collect();
-        Ok(Self::new(assignment, behaviour, Task::TableVote { frozen_ids }, request))
+        let task = Task::TableVote { frozen_ids, chat };
+        let mut run = Self::new(assignment, behaviour, task, &input, request);
+        run.proceed(Progress::Brief(brief));
+        Ok(run)
     }
 
-    fn new(assignment: Assignment, behaviour: Behaviour, task: Task, request: Request) -> Self {
-        let input = serde_json::from_str(&request.messages[1].content)
-            .expect("it was just written as JSON");
+    fn new(
+        assignment: Assignment,
+        behaviour: Behaviour,
+        task: Task,
+        input: &impl serde::Serialize,
+        request: Request,
+    ) -> Self {
+        let input = serde_json::to_value(input).expect("records have string keys");
         Self {
             assignment,
             behaviour,
@@ -186,7 +220,9 @@ impl Run {
     /// The last instant at which an observation that starts at `now_ms` may complete.
     pub fn deadline_ms(&self, now_ms: u64) -> u64 {
         let start = self.observations.first().map_or(now_ms, |first| first.started_at_ms);
-        let budget = start.saturating_add(self.assignment.manifest.tool_policy.max_loop_ms.into());
+        let Assignment { manifest, multiplier, .. } = &self.assignment;
+        let times = if manifest.version > 1 { *multiplier } else { 1 };
+        let budget = start.saturating_add(u64::from(manifest.tool_policy.max_loop_ms) * times);
         budget.min(self.assignment.commit_deadline_ms.saturating_sub(COMMIT_MARGIN_MS))
     }
 
@@ -204,9 +240,8 @@ impl Run {
             (Seen::Deadline, _) => return Err(FeedError::EarlyDeadline),
             (Seen::Reply(call), _) if wants_reply => self.on_reply(call, &observation),
             (_, Task::Research(research)) => {
-                if let Progress::Tell(result) = research.on_tool(&observation, texts)? {
-                    self.tell(&result);
-                }
+                let progress = research.on_tool(&observation, texts)?;
+                self.proceed(progress);
             }
             _ => return Err(FeedError::Unexpected),
         }
@@ -220,8 +255,9 @@ impl Run {
         };
         let progress = match &mut self.task {
             Task::Research(research) => research.on_reply(&reply, observation),
-            Task::TableVote { frozen_ids } => {
-                table_vote(&reply, frozen_ids).map_or_else(Progress::Reject, Progress::Vote)
+            Task::TableVote { frozen_ids, chat } => {
+                table_vote(&reply, frozen_ids, chat.as_deref_mut())
+                    .map_or_else(Progress::Reject, Progress::Vote)
             }
         };
         if let Progress::Vote(output) = progress {
@@ -230,20 +266,33 @@ impl Run {
         let is_blank = reply.content.trim().is_empty();
         let content = if is_blank { BLANK_REPLY.into() } else { reply.content };
         self.request.messages.push(Message { role: Speaker::Assistant, content });
-        if let Progress::Reject(rejection) = progress {
-            return self.reject(rejection);
-        }
         // Only unreadable replies in a row end a run: a stray one says little about the model.
-        self.rejections.remove(&ErrorCode::InvalidAction);
-        if let Progress::Tell(result) = progress {
-            self.tell(&result);
+        if !matches!(progress, Progress::Reject(_)) {
+            self.rejections.remove(&ErrorCode::InvalidAction);
+        }
+        self.proceed(progress);
+    }
+
+    fn proceed(&mut self, progress: Progress) {
+        match progress {
+            Progress::Waiting | Progress::Vote(_) => {}
+            Progress::Brief(message) => self.ask(message),
+            Progress::Tell(result) => self.tell(&result),
+            Progress::Reject(rejection) => self.reject(rejection),
+            Progress::Fail(failure) => self.fail(failure),
         }
     }
 
     fn reject(&mut self, Rejection { code, status, message, errors }: Rejection) {
         let count = self.rejections.entry(code).or_default();
         *count += 1;
-        let out_of_repairs = *count > MAX_REPAIRS;
+        // A guided seat has three calls, whatever is wrong with them.
+        let count = if self.assignment.manifest.is_guided() {
+            self.rejections.values().sum()
+        } else {
+            *count
+        };
+        let out_of_repairs = count > MAX_REPAIRS;
         let out_of_turns = self.research_state().is_some_and(|Research { tools, .. }| {
             tools.transcript.counts.turns >= u32::from(tools.policy.max_turns) + MAX_REPAIRS
         });
@@ -255,9 +304,21 @@ impl Run {
     }
 
     fn tell(&mut self, result: &ToolResult) {
-        self.request
-            .messages
-            .push(Message { role: Speaker::User, content: canonical::to_string(result) });
+        let message = match &mut self.task {
+            Task::Research(research) => {
+                research.chat.as_mut().map(|chat| chat.telling(result, &research.tools))
+            }
+            Task::TableVote { chat, .. } => chat.as_ref().map(|chat| chat.task.after(result)),
+        };
+        self.ask(message.unwrap_or_else(|| canonical::to_string(result)));
+    }
+
+    fn ask(&mut self, content: String) {
+        self.request.messages.push(Message { role: Speaker::User, content });
+        if let Some(Research { chat: Some(chat), tools, .. }) = self.research_state() {
+            let schema = chat.schema(tools);
+            self.request.constrain(&schema);
+        }
     }
 
     fn vote(&mut self, output: Output, request_id: String, last: &Observation) {
@@ -281,12 +342,16 @@ impl Run {
             model_id: manifest.model.id.clone(),
             gonka_request_id: request_id,
             prompt_hash: canonical::hash(prompt_spec),
-            input_hash: Hash::of(&self.request.messages[1].content),
+            input_hash: canonical::hash(&self.input),
             output_hash: canonical::hash(&output),
             tool_transcript_hash: self.transcript().map_or_else(no_tools_hash, canonical::hash),
             evidence_root: self.assignment.evidence_root,
             requested_at_ms: last.started_at_ms,
             completed_at_ms: last.completed_at_ms,
+        };
+        let mends = match &self.task {
+            Task::Research(research) => research.chat.as_ref().map(|chat| &chat.mends),
+            Task::TableVote { chat, .. } => chat.as_ref().map(|chat| &chat.mends),
         };
         self.ending = Some(Ending::Voted(Box::new(Bundle {
             version: self.behaviour.record_version(),
@@ -298,6 +363,7 @@ impl Run {
             observations: self.observations.clone(),
             transcript: self.transcript().cloned(),
             validated_output: output,
+            mended: mends.map(|it| it.0.clone()).unwrap_or_default(),
             run_hash: audit.hash(),
             audit,
             attestation: None,
@@ -328,8 +394,20 @@ impl Run {
     }
 }
 
-fn table_vote(reply: &Reply, frozen_ids: &[String]) -> Result<Output, Rejection> {
+fn table_vote(
+    reply: &Reply,
+    frozen_ids: &[String],
+    chat: Option<&mut TableChat>,
+) -> Result<Output, Rejection> {
     let invalid = |errors| Rejection::answer(FailureStatus::InvalidSchema, errors);
-    let json = reply.json("outcome").map_err(|flaw| invalid(vec![flaw.into()]))?;
-    answer::table_vote(output::TABLE_VOTE.read(&json).map_err(invalid)?, frozen_ids)
+    let flawed = |flaw: &str| invalid(vec![flaw.into()]);
+    let output = match chat {
+        Some(TableChat { names, mends, .. }) => {
+            names.ballot(&chat::object(reply, "outcome").map_err(flawed)?, false, mends)?
+        }
+        None => {
+            output::TABLE_VOTE.read(&reply.json("outcome").map_err(flawed)?).map_err(invalid)?
+        }
+    };
+    answer::table_vote(output, frozen_ids)
 }

@@ -31,14 +31,19 @@ pub(crate) enum Field {
 
 impl Shape {
     pub(crate) fn read<T: DeserializeOwned>(&self, json: &Json) -> Result<T, Vec<String>> {
-        let mut errors = Vec::new();
-        self.check(&json.value, "$", &mut errors);
-        errors.truncate(MAX_ERRORS);
+        let errors = self.errors(&json.value, "$");
         if !errors.is_empty() {
             return Err(errors);
         }
         // `Value` keeps the last of two equal keys. Reading the text refuses to choose.
         serde_json::from_str(json.text).map_err(|_| vec!["a key appears twice".into()])
+    }
+
+    pub(super) fn errors(&self, value: &Value, path: &str) -> Vec<String> {
+        let mut errors = Vec::new();
+        self.check(value, path, &mut errors);
+        errors.truncate(MAX_ERRORS);
+        errors
     }
 
     fn check(&self, value: &Value, path: &str, errors: &mut Vec<String>) {

@@ -33,7 +33,11 @@ pub(super) struct Moment {
 #[derive(Clone)]
 pub(super) struct Target {
     url: String,
+    /// As a search gave it.
+    link: String,
     from: u32,
+    /// What to look for, if nobody has said where in the page to start.
+    wanted: Option<String>,
     refusal: Option<(ErrorCode, String)>,
     slice: Option<Slice>,
 }
@@ -50,6 +54,7 @@ pub(super) struct Tools {
     pub(super) transcript: Transcript,
     pub(super) moment: Moment,
     claim_id: Id,
+    statement: String,
     frozen_ids: Vec<String>,
     /// By URL: the frozen evidence, which is never fetched again, and the pages opened since.
     held: BTreeMap<String, Item>,
@@ -83,6 +88,7 @@ impl Tools {
             policy,
             moment: Moment::default(),
             claim_id: docket.claim_id,
+            statement: docket.submission.statement.clone(),
             frozen_ids: evidence.items.iter().map(|item| item.evidence_id.clone()).collect(),
             held: BTreeMap::new(),
             texts: BTreeMap::new(),
@@ -195,11 +201,41 @@ impl Tools {
                     budget -= 1;
                     None
                 };
-            let from = from.or_else(|| web::start_char(given)).unwrap_or(0);
-            let refusal = refusal.map(|(code, message)| (code, message.into()));
-            Target { url, from, refusal, slice: None }
+            let (from, found) = (from.or_else(|| web::start_char(given)), self.found(&url));
+            let query = found.map_or("", |(query, _)| query);
+            Target {
+                link: found.and_then(|(_, it)| web::link(&it.url)).unwrap_or_else(|| url.clone()),
+                url,
+                from: from.unwrap_or(0),
+                wanted: from.is_none().then(|| format!("{} {query}", self.statement)),
+                refusal: refusal.map(|(code, message)| (code, message.into())),
+                slice: None,
+            }
         };
         urls.iter().map(target).collect()
+    }
+
+    /// The latest search that returned `url`, and that result.
+    fn found(&self, url: &str) -> Option<(&str, &SearchResult)> {
+        self.transcript.steps.iter().rev().find_map(|step| match (&step.action, &step.result) {
+            (StepAction::Search { query, .. }, StepResult::Search { results }) => {
+                let is_it = |it: &&SearchResult| web::normal_url(&it.url).as_deref() == Some(url);
+                Some((query.as_str(), results.iter().find(is_it)?))
+            }
+            _ => None,
+        })
+    }
+
+    /// Why the last result failed to open, if every one that was tried did.
+    pub(super) fn why_nothing_opened(&self) -> Option<&str> {
+        let Transcript { opened, steps, .. } = &self.transcript;
+        let cause = steps.iter().rev().find_map(|step| match &step.result {
+            StepResult::Error { code: ErrorCode::OpenFailed, message, .. } => {
+                Some(message.as_str())
+            }
+            _ => None,
+        });
+        cause.filter(|_| opened.iter().all(|page| page.origin != Origin::Search))
     }
 
     /// What must be fetched before `targets` can be shown, if anything.
@@ -211,7 +247,9 @@ impl Tools {
             Conversation::V2 => {
                 let request = |target: &Target| SliceRequest {
                     url: target.url.clone(),
+                    link: target.link.clone(),
                     span: self.span(target),
+                    wanted: target.wanted.clone(),
                     held: self.held.get(&target.url).map(|it| it.source.without_slice()),
                 };
                 let requests = targets.iter().filter(|it| self.needs_slice(it)).map(request);
@@ -270,6 +308,12 @@ impl Tools {
                     continue;
                 }
             };
+            // Which passage of a web page matters is the fetcher's word, as a search result is.
+            if let (Some(_), None, Some(slice)) =
+                (&target.wanted, &source.commitment, &source.slice)
+            {
+                target.from = slice.from;
+            }
             target.slice = source.slice.clone().filter(|it| it.answers(self.span(target)));
             let held = self.held.get(&target.url).map(|it| it.source.without_slice());
             match held {
@@ -315,7 +359,7 @@ impl Tools {
     pub(super) fn opened(&mut self, targets: Vec<Target>, as_batch: bool) -> ToolResult {
         let size = targets.len() as u32;
         let mut pages = Vec::new();
-        for (position, Target { url, from, refusal, slice }) in (1..).zip(targets) {
+        for (position, Target { url, from, refusal, slice, .. }) in (1..).zip(targets) {
             let action = StepAction::Open { url: url.clone(), from };
             let batch = as_batch.then_some(Batch { size, position });
             match refusal {

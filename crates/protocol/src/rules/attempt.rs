@@ -146,6 +146,7 @@ impl Attempt {
             phase,
             evidence_root: self.evidence[phase as usize - 1].root,
             commit_deadline_ms: self.deadlines.window(phase).commit_ms,
+            multiplier: self.deadlines.multiplier(),
             manifest,
         }
     }

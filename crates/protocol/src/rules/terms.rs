@@ -78,6 +78,18 @@ impl Ladder {
         second: Window { commit_ms: 1_800_000, reveal_ms: 1_920_000, grace_ms: 1_980_000 },
     };
 
+    /// The standard one with every deadline `multiplier` times as far off.
+    pub fn times(multiplier: u8) -> Self {
+        Self::STANDARD.map(|offset| offset * u64::from(multiplier))
+    }
+
+    /// How many times the standard's time it gives the debate, rounded down, and at least 1. Runs
+    /// and turns get as many times theirs.
+    pub fn multiplier(&self) -> u64 {
+        let debate_ms = |it: &Self| it.discussion_ms.saturating_sub(it.first.grace_ms);
+        (debate_ms(self) / debate_ms(&Self::STANDARD)).clamp(1, u8::MAX.into())
+    }
+
     pub fn window(&self, phase: Phase) -> Window {
         match phase {
             Phase::One => self.first,
@@ -86,7 +98,10 @@ impl Ladder {
     }
 
     pub(super) fn starting_at(&self, start_ms: u64) -> Self {
-        let at = |offset: u64| start_ms.saturating_add(offset);
+        self.map(|offset| start_ms.saturating_add(offset))
+    }
+
+    fn map(&self, at: impl Fn(u64) -> u64) -> Self {
         let window = |w: Window| Window {
             commit_ms: at(w.commit_ms),
             reveal_ms: at(w.reveal_ms),

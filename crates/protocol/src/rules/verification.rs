@@ -101,8 +101,9 @@ impl Verification {
     /// A challenger's pages are put in evidence after the creator's.
     pub fn docket(&self, attempt: &Attempt, mut submission: Submission) -> Docket {
         let objection = self.challenge.as_ref().map(|challenge| &challenge.objection);
-        for url in objection.iter().flat_map(|it| &it.urls).filter_map(|url| claim::public_url(url))
-        {
+        let urls =
+            objection.iter().flat_map(|it| &it.urls).filter_map(|url| crate::web::normal_url(url));
+        for url in urls.filter(|url| claim::is_public_address(url)) {
             if !submission.urls.contains(&url) {
                 submission.urls.push(url);
             }

@@ -74,6 +74,10 @@ impl Listener {
                 tracing::warn!(claim = %id, reason, "stalled");
             }
             Activity::Stalled(_) => tracing::warn!(claim = %id, "stalled"),
+            Activity::BadWeather(trouble) => tracing::warn!(claim = %id, trouble, "bad weather"),
+            Activity::Pinned { model_id, accepts } => {
+                tracing::info!(model_id, ?accepts, "pinned what its host takes");
+            }
             Activity::Waiting(reason) => tracing::debug!(claim = %id, reason, "waiting"),
             _ => {}
         }

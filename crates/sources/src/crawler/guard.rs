@@ -67,13 +67,30 @@ impl Guard {
         if addresses.is_empty() {
             return Err(Error::Unavailable(format!("cannot find the host {host}")));
         }
-        let bare = host.trim_end_matches('.');
-        let named = self.allowed.iter().any(|it| matches!(it, Allowed::Name(name) if name == bare));
-        if named || addresses.iter().all(|address| self.permits(*address)) {
+        if self.is_named(host) || addresses.iter().all(|address| self.permits(*address)) {
             return Ok(addresses);
         }
         // The address stays out of the message, which is published.
         Err(not_public(host))
+    }
+
+    /// Behind a proxy there may be no DNS for the outside. A name that cannot be looked up here is
+    /// left to the proxy, if it is under a public suffix.
+    pub(super) async fn check_for_proxy(&self, host: &str) -> Result<(), Error> {
+        let is_public = |it: psl::Domain| it.suffix().is_known() && it.suffix() != "home.arpa";
+        match self.look_up(host).await {
+            Err(Error::Unavailable(_)) if self.is_named(host) => Ok(()),
+            Err(Error::Unavailable(_)) => {
+                let domain = psl::domain(host.trim_end_matches('.').as_bytes());
+                domain.is_some_and(is_public).then_some(()).ok_or_else(|| not_public(host))
+            }
+            checked => checked.map(drop),
+        }
+    }
+
+    fn is_named(&self, host: &str) -> bool {
+        let bare = host.trim_end_matches('.');
+        self.allowed.iter().any(|it| matches!(it, Allowed::Name(name) if name == bare))
     }
 
     fn permits(&self, address: IpAddr) -> bool {

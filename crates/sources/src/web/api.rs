@@ -1,27 +1,51 @@
 //! Calls a search service's JSON API.
 
+use std::num::NonZeroUsize;
 use std::time::Duration;
 
-use reqwest::{Client, Method, RequestBuilder};
+use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
+use reqwest::header::{ACCEPT_LANGUAGE, RETRY_AFTER};
+use reqwest::{Client, Method, RequestBuilder, Response};
 use serde::de::DeserializeOwned;
-use url::Url;
+use url::{Host, Url};
 
-use crate::{Error, http};
+use super::pace::Pace;
+use crate::{Crawler, Error, http};
 
 /// The operator chose the base URL, so unlike a page's it may be private.
 pub(super) struct Api {
     name: &'static str,
     client: Client,
-    base: Url,
+    pub(super) base: Url,
+    pace: Pace,
 }
 
 impl Api {
-    pub(super) fn new(name: &'static str, base_url: &str) -> Result<Self, Error> {
+    /// It names itself as `crawler` does. `free_limit` is the calls a minute that anyone is allowed.
+    pub(super) fn new(
+        name: &'static str,
+        base_url: &str,
+        crawler: &Crawler,
+        free_limit: usize,
+    ) -> Result<Self, Error> {
         let base = Url::parse(base_url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
         let base = base.ok_or_else(|| {
             Error::Setting(format!("the base URL of {name} must start with http:// or https://"))
         })?;
-        Ok(Self { name, client: http::finish(http::builder().timeout(TIME_LIMIT))?, base })
+        let builder = http::builder().timeout(TIME_LIMIT).user_agent(&crawler.user_agent);
+        let is_loopback = base.host().is_some_and(|host| match host {
+            Host::Domain(name) => name == "localhost",
+            Host::Ipv4(address) => address.is_loopback(),
+            Host::Ipv6(address) => address.is_loopback(),
+        });
+        // A proxy's loopback is not ours.
+        let client = http::finish(if is_loopback { builder.no_proxy() } else { builder })?;
+        Ok(Self { name, client, base, pace: Pace::new(free_limit) })
+    }
+
+    /// Keeps to so many calls a minute from the start, if a number is given.
+    pub(super) fn limit(&mut self, per_minute: Option<NonZeroUsize>) {
+        self.pace.limit = per_minute.map(NonZeroUsize::get).or(self.pace.limit);
     }
 
     /// The base URL with `segments` added to its path.
@@ -34,25 +58,59 @@ impl Api {
     }
 
     pub(super) fn request(&self, method: Method, path: &str) -> RequestBuilder {
-        self.client.request(method, self.url(path.split('/')))
+        // SearXNG's limiter takes a request without it for a bot's.
+        self.client.request(method, self.url(path.split('/'))).header(ACCEPT_LANGUAGE, "en")
     }
 
-    /// `advice` gives the cure for a failure. No error quotes the reply, which may echo a key.
+    /// A search, in its turn. `advice` gives the cure for a failure.
     pub(super) async fn call<T: DeserializeOwned>(
         &self,
         request: RequestBuilder,
-        advice: fn(&Error) -> Option<&'static str>,
+        advice: Advice,
     ) -> Result<T, Error> {
-        let body =
-            async { http::body(request.send().await.map_err(http::failure)?, MAX_BYTES).await };
-        let body = body.await.map_err(|cause| {
-            let advice = advice(&cause).map(|it| format!("; {it}")).unwrap_or_default();
-            Error::Unavailable(format!("cannot search {}: {cause}{advice}", self.name))
-        })?;
-        serde_json::from_slice(&body).map_err(|_| {
-            Error::Unavailable(format!("{} did not answer with search results", self.name))
-        })
+        let barred = self.pace.barred_for();
+        if barred > LONGEST_WAIT {
+            let cause = format!("{} asks for a wait of {} s", self.name, barred.as_secs());
+            return Err(Error::Outage { cause });
+        }
+        self.pace.wait().await;
+        self.read(request).await.map_err(|cause| self.explain(cause, advice))
     }
+
+    /// A call that no rate limit of searches counts. No error quotes the reply, which may echo a key.
+    pub(super) async fn read<T: DeserializeOwned>(
+        &self,
+        request: RequestBuilder,
+    ) -> Result<T, Error> {
+        let response = request.send().await.map_err(http::failure)?;
+        if !response.status().is_success() {
+            self.pace.refused(response.status() == 429, retry_after(&response));
+        }
+        serde_json::from_slice(&http::body(response, MAX_BYTES).await?)
+            .map_err(|_| Error::NoResults)
+    }
+
+    pub(super) fn explain(&self, error: Error, advice: Advice) -> Error {
+        let advice = advice(&error).map(|it| format!("; {it}")).unwrap_or_default();
+        let cause = format!("cannot search {}: {error}{advice}", self.name);
+        match error {
+            Error::Status(408 | 425 | 429 | 500..) | Error::Unavailable(_) | Error::NoResults => {
+                Error::Outage { cause }
+            }
+            _ => Error::Unavailable(cause),
+        }
+    }
+}
+
+type Advice = fn(&Error) -> Option<&'static str>;
+
+/// Seconds, or a date.
+fn retry_after(response: &Response) -> Option<Duration> {
+    let text = response.headers().get(RETRY_AFTER)?.to_str().ok()?.trim();
+    text.parse().ok().map(Duration::from_secs).or_else(|| {
+        let until = DateTimeParser::new().parse_timestamp(text).ok()?;
+        Timestamp::now().duration_until(until).try_into().ok()
+    })
 }
 
 /// Shows the host alone, because a base URL may hold a password.
@@ -64,3 +122,5 @@ impl std::fmt::Debug for Api {
 
 const MAX_BYTES: usize = 4 << 20;
 const TIME_LIMIT: Duration = Duration::from_secs(20);
+/// A call that would have to wait longer fails, so that its caller can say why.
+const LONGEST_WAIT: Duration = Duration::from_secs(120);

@@ -1,5 +1,7 @@
 //! A SearXNG instance's JSON API: <https://docs.searxng.org/dev/search_api>.
 
+use std::num::NonZeroUsize;
+
 use async_trait::async_trait;
 use reqwest::Method;
 use serde::Deserialize;
@@ -18,7 +20,13 @@ pub struct Searxng {
 impl Searxng {
     /// The instance must have the `json` format turned on.
     pub fn new(base_url: &str, crawler: Crawler) -> Result<Self, Error> {
-        Ok(Self { api: Api::new("SearXNG", base_url)?, crawler })
+        Ok(Self { api: Api::new("SearXNG", base_url, &crawler, LIMITER_LIMIT)?, crawler })
+    }
+
+    /// Keeps to so many calls a minute, in place of its own choice.
+    pub fn with_limit(mut self, per_minute: Option<NonZeroUsize>) -> Self {
+        self.api.limit(per_minute);
+        self
     }
 }
 
@@ -39,7 +47,7 @@ impl Sources for Searxng {
             self.api.request(Method::GET, "search").query(&[("q", &*query), ("format", "json")]);
         let reply: Reply = self.api.call(request, advice).await?;
         if reply.results.is_empty() && !reply.unresponsive_engines.is_empty() {
-            return Err(Error::Unavailable("SearXNG's engines did not answer".into()));
+            return Err(Error::Outage { cause: "SearXNG's engines did not answer".into() });
         }
         let hits = reply.results.into_iter().map(|found| Hit {
             title: found.title.unwrap_or_default(),
@@ -57,8 +65,17 @@ impl Sources for Searxng {
 }
 
 fn advice(error: &Error) -> Option<&'static str> {
-    matches!(error, Error::Status(403)).then_some("add json to search.formats in its settings.yml")
+    match error {
+        Error::Status(403) => Some("add json to search.formats in its settings.yml"),
+        Error::Status(429) => Some(
+            "its limiter allows four JSON searches an hour, so put this machine on its pass_ip list",
+        ),
+        _ => None,
+    }
 }
+
+/// Its limiter allows any client 150 requests in ten minutes.
+const LIMITER_LIMIT: usize = 15;
 
 #[derive(Deserialize)]
 struct Reply {

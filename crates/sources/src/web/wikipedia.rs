@@ -1,5 +1,7 @@
 //! The search that needs no key: Wikipedia's articles, and the outside pages that they cite.
 
+use std::num::NonZeroUsize;
+
 use async_trait::async_trait;
 use futures::future::join_all;
 use reqwest::Method;
@@ -24,7 +26,18 @@ impl Wikipedia {
 
     /// `base_url` serves `/w/api.php` and `/wiki/`. Articles are read through `crawler`.
     pub fn new(base_url: &str, crawler: Crawler) -> Result<Self, Error> {
-        Ok(Self { api: Api::new("Wikipedia", base_url)?, crawler })
+        let limit = if crawler.has_contact { IDENTIFIED_LIMIT } else { ANONYMOUS_LIMIT };
+        let mut api = Api::new("Wikipedia", base_url, &crawler, limit)?;
+        // Another wiki has limits of its own, or none.
+        let is_wikimedia = api.base.domain().is_some_and(|it| it.ends_with(".wikipedia.org"));
+        api.limit(NonZeroUsize::new(limit).filter(|_| is_wikimedia));
+        Ok(Self { api, crawler })
+    }
+
+    /// Keeps to so many calls a minute, in place of its own choice.
+    pub fn with_limit(mut self, per_minute: Option<NonZeroUsize>) -> Self {
+        self.api.limit(per_minute);
+        self
     }
 
     async fn titles(&self, search: &str) -> Result<Vec<String>, Error> {
@@ -69,12 +82,16 @@ impl Sources for Wikipedia {
             }
         }
         if let Some(cause) = failure.filter(|_| articles.is_empty()) {
-            return Err(Error::Unavailable(format!("cannot read Wikipedia's articles: {cause}")));
+            return Err(self.api.explain(cause, advice));
         }
         let query = query.to_owned();
         let unranked = |_| Error::Unavailable("cannot rank Wikipedia's articles".into());
         let hits = blocking(move || rank(&articles, &query).map_err(unranked)).await?;
         Ok(super::tidy(hits, limit))
+    }
+
+    async fn probe(&self) -> Result<(), Error> {
+        self.titles("history").await.map(drop)
     }
 
     async fn open(&self, url: &str) -> Result<Page, Error> {
@@ -132,8 +149,11 @@ fn plain_words(query: &str) -> Vec<String> {
 }
 
 fn advice(error: &Error) -> Option<&'static str> {
-    matches!(error, Error::Unavailable(_))
-        .then_some("to work offline, pass documents with --corpus")
+    match error {
+        Error::Unavailable(_) => Some("to work offline, pass documents with --corpus"),
+        Error::Status(403 | 429) => Some("it allows more calls with a `contact` in [search]"),
+        _ => None,
+    }
 }
 
 #[derive(Deserialize)]
@@ -153,3 +173,6 @@ struct Found {
 
 const ARTICLES: usize = 3;
 const MAX_QUERY_CHARS: usize = 300;
+/// Wikimedia's calls a minute, without and with a contact in the User-Agent.
+const ANONYMOUS_LIMIT: usize = 10;
+const IDENTIFIED_LIMIT: usize = 200;

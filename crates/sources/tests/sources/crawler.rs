@@ -2,7 +2,7 @@ use std::io::Write;
 use std::time::Duration;
 
 use flate2::{Compression, write::GzEncoder};
-use openverdict_sources::{Crawler, Error, Limits};
+use openverdict_sources::{Crawler, Error, Limits, Proxy};
 
 use crate::addresses::FakeDns;
 use crate::server::{Server, loopback_crawler, page, redirect, response};
@@ -118,4 +118,31 @@ async fn loops_error_pages_and_pictures_are_not_evidence() {
     assert_eq!(server.requests().len(), 6);
     assert!(matches!(crawler.fetch(&server.url("/picture")).await, Err(Error::Extract(_))));
     assert!(matches!(crawler.fetch(&server.url("/gone")).await, Err(Error::Status(404))));
+}
+
+#[tokio::test]
+async fn https_goes_through_a_proxy_once_the_guard_has_passed_its_target() {
+    for (url, addresses, is_sent) in [
+        ("https://pages.example.org/", &["127.0.0.1"][..], true),
+        // Only the proxy can look up outside names.
+        ("https://pages.example.org/", &[], true),
+        ("https://pages.example.org/", &["127.0.0.2"], false),
+        ("https://127.0.0.2/", &[], false),
+        ("https://wiki.corp/", &[], false),
+        ("https://bypassed.example.org/", &[], false),
+        ("http://pages.example.org/", &[], false),
+    ] {
+        let server = Server::start(|_| response(403, "", "")).await;
+        let proxy = Proxy::new(&server.url(""), "bypassed.example.org").unwrap();
+        let crawler =
+            Crawler::with_resolver(&["127.0.0.1".into()], FakeDns::answering(&[addresses]));
+        crawler.unwrap().with_proxy(Some(proxy)).fetch(url).await.unwrap_err();
+        let sent =
+            server.requests().iter().any(|it| it.starts_with("CONNECT pages.example.org:443 "));
+        assert_eq!(
+            (sent, server.requests().len()),
+            (is_sent, is_sent.into()),
+            "{url} {addresses:?}"
+        );
+    }
 }

@@ -1,3 +1,5 @@
+use std::{num::NonZeroUsize, time::Duration};
+
 use openverdict_sources::{Crawler, Error, Firecrawl, Hit, Searxng, Sources, Wikipedia};
 use serde_json::{Value, json};
 
@@ -111,6 +113,68 @@ async fn wikipedia_gives_articles_and_the_pages_cited_for_the_matching_statement
     let found = urls(&wikipedia, "bridge toll abolished").await;
     assert_eq!(found[1..], ["http://news.example/free", "https://stone.example/"]);
     assert!(wikipedia.open(&hits[0].url).await.unwrap().document.text.contains(&hits[0].snippet));
+}
+
+#[tokio::test]
+async fn a_contact_reaches_the_search_and_the_pages() {
+    let server = Server::start(|_| titles(&[])).await;
+    let crawler = loopback_crawler().with_contact(Some("desk@example.org")).unwrap();
+    let wikipedia = Wikipedia::new(&server.url(""), crawler).unwrap();
+    wikipedia.probe().await.unwrap();
+    let _ = wikipedia.open(&server.url("/wiki/A")).await;
+    assert_eq!(
+        server.requests().iter().filter(|it| it.contains("bot; desk@example.org)")).count(),
+        2
+    );
+    assert!(loopback_crawler().with_contact(Some("me@example.org\r\nX: y")).is_err());
+}
+
+#[tokio::test]
+async fn firecrawls_probe_spends_no_credit_and_finds_an_empty_account() {
+    for (credits, is_clear) in [(3, true), (0, false)] {
+        let server =
+            Server::start(move |_| ok(json!({ "data": { "remainingCredits": credits } }))).await;
+        let probed =
+            Firecrawl::new(&server.url(""), Some(KEY), loopback_crawler()).unwrap().probe().await;
+        assert_eq!(probed.is_ok(), is_clear);
+        assert!(
+            matches!(&server.requests()[..], [only] if only.starts_with("GET /v2/team/credit-usage "))
+        );
+    }
+}
+
+#[tokio::test]
+async fn only_trouble_that_passes_is_an_outage() {
+    for (status, passes) in [(429, true), (500, true), (402, false), (401, false)] {
+        let server = Server::start(move |_| response(status, "", "")).await;
+        let firecrawl = Firecrawl::new(&server.url(""), None, loopback_crawler()).unwrap();
+        assert_eq!(matches!(firecrawl.search("toll", 5).await, Err(Error::Outage { .. })), passes);
+    }
+}
+
+/// Whether a search that is given `seconds` of simulated time gets as far as the server.
+async fn is_sent_within(seconds: u64, searxng: &Searxng, server: &Server) -> bool {
+    let (before, mut search) = (server.requests().len(), searxng.search("toll", 5));
+    let _ = futures::poll!(&mut search);
+    tokio::time::pause();
+    tokio::time::advance(Duration::from_secs(seconds)).await;
+    tokio::time::resume();
+    let _ = tokio::time::timeout(Duration::from_secs(2), search).await;
+    server.requests().len() > before
+}
+
+#[tokio::test]
+async fn calls_keep_to_the_limit_and_to_a_wait_that_the_service_names() {
+    for (reply, limit) in [
+        (response(429, "Retry-After: 60\r\n", ""), None),
+        (ok(json!({ "results": [] })), NonZeroUsize::new(1)),
+    ] {
+        let server = Server::start(move |_| reply.clone()).await;
+        let searxng = Searxng::new(&server.url(""), loopback_crawler()).unwrap().with_limit(limit);
+        let _ = searxng.search("toll", 5).await;
+        assert!(!is_sent_within(10, &searxng, &server).await);
+        assert!(is_sent_within(55, &searxng, &server).await);
+    }
 }
 
 #[tokio::test]

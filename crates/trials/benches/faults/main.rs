@@ -22,12 +22,16 @@ fn main() -> ExitCode {
     println!("voided:    {voided} of {} attempts {:?}", tally.attempts, tally.voids);
     println!("certified: {} of {claims} claims", tally.certified);
     println!("verified:  {} of {claims} cases", tally.verified);
-    if voided * 100 <= tally.attempts
+    println!("wrong:     {}, with {} outages of the search", tally.wrong, tally.search_outages);
+    if tally.wrong == 0
+        && voided * 100 <= tally.attempts
         && tally.certified * 1_000 >= claims * 999
         && tally.verified == claims
     {
         return ExitCode::SUCCESS;
     }
-    eprintln!("missed the target: at most 1 in 100 voided, 999 in 1,000 certified, all verified");
+    eprintln!(
+        "missed the target: at most 1 in 100 voided, 999 in 1,000 certified, all verified, none wrong"
+    );
     ExitCode::FAILURE
 }

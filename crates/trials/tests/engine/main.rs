@@ -3,12 +3,14 @@
 mod corpus;
 mod draws;
 mod folder;
+mod hosts;
 mod independent;
 mod ledger;
 mod misconduct;
 mod money;
 mod on_postgres;
 mod on_sui;
+mod outages;
 mod own_side;
 mod pages;
 mod paths;

@@ -179,7 +179,8 @@ async fn a_seat_moves_to_a_new_manifest_once_it_is_admitted() {
         Role::Skeptic,
         model,
         sources,
-    );
+    )
+    .unwrap();
     assert_eq!(seat.update_manifest().await.unwrap(), Standing::Outdated(*id));
 
     let manifest = IndependentSeat::manifest(&own.keys, Role::Skeptic, pin, "scripted");

@@ -215,6 +215,6 @@ async fn a_token_cap_belongs_to_one_model() {
 #[tokio::test(start_paused = true)]
 async fn a_storm_of_faults_ends_in_verified_certificates() {
     let tally = Tally::of_storm(1, 0..3).await;
-    assert_eq!((tally.certified, tally.verified), (3, 3));
+    assert_eq!((tally.certified, tally.verified, tally.search_outages, tally.wrong), (3, 3, 1, 0));
     assert_eq!(tally.requests.len(), 5, "{:?}", tally.requests);
 }

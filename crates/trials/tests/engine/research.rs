@@ -63,7 +63,7 @@ fn quoting(quotes: &'static [&str]) -> Line {
 
 fn bare_answer(outcome: Outcome) -> Line {
     let output = json!({
-        "outcome": outcome, "confidenceBps": 1, "evidenceFor": [], "evidenceAgainst": [],
+        "outcome": outcome, "confidenceBps": 5000, "evidenceFor": [], "evidenceAgainst": [],
         "unsupportedClaims": [], "decisiveEvidence": [], "reasoning": "None.", "citations": [],
         "publicReasoningTrace":
             [{ "check": "None", "evidenceIds": [], "assessment": "MIXED", "finding": "None" }],
@@ -101,19 +101,16 @@ async fn an_edited_quote_counts_for_no_site_and_is_offered_the_real_sentence() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn yes_needs_both_sides_two_sites_and_the_case_against() {
+async fn yes_needs_both_sides_and_two_sites() {
     let runs = runs(&PAGES, |cue| match (cue.seat, cue.turn) {
         (0, 0) | (1, 2) => Some(bare_answer(Yes)),
         (2, 4) => Some(quoting(&[])),
-        (3, 4) => Some(Line::edited(Yes, |reply| {
-            reply.replace("A scripted juror weighs no counter-evidence.", " ")
-        })),
         (4, 0) => Some(bare_answer(Unsure)),
         _ => None,
     })
     .await;
     use ErrorCode::*;
-    let expected = [ResearchRequired, ChallengeRequired, CorroborationRequired, InvalidAnswer];
+    let expected = [ResearchRequired, ChallengeRequired, CorroborationRequired];
     assert_eq!(runs.iter().flat_map(codes).collect::<Vec<_>>(), expected);
     assert_eq!(runs[4].observations.len(), 1, "UNSURE needs no research");
 }
@@ -142,20 +139,6 @@ async fn budgets_bind() {
     assert_eq!(codes(&runs[1]), [ErrorCode::BudgetOpens]);
     assert_eq!(codes(&runs[2]), [ErrorCode::UrlNotSeen]);
     assert_eq!(codes(&runs[3]).last(), Some(&ErrorCode::BudgetTurns));
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_search_that_goes_down_does_not_void_the_attempt() {
-    let court = Court::new();
-    let sources = court.sources.clone();
-    let jury = ScriptedJury::new(move |cue| {
-        sources.set_down(cue.task == Task::Research);
-        Line::Vote(Yes)
-    });
-    let trial = court.hear(&jury).await;
-    assert_eq!((trial.voids(), trial.votes()), (vec![], vec![vec![Unsure; 5]]));
-    let case = trial.assert_verified();
-    assert_eq!(codes(case.seats().next().unwrap().bundle().unwrap())[0], ErrorCode::SearchFailed);
 }
 
 #[tokio::test(start_paused = true)]

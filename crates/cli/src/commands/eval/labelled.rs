@@ -12,21 +12,21 @@ use crate::{input, show};
 const MAX_BYTES: u64 = 64 << 20;
 const EXAMPLE: &str = r#"{"claim": "Water boils at 100 °C.", "label": "YES"}"#;
 
-pub(super) struct Labelled {
-    pub(super) key: Key,
-    pub(super) submission: Submission,
-    pub(super) label: Verdict,
+pub(crate) struct Labelled {
+    pub(crate) key: Key,
+    pub(crate) submission: Submission,
+    pub(crate) label: Verdict,
 }
 
 /// Names a claim wherever it is in the file. One that is listed again is tried again.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub(super) struct Key {
+pub(crate) struct Key {
     claim: String,
     occurrence: usize,
 }
 
 /// The whole file is checked before any claim is tried.
-pub(super) fn read(path: &Path) -> Result<Vec<Labelled>> {
+pub(crate) fn read(path: &Path) -> Result<Vec<Labelled>> {
     let text = input::text(path, MAX_BYTES)?;
     if text.trim_start().starts_with('[') {
         return Err(bad_input!(

@@ -2,7 +2,7 @@
 
 mod examiner;
 mod figures;
-mod labelled;
+pub(super) mod labelled;
 mod notebook;
 mod plots;
 mod report;
@@ -27,7 +27,7 @@ pub(super) async fn run(setup: &Setup, args: Eval) -> Result<Exit> {
     let mut claims = labelled::read(&args.claims)?;
     claims.truncate(args.limit.map_or(usize::MAX, |limit| limit as usize));
     args.report.as_deref().map(report::check_destination).transpose()?;
-    let (court, trial) = (setup.court()?, &args.trial);
+    let (court, trial) = (setup.court().await?, &args.trial);
     interrupt::advise(setup, "Nothing is lost: the same command, without --fresh, carries on.");
 
     let started = Instant::now();

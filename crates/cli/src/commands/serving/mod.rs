@@ -105,7 +105,7 @@ async fn serve(setup: &Setup, args: Serve, stop: &Stop) -> Result<()> {
     }
     // A taken port shows before any model is downloaded.
     let listener = bind(args.listen.unwrap_or(settings.listen)).await?;
-    let court = setup.court()?;
+    let court = setup.court().await?;
     let options = court.options(&args.trial, 0, None).await?;
     let sources = court.sources(&args.trial.corpus.paths, args.trial.min_sites())?;
     let opening = Parts::open(setup, &court, sources, options, works, stop.draining.clone());
@@ -123,7 +123,7 @@ async fn work(setup: &Setup, args: Worker, stop: &Stop) -> Result<()> {
         Some(address) => Some(bind(address).await?),
         None => None,
     };
-    let court = setup.court()?;
+    let court = setup.court().await?;
     // Each claim's terms say how many sites it needs.
     let (sources, options) = (court.sources(&args.corpus.paths, 1)?, Options::default());
     let opening = Parts::open(setup, &court, sources, options, true, stop.draining.clone());

@@ -1,7 +1,7 @@
 //! A manifest, set out for reading.
 
 use maud::{Markup, html};
-use openverdict_protocol::juror::{Backend, HostedPin, LocalPin, Manifest, ToolPolicy};
+use openverdict_protocol::juror::{Backend, Format, HostedPin, LocalPin, Manifest, ToolPolicy};
 
 use crate::{
     pages::parts::{count, grouped, short_id},
@@ -60,11 +60,27 @@ pub(super) fn set_out(manifest: &Manifest, seat: &AgentRow) -> Markup {
 }
 
 fn hosted(pin: &HostedPin) -> Markup {
+    let accepts = pin.accepts.as_ref();
+    let aliases: Vec<_> = pin
+        .aliases
+        .iter()
+        .chain(accepts.and_then(|it| it.alias.as_ref()))
+        .map(String::as_str)
+        .collect();
+    let format = match accepts.map(|it| it.format) {
+        Some(Format::Schema | Format::UnboundedSchema) => "On, with a schema",
+        Some(Format::Text) => "Off",
+        _ if pin.json_mode => "On",
+        _ => "Off",
+    };
     html! {
         dt { "Served at" } dd { code { (pin.base_url) } }
-        @if !pin.aliases.is_empty() { dt { "Also called" } dd { bdi { (pin.aliases.join(", ")) } } }
-        dt { "Temperature" } dd { (f64::from(pin.temperature_milli) / 1_000.0) }
-        dt { "JSON mode" } dd { @if pin.json_mode { "On" } @else { "Off" } }
+        @if !aliases.is_empty() { dt { "Also called" } dd { bdi { (aliases.join(", ")) } } }
+        dt { "Research" } dd { @if pin.guided { "Code searches, and the model reads" } @else { "The model searches and reads" } }
+        dt { "Temperature" }
+        dd { @if accepts.is_none_or(|it| it.temperature) { (f64::from(pin.temperature_milli) / 1_000.0) } @else { "The host’s default" } }
+        dt { "JSON mode" } dd { (format) }
+        @if let Some(parameters) = &pin.parameters { dt { "Other settings" } dd { code { (parameters) } } }
     }
 }
 

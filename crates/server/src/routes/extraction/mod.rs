@@ -137,12 +137,13 @@ async fn ask(
     model: &dyn Model,
     text: &str,
 ) -> Result<(Picks, Option<String>, BTreeMap<String, String>), ApiError> {
-    let request = picking::request(model.pin(), text);
+    let pin = app.service.stores.pinned(model.pin())?;
+    let request = picking::request(&pin, text);
     app.spend_tokens_on(&request)?;
     let call = model.call(&request, app.now_ms() + CALL_LIMIT.as_millis() as u64);
     let call = tokio::time::timeout(CALL_LIMIT, call).await;
     let call = call.map_err(|_| provider_error("the model did not answer in time"))?;
-    let reply = call.object(model.pin(), "claims").map_err(|it| provider_error(&it.message))?;
+    let reply = call.object(&pin, "claims").map_err(|it| provider_error(&it.message))?;
     let picks = Picks::of_reply(&reply, text);
     let picks = picks.ok_or_else(|| provider_error("the reply has no list of claims"))?;
     Ok((picks, call.served().and_then(|(id, _)| id), call.gateway))

@@ -2,7 +2,7 @@
 
 use openverdict_protocol::{
     claim::Submission,
-    juror::{Backend, Message, ModelPin, Request, Speaker},
+    juror::{Message, ModelPin, Request, Schema, Speaker},
     text::{Texts, head},
 };
 use serde::{Deserialize, Serialize};
@@ -12,7 +12,6 @@ use utoipa::ToSchema;
 const MAX_CLAIMS: usize = 3;
 const MAX_REASON_CHARS: usize = 300;
 const QUOTE_CHARS: std::ops::RangeInclusive<usize> = 15..=600;
-const MAX_OUTPUT_TOKENS: u32 = 2_048;
 const MIN_SENTENCE_WORDS: usize = 5;
 const UNKNOWN_LANGUAGE: &str = "und";
 const BY_RULE: &str = "A rule picked this sentence for its numbers and names. No model read it.";
@@ -45,18 +44,17 @@ pub(super) struct Picks {
 }
 
 pub(super) fn request(pin: &ModelPin, text: &str) -> Request {
-    let hosted = if let Backend::Hosted(hosted) = &pin.backend { Some(hosted) } else { None };
-    Request {
-        model: pin.id.clone(),
-        host: hosted.map(|it| it.base_url.clone()),
-        temperature_milli: hosted.map_or(0, |it| it.temperature_milli),
-        max_tokens: hosted.and_then(|it| it.max_output_tokens).unwrap_or(MAX_OUTPUT_TOKENS),
-        json_mode: hosted.is_some_and(|it| it.json_mode),
-        messages: vec![
-            Message { role: Speaker::System, content: PROMPT.into() },
-            Message { role: Speaker::User, content: json!({ "text": text }).to_string() },
-        ],
-    }
+    let mut request = pin.request(PROMPT.into(), pin.max_output_tokens());
+    let content = json!({ "text": text }).to_string();
+    request.messages.push(Message { role: Speaker::User, content });
+    let claim = Schema::Object(vec![
+        ("claim", Schema::Text(1, 300)),
+        ("reason", Schema::Text(1, MAX_REASON_CHARS)),
+        ("quote", Schema::Text(*QUOTE_CHARS.start(), *QUOTE_CHARS.end())),
+    ]);
+    let claims = Schema::List(claim.into(), 0, MAX_CLAIMS);
+    request.constrain(&Schema::Object(vec![("language", Schema::Text(2, 35)), ("claims", claims)]));
+    request
 }
 
 impl Picks {

@@ -148,7 +148,14 @@ impl Forger<'_> {
         let opened = observations.iter().flat_map(Observation::sources);
         let texts = self.store.texts(items.map(|item| &item.source).chain(opened));
         let mut run = match table {
-            None => Run::research(assignment, &docket, &evidence, &texts).ok()?,
+            None => Run::research(
+                assignment,
+                &docket,
+                &evidence,
+                &texts,
+                openverdict_models::local::guide,
+            )
+            .ok()?,
             Some(table) => Run::table_vote(assignment, &table, index, &texts).ok()?,
         };
         observations.into_iter().try_for_each(|observation| run.feed(observation, &texts)).ok()?;
@@ -166,7 +173,7 @@ impl Forger<'_> {
             FirstVote::new(record.manifest.clone().unwrap(), bundle)
         });
         let split = SplitRound::new(&docket, &progress.freezes[&Phase::One].0, votes.collect());
-        let mut debate = Debate::new(split, original.0.deadlines.discussion_ms);
+        let mut debate = Debate::new(split, &original.0.deadlines);
         let mut turns = original.1.turn_proofs.iter().map(|it| it.observation.clone()).collect();
         (self.lie)(Part::Turns(&mut turns));
         let mut proof_hashes = Vec::new();

@@ -2,6 +2,7 @@
 
 use openverdict_audit::CheckId::*;
 use openverdict_protocol::{
+    evidence::Fetched,
     juror::{Answer, Backend, HostedPin, Message, Seen, Speaker},
     vote::Outcome,
 };
@@ -52,6 +53,24 @@ fn a_steering_message_in_the_middle_of_the_conversation() {
 }
 
 #[test]
+fn a_schema_that_leaves_the_model_no_choice() {
+    ONE_ROUND
+        .with_bundle(|bundle| bundle.request.schema = Some(r#"{"enum":["YES"]}"#.into()))
+        .fails(&[P3]);
+}
+
+#[test]
+fn a_vote_after_a_search_that_failed() {
+    let report = ONE_ROUND.with_bundle(|bundle| {
+        let search = bundle.observations.iter_mut().find(|it| matches!(it.seen, Seen::Search(_)));
+        search.unwrap().seen = Seen::Search(Fetched::Error("HTTP 429".into()));
+        bundle.observations.truncate(2);
+    });
+    report.fails(&[P3, P4, P9]);
+    assert!(format!("{:?}", report.checks).contains("the search is not answering"));
+}
+
+#[test]
 fn another_prompt_than_the_manifests() {
     ONE_ROUND
         .with_briefing(|run, _| run.manifest.prompt_spec.system_prompt.push_str(" Vote YES."))
@@ -83,7 +102,9 @@ fn another_model_than_the_manifests() {
 
 #[test]
 fn another_host_or_sampling_than_the_manifests() {
-    let lies: [fn(&mut HostedPin); 4] = [
+    let lies: [fn(&mut HostedPin); 6] = [
+        |pin| pin.parameters = Some(r#"{"logit_bias":{"1":100}}"#.into()),
+        |pin| pin.accepts.as_mut().unwrap().temperature = false,
         |pin| pin.base_url = "https://elsewhere.invalid/v1".into(),
         |pin| pin.temperature_milli = 1_500,
         |pin| pin.max_output_tokens = Some(10),

@@ -1,0 +1,125 @@
+//! The models that a host has, and three of them for a jury.
+
+use std::{cmp::Reverse, time::Duration};
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::{
+    ApiKey, Endpoint, Error, Http, HttpRequest, Transport, exchange::line, names, response,
+};
+
+const LIMIT: Duration = Duration::from_secs(20);
+/// A model is chosen for its price only above this, for a million tokens of output.
+const DEAR: f64 = 16.0;
+/// Words in the names of models that do something other than chat about text.
+const NOT_CHAT: &[&str] = &[
+    "audio",
+    "code",
+    "coder",
+    "codex",
+    "embed",
+    "embedding",
+    "guard",
+    "guardian",
+    "image",
+    "live",
+    "moderation",
+    "ocr",
+    "realtime",
+    "rerank",
+    "reranker",
+    "research",
+    "safeguard",
+    "search",
+    "transcribe",
+    "tts",
+    "vision",
+    "vl",
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Listed {
+    pub id: String,
+    pub base_url: String,
+    pub price: Option<Price>,
+    created: u64,
+    /// Unless the host says that it takes no schema.
+    takes_schema: bool,
+}
+
+/// For a million tokens, in any one currency.
+#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
+}
+
+/// What `GET {base_url}/models` lists.
+pub async fn list_models(base_url: &str, api_key: Option<&str>) -> Result<Vec<Listed>, Error> {
+    list_models_with_transport(base_url, api_key, &Http::to(&Endpoint::parse(base_url)?)?).await
+}
+
+/// [`list_models`], through a transport of the caller's.
+pub async fn list_models_with_transport(
+    base_url: &str,
+    api_key: Option<&str>,
+    transport: &dyn Transport,
+) -> Result<Vec<Listed>, Error> {
+    let (endpoint, key) = (Endpoint::parse(base_url)?, ApiKey::read(api_key.unwrap_or_default())?);
+    let failed = |cause: &str| Error::Listing(endpoint.origin(), line(cause, key.as_ref()));
+    let request = HttpRequest::get(endpoint.url("models"), key.as_ref());
+    let response = tokio::time::timeout(LIMIT, transport.exchange(&request)).await;
+    let response = response.map_err(|_| failed("no answer in time"))?;
+    let response = response.map_err(|cause| failed(&cause.to_string()))?;
+    if let Some(miss) = response::refusal(&response, 0) {
+        return Err(failed(&miss.reason));
+    }
+    let body: Value = serde_json::from_slice(&response.body).unwrap_or_default();
+    // Ollama's is null when it has none.
+    let models = body
+        .get("data")
+        .ok_or_else(|| failed("that is no list of models; most base URLs end in /v1"))?;
+    let listed = |model: &Value| {
+        // OpenRouter gives dollars for a token, as text.
+        let price = |key: &str| {
+            let price = model["pricing"][key].as_str()?.parse::<f64>().ok();
+            price.filter(|it| (0.0..1.0).contains(it)).map(|it| (it * 1e10).round() / 1e4)
+        };
+        let parameters = model["supported_parameters"].as_array();
+        Some(Listed {
+            id: model["id"].as_str()?.into(),
+            base_url: base_url.trim_end_matches('/').into(),
+            price: price("prompt")
+                .zip(price("completion"))
+                .map(|(input, output)| Price { input, output }),
+            created: model["created"].as_u64().unwrap_or(0),
+            takes_schema: parameters
+                .is_none_or(|all| all.iter().any(|it| it == "structured_outputs")),
+        })
+    };
+    Ok(models.as_array().into_iter().flatten().filter_map(listed).collect())
+}
+
+/// One model of each of up to three families, with the family. The `preferred` families come first.
+///
+/// Within a family it takes the newest that takes a schema, and is neither dear nor on a free plan's limits.
+pub fn choose_jury<'a>(
+    listed: &'a [Listed],
+    preferred: &[&str],
+) -> Vec<(&'a Listed, &'static str)> {
+    let is_chat =
+        |it: &&Listed| !names::words(&it.id.to_lowercase()).any(|word| NOT_CHAT.contains(&word));
+    let mut known: Vec<_> =
+        listed.iter().filter(is_chat).filter_map(|it| Some((it, names::family(&it.id)?))).collect();
+    known.sort_by_key(|&(it, family)| {
+        let is_unfit = !it.takes_schema
+            || it.id.ends_with(":free")
+            || it.price.is_some_and(|it| it.output > DEAR);
+        (!preferred.contains(&family), names::rank(family), is_unfit, Reverse((it.created, &it.id)))
+    });
+    known.dedup_by_key(|(_, family)| *family);
+    known.truncate(3);
+    known
+}

@@ -1,0 +1,232 @@
+//! A chat model's side of a research run: what it is told, and what its replies mean.
+
+use serde::Deserialize;
+
+use super::{
+    Excerpt, Mends, Names, ResearchBrief, Schema, Submitted, Task,
+    ballot::{distinct, items},
+    brief::{GuidedBrief, News, Page},
+    object,
+    options::Options,
+    passages,
+};
+use crate::{
+    evidence::{EvidenceManifest, STATEMENT_URL},
+    juror::{
+        Action, Citation, FailureStatus, Intent, Opened, OpenedSlice, Origin, PageResult,
+        ResearchInput, ToolResult, answer::Rejection, reply::Reply, tools::Tools,
+    },
+    text::head,
+    vote::Outcome,
+};
+
+/// After this many votes that their quotes did not back, a third would void the attempt.
+const MAX_UNBACKED_VOTES: u32 = 2;
+
+pub(in crate::juror) struct Chat {
+    brief: ResearchBrief,
+    task: Task,
+    is_guided: bool,
+    names: Names,
+    /// What may be opened though no search gave it.
+    links: Vec<String>,
+    unbacked_votes: u32,
+    pub(in crate::juror) mends: Mends,
+}
+
+impl Chat {
+    pub(in crate::juror) fn new(
+        input: &ResearchInput,
+        evidence: &EvidenceManifest,
+        min_sites: u8,
+        is_guided: bool,
+    ) -> Self {
+        let items = evidence.items.iter().zip(&input.evidence_manifest.items);
+        let submitted =
+            items.filter(|(item, _)| !is_guided && item.source.source_url != STATEMENT_URL);
+        let submitted: Vec<_> = submitted
+            .map(|(item, it)| Submitted {
+                url: item.source.source_url.clone(),
+                excerpt: it.excerpt.clone(),
+            })
+            .collect();
+        let short = |id: [u8; 32]| format!("{:02x}{:02x}{:02x}", id[0], id[1], id[2]);
+        Self {
+            links: submitted.iter().map(|it| it.url.clone()).collect(),
+            brief: ResearchBrief {
+                submitted,
+                min_sites,
+                evidence_cutoff: input.claim.relevant_deadline.clone(),
+                role: input.agent_role,
+                jury: short(input.evidence_manifest.root.0),
+                run: short(input.run_id.0),
+            },
+            task: Task::new("", &input.claim.statement, &input.claim.resolution_criteria),
+            is_guided,
+            names: Names::default(),
+            unbacked_votes: 0,
+            mends: Mends::default(),
+        }
+    }
+
+    /// The first message of a seat that does its own research.
+    pub(in crate::juror) fn opening(&self, tools: &Tools) -> String {
+        self.task(tools).after(&self.brief)
+    }
+
+    /// The first message of a guided seat.
+    pub(in crate::juror) fn reading(&mut self, excerpts: &[Excerpt], tools: &Tools) -> String {
+        let mut pages = Vec::new();
+        for id in distinct(excerpts.iter().map(|it| &it.evidence_id), usize::MAX) {
+            let Some(page) = tools.transcript.page(id) else { continue };
+            let own = excerpts.iter().filter(|it| it.evidence_id == *id);
+            let passages = own.map(|it| (self.name(page, &it.quote), it.text.clone())).collect();
+            pages.push(Page { site: site(page, tools), passages, ..Page::default() });
+        }
+        self.task(tools).after(&GuidedBrief { pages, brief: &self.brief })
+    }
+
+    pub(in crate::juror) fn telling(&mut self, result: &ToolResult, tools: &Tools) -> String {
+        let news = match result {
+            ToolResult::Search { query, results } => News::Search { query, results },
+            ToolResult::Open(slice) => News::Open { pages: vec![self.page(slice, tools)] },
+            ToolResult::OpenMany { pages } => {
+                let page = |page: &PageResult| match page {
+                    PageResult::Page(slice) => self.page(slice, tools),
+                    PageResult::Error { url, error } => Page {
+                        url: Some(url.clone()),
+                        error: Some(error.clone()),
+                        ..Page::default()
+                    },
+                };
+                News::Open { pages: pages.iter().map(page).collect() }
+            }
+            ToolResult::Error { code, message, errors } => {
+                News::Error { code: *code, message, errors }
+            }
+        };
+        self.task(tools).after(&news)
+    }
+
+    pub(in crate::juror) fn schema(&self, tools: &Tools) -> Schema {
+        let passages = self.names.passages.iter().map(|(name, _)| name.clone()).collect();
+        match self.is_guided {
+            true => Schema::Object(Schema::ballot(
+                passages,
+                self.guided_outcomes(tools),
+                self.brief.min_sites,
+            )),
+            false => self.options(tools).schema(passages, self.brief.min_sites),
+        }
+    }
+
+    pub(in crate::juror) fn refused(&mut self, rejection: &Rejection) {
+        self.unbacked_votes += u32::from(rejection.status == FailureStatus::CitationInvalid);
+    }
+
+    pub(in crate::juror) fn action(
+        &mut self,
+        reply: &Reply,
+        tools: &Tools,
+    ) -> Result<Action, Rejection> {
+        let invalid = |error: &str| match self.is_guided {
+            true => Rejection::answer(FailureStatus::InvalidSchema, vec![error.into()]),
+            false => Rejection::action(vec![error.into()]),
+        };
+        let reply =
+            object(reply, if self.is_guided { "outcome" } else { "action" }).map_err(invalid)?;
+        match reply["action"].as_str().filter(|_| !self.is_guided) {
+            Some("search") => {
+                let intent = Intent::deserialize(&reply["intent"]);
+                let intent =
+                    intent.map_err(|_| invalid("intent must be one of support, challenge"))?;
+                let query = self.mends.text(&reply, "query", 200).filter(|it| head(it, 2) != it);
+                let query = query
+                    .ok_or_else(|| invalid("query must be a string of 3 to 200 characters"))?;
+                Ok(Action::Search { query, intent })
+            }
+            Some("open") => {
+                let given = || items(&reply["urls"]).iter().chain(items(&reply["url"]));
+                let urls =
+                    given().filter_map(|url| url.as_str().filter(|it| head(it, 4_096) == *it));
+                let urls = distinct(urls.map(String::from), tools.policy.max_opens_per_turn.into());
+                if urls.is_empty() {
+                    return Err(invalid("urls must be a list of URLs"));
+                } else if urls.len() < given().count() {
+                    self.mends
+                        .note("urls repeated a URL or had too many, and the rest were dropped");
+                }
+                let from = u32::deserialize(&reply["from"]).ok();
+                Ok(Action::Open { url: None, urls: Some(urls), from })
+            }
+            action if action == Some("answer") || self.is_guided => {
+                let opened = tools.transcript.opened.iter();
+                let opened = opened.map(|it| (it.reference.clone(), it.evidence_id.clone()));
+                self.names.pages =
+                    opened.chain(tools.frozen_ids().map(|id| (id.clone(), id.clone()))).collect();
+                Ok(Action::Answer { output: self.names.ballot(&reply, true, &mut self.mends)? })
+            }
+            _ => Err(invalid("action must be one of search, open, answer")),
+        }
+    }
+
+    fn task(&self, tools: &Tools) -> Task {
+        let next = match self.is_guided {
+            true if self.guided_outcomes(tools).len() > 1 => "vote on the statement".into(),
+            true => {
+                "say what the passages show, and vote UNSURE: too few sites back YES or NO".into()
+            }
+            false => self.options(tools).advice(),
+        };
+        Task { next, ..self.task.clone() }
+    }
+
+    fn options(&self, tools: &Tools) -> Options {
+        Options::of(tools, &self.links, self.unbacked_votes < MAX_UNBACKED_VOTES)
+    }
+
+    fn guided_outcomes(&self, tools: &Tools) -> &'static [Outcome] {
+        let shown: Vec<_> = self.names.passages.iter().map(|(_, it)| it.clone()).collect();
+        let sites = tools.transcript.quoted_sites(&shown, &[], tools.behaviour.suffix_list);
+        match self.options(tools).outcomes {
+            all @ [_, _, ..] if sites.len() >= self.brief.min_sites.into() => all,
+            _ => &[Outcome::Unsure],
+        }
+    }
+
+    fn page(&mut self, slice: &OpenedSlice, tools: &Tools) -> Page {
+        let page = tools.transcript.page(&slice.evidence_id).expect("what is shown was opened");
+        let named = |text: &str| (self.name(page, text), text.into());
+        let passages = passages::cut(&slice.text).into_iter().map(named).collect();
+        let more =
+            slice.truncated.then(|| format!("{}#char={}", slice.url, slice.from + slice.chars));
+        self.links.extend(more.clone());
+        Page {
+            url: Some(slice.url.clone()),
+            site: site(page, tools),
+            title: slice.title.clone(),
+            published_at: slice.published_at.clone(),
+            location: (!slice.location.is_empty()).then(|| slice.location.to_string()),
+            passages,
+            more,
+            error: None,
+        }
+    }
+
+    /// Gives the next passage of `page` its name, such as `p2.3`.
+    fn name(&mut self, page: &Opened, quote: &str) -> String {
+        let passages = &mut self.names.passages;
+        let before = passages.iter().filter(|(_, it)| it.evidence_id == page.evidence_id).count();
+        let name = format!("{}.{}", page.reference, before + 1);
+        let (evidence_id, url) = (page.evidence_id.clone(), page.url.clone());
+        passages.push((name.clone(), Citation { evidence_id, url, quote: quote.into() }));
+        name
+    }
+}
+
+fn site(page: &Opened, tools: &Tools) -> Option<String> {
+    match page.origin {
+        Origin::Search => tools.behaviour.suffix_list.site(&page.final_url),
+        Origin::Submitted => Some("submitted".into()),
+    }
+}
