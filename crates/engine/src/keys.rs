@@ -95,8 +95,10 @@ impl Keys {
         SecretKey::from_seed(self.derive(&format!("staked-seat:{slot}")))
     }
 
+    /// It follows from the model as it is configured, whatever its host takes.
     pub fn seat(&self, model: &ModelPin, role: Role) -> SecretKey {
-        SecretKey::from_seed(self.derive(&format!("seat:{}:{role}", canonical::hash(model))))
+        let model = canonical::hash(&model.accepting(None));
+        SecretKey::from_seed(self.derive(&format!("seat:{model}:{role}")))
     }
 
     pub fn run(&self, run_id: Id) -> RunKey {

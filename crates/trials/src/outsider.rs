@@ -14,8 +14,8 @@ use openverdict_protocol::{
 };
 
 use crate::{
-    Court, Networks, Relay, SCRIPTED_MODELS, STATEMENT, ScriptedJury, ScriptedSources, TestBeacon,
-    Trial, relay::Sieve, submission,
+    Court, Networks, Relay, SCRIPTED_MODELS, STATEMENT, Scenario, ScriptedJury, ScriptedSources,
+    TestBeacon, Trial, relay::Sieve, submission,
 };
 
 /// A seat whose command is kept back would otherwise make it again at every poll.
@@ -106,14 +106,19 @@ impl Court {
         let pins: Vec<_> = jury.models().iter().map(|model| model.pin().clone()).collect();
         stores.enroll(&pins).await.expect("the roster is made");
         let keys = Keys::from_secret([100 + 10 * model as u8 + role as u8; 32]);
-        let manifest = IndependentSeat::manifest(&keys, role, pins[model].clone(), "scripted");
+        let database = Database::in_memory().expect("SQLite opens in memory");
+        let own = Self::on(database, keys, stores.clock.clone()).stores;
+        // The host is not yet one that `jury` may have made hang or fail.
+        let gateway = Scenario::Unanimous.jury().gateways(stores.clock.clone()).remove(model);
+        own.shake_hands(&*gateway).await.expect("it is kept").expect("the script answers");
+        let pin = own.pinned(&pins[model]).expect("it was kept");
+        let manifest = IndependentSeat::manifest(&own.keys, role, pin, "scripted");
         let staker = stores.party(Outsider::STAKER);
         self.fund(Outsider::STAKER, MIN_STAKE).await;
         stores.admit(&manifest, staker.address()).await.expect("it is admitted");
-        let database = Database::in_memory().expect("SQLite opens in memory");
         Outsider {
             agent_profile_id: staker.stake(&manifest, MIN_STAKE).await.expect("it is staked"),
-            own: Self::on(database, keys, stores.clock.clone()).stores,
+            own,
             ledger: stores.ledger.clone(),
             archive: stores.archive.clone(),
             sources: ScriptedSources::default(),

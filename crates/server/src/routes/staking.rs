@@ -221,6 +221,7 @@ pub(super) async fn with_admission(app: &App, signed: Signed) -> Result<Vec<Sign
     }
     require_slot(&registry)?;
     let owner = stores.offer_seat(pins[0].clone(), Role::Skeptic).await?.operational_owner;
+    let pins = pins.iter().map(|pin| stores.pinned(pin)).collect::<Result<Vec<_>, _>>()?;
     let manifest = on_offer(owner, &pins, manifest_hash).ok_or_else(lapsed)?;
 
     let change = RegistryChange::Admit(Admission { profile: (&manifest).into(), staker });

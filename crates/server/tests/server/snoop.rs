@@ -110,7 +110,9 @@ impl Seen {
     fn add_text(&mut self, place: &str, bytes: &[u8]) {
         let kept = bytes.iter().filter(|byte| !matches!(byte, b'"' | b'\\' | b'_' | b' '));
         let plain = |byte: &u8| if *byte == b'}' { b',' } else { byte.to_ascii_lowercase() };
-        let text = String::from_utf8_lossy(&kept.map(plain).collect::<Vec<_>>()).into();
+        // The prompts' worked ballot is public. No marked ballot has its confidence.
+        let text = String::from_utf8_lossy(&kept.map(plain).collect::<Vec<_>>())
+            .replace("outcome:unsure,confidencebps:5000,", "");
         self.0.push((place.into(), text));
     }
 }

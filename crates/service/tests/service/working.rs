@@ -25,7 +25,7 @@ async fn claims_share_one_probe_and_leave_nothing_to_do() {
             to_the_end(&service, id).await;
             assert_eq!(site.court.trial(id).await.result(), Some(Verdict::Yes));
         }
-        assert_eq!(jury.probes(), 3);
+        assert_eq!(jury.probes(), 6, "a handshake and a probe for each model");
         assert!(site.service(&jury, Limits::default()).weather().unwrap().is_some());
         until(|| site.count("duties") == 0).await;
         assert_eq!((site.count("journal"), site.count("leases WHERE holder IS NOT NULL")), (0, 0));

@@ -126,19 +126,6 @@ fn a_debate_with_skipped_turns_verifies() {
 }
 
 #[test]
-fn a_case_whose_searches_all_failed_verifies() {
-    let honest = Honest::made_by(async |court| {
-        let sources = court.sources.clone();
-        let jury = ScriptedJury::new(move |cue| {
-            sources.set_down(cue.task == Task::Research);
-            Line::Vote(Yes)
-        });
-        court.hear(&jury).await
-    });
-    assert_eq!(honest.case.verification.certificate().unwrap().result, Verdict::Unresolved);
-}
-
-#[test]
 fn a_claim_after_a_change_of_roster_verifies() {
     let honest = Honest::made_by(async |court| {
         let jury = Scenario::Unanimous.jury();

@@ -85,9 +85,9 @@ async fn each_claim_is_heard_on_the_files_as_they_were_when_it_opened() {
 
     let late = disclosed(&settle(&court, &corpus, &late).await.unwrap());
     assert!(late.contains("lost my hat") && late.contains("redacted"));
-    assert!(!late.contains("eleven aboard") && !late.contains("1908"));
+    assert!(!late.contains("eleven aboard") && !late.contains("early as 1908"));
     let early = disclosed(&settle(&court, &corpus, &early).await.unwrap());
-    assert!(early.contains("eleven aboard") && early.contains("1908"));
+    assert!(early.contains("eleven aboard") && early.contains("early as 1908"));
     assert!(!early.contains("lost my hat"));
 }
 

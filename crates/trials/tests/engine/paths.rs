@@ -90,7 +90,9 @@ async fn three_voids_end_in_giving_up() {
 #[tokio::test(start_paused = true)]
 async fn each_failure_status_voids_its_attempt_in_either_round() {
     let miscite = || {
-        Line::edited(Yes, |reply| reply.replace(r#""evidenceIds":["#, r#""evidenceIds":["p9","#))
+        Line::edited(Yes, |reply| {
+            reply.replace(r#""outcome":"#, r#""evidence":["p9.1"],"outcome":"#)
+        })
     };
     let faults: [(VoidReason, fn() -> Line); 4] = [
         (VoidReason::InvalidSchema, || Line::Say("{}".into())),

@@ -91,16 +91,18 @@ async fn a_patient_claim_spends_no_attempt_on_a_host_that_hangs() {
         is_down.store(false, Relaxed);
     });
     assert_eq!(outcome.verification.unwrap().certificate().unwrap().attempt, 1);
-    assert!(matches!(&heard.lock().unwrap()[0], Activity::Waiting(why) if why.contains(STRICKEN)));
+    let is_waiting = |it: &_| matches!(it, Activity::Waiting(why) if why.contains(STRICKEN));
+    assert!(heard.lock().unwrap().iter().any(is_waiting));
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_impatient_claim_is_told_of_a_slow_outage_and_the_next_is_stopped() {
     let (court, (jury, _)) = (Court::new(), stricken(|| Line::Hang));
+    assert!(court.engine(&Scenario::Unanimous.jury()).shake_hands().await.unwrap());
     let (engine, heard) = observed(court.engine(&jury));
     let first = settle(&engine, Patience::GiveUp).await;
     assert_eq!(first.verification.unwrap().attempts.len(), 1);
-    assert!(first.held_back.unwrap().contains("about 8,000 tokens"));
+    assert!(first.held_back.unwrap().contains("no answer in 60 s"));
     let is_warning =
         |activity: &_| matches!(activity, Activity::BadWeather(why) if why.contains(STRICKEN));
     assert!(heard.lock().unwrap().iter().any(is_warning));
@@ -112,7 +114,8 @@ async fn a_clear_report_serves_for_five_minutes() {
     let jury = Scenario::UnsureQuorum.jury();
     let engine = Court::new().engine(&jury);
     assert_eq!(engine.weather().await.unwrap().trouble(), None);
-    for (wait, probes) in [(299 * SECOND, 3), (2 * SECOND, 6)] {
+    // To the script, the three handshakes are probes too.
+    for (wait, probes) in [(299 * SECOND, 6), (2 * SECOND, 9)] {
         sleep(wait).await;
         settle(&engine, Patience::Wait).await;
         assert_eq!(jury.probes(), probes);

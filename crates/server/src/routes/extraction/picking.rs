@@ -12,6 +12,7 @@ use utoipa::ToSchema;
 const MAX_CLAIMS: usize = 3;
 const MAX_REASON_CHARS: usize = 300;
 const QUOTE_CHARS: std::ops::RangeInclusive<usize> = 15..=600;
+const MAX_OUTPUT_TOKENS: u32 = 2_048;
 const MIN_SENTENCE_WORDS: usize = 5;
 const UNKNOWN_LANGUAGE: &str = "und";
 const BY_RULE: &str = "A rule picked this sentence for its numbers and names. No model read it.";
@@ -44,7 +45,8 @@ pub(super) struct Picks {
 }
 
 pub(super) fn request(pin: &ModelPin, text: &str) -> Request {
-    let mut request = pin.request(PROMPT.into(), pin.max_output_tokens());
+    let cap = if pin.thinks() { pin.max_output_tokens() } else { MAX_OUTPUT_TOKENS };
+    let mut request = pin.request(PROMPT.into(), cap);
     let content = json!({ "text": text }).to_string();
     request.messages.push(Message { role: Speaker::User, content });
     let claim = Schema::Object(vec![

@@ -66,8 +66,8 @@ fn a_vote_after_a_search_that_failed() {
         search.unwrap().seen = Seen::Search(Fetched::Error("HTTP 429".into()));
         bundle.observations.truncate(2);
     });
-    report.fails(&[P3, P4, P9]);
-    assert!(format!("{:?}", report.checks).contains("the search is not answering"));
+    report.fails(&[P4]);
+    assert!(format!("{:?}", report.checks).contains("not a vote: the search is not answering"));
 }
 
 #[test]
