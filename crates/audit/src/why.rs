@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use openverdict_local_juror::Doubt;
 use openverdict_protocol::{
-    juror::{Answer, Bundle, Seen, StepAction},
+    juror::{Answer, Bundle, ErrorCode, Seen, StepAction, StepResult},
     rules::Verification,
     text::head,
     vote::{Outcome, Verdict, Vote, quorum},
@@ -78,7 +78,12 @@ fn unresolved(votes: &[Vote], research: &[&Bundle], min_sites: u8) -> (&'static 
     let doubts: Vec<_> = research.iter().filter_map(|run| doubt(run, min_sites)).collect();
     // Two seats without a vote are enough to keep a verdict from a jury.
     let blocks = |wanted: &[Doubt]| doubts.iter().filter(|it| wanted.contains(it)).count() >= 2;
-    let searched = first_query(research).map(|it| format!(" for \"{it}\"")).unwrap_or_default();
+    let mut searched = first_query(research).map(|it| format!(" for \"{it}\"")).unwrap_or_default();
+    searched += &match unread_pages(research) {
+        0 => String::new(),
+        1 => " (one page could not be read)".into(),
+        pages => format!(" ({pages} pages could not be read)"),
+    };
     if blocks(&[Doubt::Language]) {
         let text = "The statement or its pages are not in English, the only language that the local \
                     models read; ask in English on English documents, or use hosted models.";
@@ -144,6 +149,17 @@ fn first_query<'r>(research: &[&'r Bundle]) -> Option<&'r str> {
         StepAction::Search { query, .. } => Some(query.trim_end_matches('.')),
         _ => None,
     })
+}
+
+fn unread_pages(research: &[&Bundle]) -> usize {
+    let steps = research.iter().flat_map(|run| &run.transcript).flat_map(|it| &it.steps);
+    let urls = steps.filter_map(|step| match (&step.action, &step.result) {
+        (StepAction::Open { url, .. }, StepResult::Error { code: ErrorCode::OpenFailed, .. }) => {
+            Some(url)
+        }
+        _ => None,
+    });
+    urls.collect::<BTreeSet<_>>().len()
 }
 
 fn count(votes: &[Vote], outcome: Outcome) -> usize {

@@ -177,7 +177,7 @@ impl Estimate {
 
     fn words(&self) -> String {
         let Self { calls, prompt_tokens, completion_tokens, cost, seconds } = self;
-        let cost = cost.map_or("no cost without a price for each model".into(), |it| {
+        let cost = cost.map_or("an unknown cost (give each model a price)".into(), |it| {
             format!("a cost of {it:.4}")
         });
         let time = match seconds {

@@ -1,13 +1,13 @@
 //! From the configuration to the models that hold seats.
 
-use std::{num::NonZeroUsize, sync::Arc, time::Duration};
+use std::{fs, num::NonZeroUsize, path::Path, sync::Arc, time::Duration};
 
 use anyhow::{Result, anyhow};
 use openverdict_engine::Stores;
 use openverdict_ledger::SystemClock;
 use openverdict_models::{
     Model,
-    gateway::{self, GONKA_BASE_URL, GONKA_FAMILIES, Gateway, Hosts, Price},
+    gateway::{self, GONKA_BASE_URL, Gateway, Hosts, Price},
     local::{self, Hub, Judge},
 };
 use openverdict_protocol::{
@@ -22,9 +22,7 @@ use crate::{
 
 pub(crate) const GONKA_KEY_VARIABLE: &str = "GONKA_API_KEY";
 const GONKA_LAUNCH_SPACING_SECONDS: u32 = 600;
-/// What Gonka's network served in October 2026. It stands in where the gateway is not asked.
-const GONKA_LAST_KNOWN: [&str; 3] =
-    ["deepseek-ai/DeepSeek-V4-Flash-0731", "MiniMaxAI/MiniMax-M2.7", "zai-org/GLM-5.3-Flash"];
+const GONKA_CHOICE: &str = "gonka-jury.txt";
 const MAX_CONCURRENT_CALLS: usize = 16;
 
 /// The configured models. Making it needs no key and loads nothing.
@@ -48,19 +46,22 @@ impl Jury {
         )
     }
 
-    /// The same, but GonkaRouter's default jury is chosen from the models that it lists now.
-    pub(crate) async fn current(config: &Config) -> Result<Self> {
+    /// The same, but GonkaRouter's default jury is chosen from the models that it lists now. The
+    /// choice is kept in the data folder at `home`, so that a claim can be resumed on it.
+    pub(crate) async fn current(config: &Config, home: &Path) -> Result<Self> {
         let Some(key) = config::variable(GONKA_KEY_VARIABLE).filter(|_| config.models.is_empty())
         else {
             return Self::of(config);
         };
         let listed = gateway::list_models(GONKA_BASE_URL, Some(&key)).await;
         let listed = listed.inspect_err(|error| note!("warning: {error}")).unwrap_or_default();
-        let chosen = gateway::choose_jury(&listed, &GONKA_FAMILIES);
-        let ids: Vec<_> = match listed.is_empty() {
-            true => GONKA_LAST_KNOWN.into(),
-            false => chosen.iter().map(|(it, _)| it.id.as_str()).collect(),
-        };
+        let path = home.join(GONKA_CHOICE);
+        let kept = fs::read_to_string(&path).unwrap_or_default();
+        let ids = gateway::gonka_jury(&listed, &kept.lines().collect::<Vec<_>>());
+        if home.exists() && kept != ids.join("\n") {
+            fs::write(&path, ids.join("\n"))
+                .map_err(|cause| anyhow!("cannot write {}: {cause}", path.display()))?;
+        }
         note!("On GonkaRouter the jury is {}", ids.join(", "));
         Self::of_entries(config, ids.into_iter().map(on_gonka).collect())
     }
@@ -214,7 +215,7 @@ fn on_gonka(id: &str) -> ModelEntry {
 fn default_entries() -> Vec<ModelEntry> {
     let on_cpu = |pin: ModelPin| ModelEntry { id: pin.id, ..ModelEntry::default() };
     match config::variable(GONKA_KEY_VARIABLE) {
-        Some(_) => GONKA_LAST_KNOWN.map(on_gonka).into(),
+        Some(_) => gateway::gonka_jury(&[], &[]).into_iter().map(on_gonka).collect(),
         None => local::pins().into_iter().map(on_cpu).collect(),
     }
 }

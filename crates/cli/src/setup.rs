@@ -94,15 +94,18 @@ impl Setup {
 
     pub(crate) async fn court(&self) -> Result<Court> {
         let config = self.config()?;
-        let jury = Jury::current(&config).await?;
-        jury.check_drawable()?;
-        Ok(Court { home: self.home()?, jury, config })
+        Jury::of(&config)?.check_drawable()?;
+        Ok(Court {
+            home: self.home()?,
+            jury: Jury::current(&config, &self.home_path).await?,
+            config,
+        })
     }
 
     /// As [`Self::court`], with the one model of an independent seat.
     pub(crate) async fn single_seat(&self, model: Option<&str>) -> Result<Court> {
         let config = self.config()?;
-        let jury = Jury::current(&config).await?.only(model)?;
+        let jury = Jury::current(&config, &self.home_path).await?.only(model)?;
         Ok(Court { home: self.home()?, jury, config })
     }
 }

@@ -4,24 +4,28 @@ use std::{
     collections::BTreeMap,
     io,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
+    time::Duration,
 };
 
 use futures::future::try_join_all;
 use openverdict_protocol::{
     Hash, canonical,
     corpus::Snapshot,
-    evidence::{EvidenceManifest, Fetched, Source, SourceClass, VERBATIM},
+    evidence::{EvidenceManifest, Fetched, OUTAGE, Source, SourceClass, VERBATIM},
     juror::{self, Observation, SliceRequest},
     rules::Verification,
     text::Texts,
 };
-use openverdict_sources::{Hit, Page, Sources};
+use openverdict_sources::{Error::Status, Hit, Page, Sources};
 use tokio::sync::OnceCell;
 
 use crate::{
     Engine, Error,
     slicer::{SMALL_TEXT, Slicer},
 };
+
+/// Before each further try at a page whose server is busy.
+const BUSY_PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
 
 type Cells<K, T> = Mutex<BTreeMap<K, Arc<OnceCell<Fetched<T>>>>>;
 
@@ -185,8 +189,17 @@ impl<'a> Pages<'a> {
         link: &str,
         is_whole: bool,
     ) -> Result<Fetched<Source>, Error> {
-        let mut page = match self.sources().await?.open(link).await {
+        let (sources, mut pauses) = (self.sources().await?, BUSY_PAUSES.into_iter());
+        let mut opened = sources.open(link).await;
+        while let (Err(Status(429 | 500..)), Some(pause)) = (&opened, pauses.next()) {
+            tokio::time::sleep(pause).await;
+            opened = sources.open(link).await;
+        }
+        let mut page = match opened {
             Ok(page) => page,
+            Err(error) if error.may_pass() => {
+                return Ok(Fetched::Error(format!("{OUTAGE}{error}")));
+            }
             Err(error) => return Ok(Fetched::Error(error.to_string())),
         };
         page.commitment.take_if(|_| is_whole);

@@ -43,6 +43,9 @@ pub struct Probe {
     pub latency_ms: u64,
     /// `ok`, or what went wrong.
     pub status: String,
+    /// Until then no probe replaces it, since a search can pass probes and fail every juror.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    stands_until_ms: Option<u64>,
 }
 
 impl Weather {
@@ -73,7 +76,7 @@ impl Probe {
 impl Engine {
     /// Probes every model and the search now, and keeps the report for the next launch.
     pub async fn weather(&self) -> Result<Weather, Error> {
-        self.probe_models(self.probe_search().await, &AtomicBool::default()).await
+        self.probe_models(self.probe_search().await?, &AtomicBool::default()).await
     }
 
     /// The last report that anyone made on these models and this search, however old.
@@ -110,7 +113,7 @@ impl Engine {
             None if patience == Patience::GiveUp && self.shake_hands().await? => {}
             _ => return Ok(self.weather().await?.trouble()),
         }
-        let search = self.probe_search().await;
+        let search = self.probe_search().await?;
         if !search.ok {
             return Ok(Some(search.trouble()));
         }
@@ -145,15 +148,20 @@ impl Engine {
             ok: false,
             latency_ms: 0,
             status: cause.into(),
+            stands_until_ms: Some(self.now_ms() + RETRY_MS),
         };
         let families = self.kept_weather()?.map(|kept| kept.families).unwrap_or_default();
         let weather = Weather { families, search, probed_at_ms: self.now_ms() };
         self.stores.queue.keep_weather(self.setup(), &weather)
     }
 
-    async fn probe_search(&self) -> Probe {
+    async fn probe_search(&self) -> Result<Probe, Error> {
+        let stands = |it: &Probe| it.stands_until_ms.is_some_and(|until| self.now_ms() < until);
+        if let Some(failed) = self.kept_weather()?.map(|kept| kept.search).filter(stands) {
+            return Ok(failed);
+        }
         let search = || async { self.sources.probe().await.map_err(|error| error.to_string()) };
-        self.probe(self.sources.provider(), None, search, &AtomicBool::default()).await
+        Ok(self.probe(self.sources.provider(), None, search, &AtomicBool::default()).await)
     }
 
     async fn probe_models(&self, search: Probe, stumbled: &AtomicBool) -> Result<Weather, Error> {
@@ -193,6 +201,7 @@ impl Engine {
                     ok: answer.is_ok(),
                     latency_ms: self.now_ms() - started_ms,
                     status: answer.err().unwrap_or_else(|| "ok".into()),
+                    stands_until_ms: None,
                 };
             }
             stumbled.store(true, Ordering::Relaxed);

@@ -17,6 +17,9 @@ pub const OBJECTION_URL: &str = "urn:openverdict:challenge-reason";
 pub const ROUND_ONE_URL: &str = "urn:openverdict:round-1-public-record";
 pub const DEBATE_URL: &str = "urn:openverdict:deliberation-transcript";
 
+/// Starts the error of a page whose trouble may pass, as a dead link's will not.
+pub const OUTAGE: &str = "out of reach for now: ";
+
 /// The extractor whose text is the UTF-8 bytes unchanged.
 pub const VERBATIM: &str = "verbatim-v1";
 

@@ -15,7 +15,7 @@ coded_enum!(
         /// A run holds each page whole.
         V1 = 1 "conversation-v1",
         /// A run holds the slices that it was shown, with their locations, and copies count once.
-        /// A seat that could not search, or open any page, has no vote.
+        /// A seat that could not search, or that an outage left too few pages, has no vote.
         V2 = 2 "conversation-v2",
     }
 );

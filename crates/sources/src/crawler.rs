@@ -25,7 +25,7 @@ use guard::{Guard, SystemResolver};
 #[derive(Clone)]
 pub struct Crawler {
     client: reqwest::Client,
-    proxy: Option<Arc<Proxy>>,
+    pub(crate) proxy: Option<Arc<Proxy>>,
     pub(crate) user_agent: HeaderValue,
     pub(crate) has_contact: bool,
     guard: Guard,
@@ -60,8 +60,7 @@ impl Crawler {
     pub fn with_resolver(allow: &[String], resolver: Arc<dyn Resolver>) -> Result<Self, Error> {
         let guard = Guard::new(allow, resolver)?;
         // The guard is the client's only way to an address, so it connects to what was checked.
-        let client =
-            http::finish(http::builder().no_proxy().dns_resolver(Arc::new(guard.clone())))?;
+        let client = http::finish(http::builder().dns_resolver(Arc::new(guard.clone())))?;
         let (user_agent, limits) = (http::user_agent(None)?, Limits::default());
         Ok(Self { client, proxy: None, user_agent, has_contact: false, guard, limits })
     }
@@ -151,7 +150,7 @@ impl Crawler {
 
     async fn checked(&self, method: Method, url: &Url) -> Result<RequestBuilder, Error> {
         let address = self.guard.check_url(url)?;
-        let proxied = self.proxy.as_ref().and_then(|proxy| proxy.client_for(url));
+        let proxied = self.proxy.as_ref().filter(|proxy| proxy.serves(url)).map(|it| &it.client);
         if proxied.is_some() && address.is_none() {
             self.guard.check_for_proxy(url.host_str().unwrap_or_default()).await?;
         }

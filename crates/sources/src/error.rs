@@ -79,6 +79,20 @@ pub enum Error {
     Unavailable(String),
 }
 
+impl Error {
+    /// Whether a request that met it may well be answered later.
+    pub fn may_pass(&self) -> bool {
+        matches!(
+            self,
+            Self::Status(408 | 425 | 429 | 500..)
+                | Self::TimedOut(_)
+                | Self::NoResults
+                | Self::Outage { .. }
+                | Self::Unavailable(_)
+        )
+    }
+}
+
 fn first_of(warnings: &[String]) -> String {
     match warnings {
         [] => String::new(),

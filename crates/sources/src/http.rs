@@ -8,9 +8,10 @@ use reqwest::{Client, ClientBuilder, Response, header::HeaderValue, redirect};
 
 use crate::Error;
 
-/// An automatic redirect would take a request, and its key, past every check.
+/// A proxy that nobody chose, or an automatic redirect, would take a request and its key past every check.
 pub(crate) fn builder() -> ClientBuilder {
     Client::builder()
+        .no_proxy()
         .redirect(redirect::Policy::none())
         .connect_timeout(CONNECT_LIMIT)
         .pool_max_idle_per_host(IDLE_PER_HOST)

@@ -143,6 +143,7 @@ fn research(statement: &str, messages: &[Message], vote: Outcome) -> Value {
     let results: Vec<Told> = told
         .filter_map(|message| serde_json::from_str(&message.content).ok())
         .filter(|result| !matches!(result, Told::Error { code: InvalidAction | InvalidAnswer, .. }))
+        .skip_while(|result| matches!(result, Told::Error { code: ResearchRequired, .. }))
         .collect();
     let pages: Vec<Page> = results.iter().flat_map(pages_in).collect();
     let search = |prefix, intent| {

@@ -45,6 +45,7 @@ struct State {
     pages: Vec<Page>,
     opened: Vec<String>,
     searches: usize,
+    failing: Vec<(String, u16)>,
     is_down: bool,
     outage: Option<Range<Instant>>,
 }
@@ -86,6 +87,11 @@ impl ScriptedSources {
         self.state().outage = Some(Instant::now()..Instant::now() + length);
     }
 
+    /// Searches still find these pages, and opening one meets this HTTP status.
+    pub fn fail_pages(&self, urls: &[String], status: u16) {
+        self.state().failing = urls.iter().map(|url| (url.clone(), status)).collect();
+    }
+
     /// How many were asked for, probes included.
     pub fn searches(&self) -> usize {
         self.state().searches
@@ -125,6 +131,8 @@ impl Sources for ScriptedSources {
         state.opened.push(url.into());
         if state.is_down {
             return Err(Error::Status(503));
+        } else if let Some((_, status)) = state.failing.iter().find(|(failing, _)| failing == url) {
+            return Err(Error::Status(*status));
         }
         state.pages.iter().find(|page| page.final_url == url).cloned().ok_or(Error::Status(404))
     }

@@ -29,7 +29,7 @@ struct Tables {
 
 pub(super) async fn run(setup: &Setup, args: Deploy) -> Result<Exit> {
     let (config, path) = (setup.config()?, setup.config_path());
-    let jury = Jury::current(&config).await?;
+    let jury = Jury::current(&config, &setup.home_path).await?;
     jury.check_drawable()?;
     let sui = match config.sui {
         Some(sui) if !agree(&args, &sui, config.walrus.as_ref()) => {

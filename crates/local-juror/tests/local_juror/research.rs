@@ -219,7 +219,7 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
     #[test]
-    fn no_statement_or_budget_fails_a_run_that_can_read_a_page(
+    fn no_statement_page_or_budget_fails_a_run(
         statement in prop_oneof!["Orlin lighthouse 1902 \\PC{0,400}", "\\PC{5,400}", "[ a.]{5,9}"],
         pages in prop::collection::vec("(Orlin lighthouse |1902|1911|[.,;?] |\n|\u{a0}|é{0,350}|\\PC){0,60}", 0..6),
         budgets in prop::array::uniform5(0..7u8),
@@ -236,10 +236,8 @@ proptest! {
             min_opens_per_side: per_side / 3,
             ..court.policy
         };
-        match court.try_research(role) {
-            Ending::Voted(run) => prop_assert!(run.transcript.unwrap().citations.iter().all(|citation| citation.found)),
-            Ending::Failed(run) => prop_assert!(run.failure.message.ends_with("could be read: no text")),
-        }
+        let run = court.research(role);
+        prop_assert!(run.transcript.unwrap().citations.iter().all(|citation| citation.found));
     }
 }
 

@@ -2,12 +2,16 @@
 
 use std::time::Duration;
 
-use super::{Endpoint, Error, Http, HttpRequest, Transport};
+use super::{Endpoint, Error, Http, HttpRequest, Listed, Transport, choose_jury};
 
 pub const GONKA_BASE_URL: &str = "https://api.gonkarouter.io/v1";
 
 /// The families of the specification's jury, which are seated if the gateway still has them.
 pub const GONKA_FAMILIES: [&str; 3] = ["deepseek", "kimi", "minimax"];
+
+/// What Gonka's network served in October 2026.
+const LAST_KNOWN: [&str; 3] =
+    ["deepseek-ai/DeepSeek-V4-Flash-0731", "MiniMaxAI/MiniMax-M2.7", "zai-org/GLM-5.3-Flash"];
 
 pub(super) const PROVIDER_ID: &str = "gonkarouter";
 pub(super) const DOMAIN: &str = "gonkarouter.io";
@@ -17,6 +21,20 @@ pub(super) const RECORDED_HEADERS: [&str; 2] = ["x-request-id", "x-devshard-id"]
 pub(super) const MAX_ID_CHARS: usize = 128;
 
 const RECEIPT_LIMIT: Duration = Duration::from_secs(20);
+
+/// The ids of the default jury. The one `before` stays for as long as the gateway has its models,
+/// or has no better.
+pub fn gonka_jury<'a>(listed: &'a [Listed], before: &[&'a str]) -> Vec<&'a str> {
+    let chosen: Vec<_> =
+        choose_jury(listed, &GONKA_FAMILIES).iter().map(|(it, _)| &*it.id).collect();
+    let is_listed = before.iter().all(|id| listed.iter().any(|it| it.id == *id));
+    match (before.len(), chosen.len()) {
+        (3, 3) if is_listed => before.into(),
+        (_, 3) => chosen,
+        (3, _) => before.into(),
+        _ => LAST_KNOWN.into(),
+    }
+}
 
 /// The body of GonkaRouter's public receipt for a request, or nothing if it knows no such request.
 ///

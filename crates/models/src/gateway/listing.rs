@@ -1,6 +1,6 @@
 //! The models that a host has, and three of them for a jury.
 
-use std::{cmp::Reverse, time::Duration};
+use std::{cmp::Reverse, collections::BTreeSet, time::Duration};
 
 use serde::Deserialize;
 use serde_json::Value;
@@ -10,7 +10,7 @@ use super::{
 };
 
 const LIMIT: Duration = Duration::from_secs(20);
-/// A model is chosen for its price only above this, for a million tokens of output.
+/// Above this price for a million tokens of output, a model is seated only for want of others.
 const DEAR: f64 = 16.0;
 /// Words in the names of models that do something other than chat about text.
 const NOT_CHAT: &[&str] = &[
@@ -117,9 +117,10 @@ pub fn choose_jury<'a>(
         let is_unfit = !it.takes_schema
             || it.id.ends_with(":free")
             || it.price.is_some_and(|it| it.output > DEAR);
-        (!preferred.contains(&family), names::rank(family), is_unfit, Reverse((it.created, &it.id)))
+        (!preferred.contains(&family), is_unfit, names::rank(family), Reverse((it.created, &it.id)))
     });
-    known.dedup_by_key(|(_, family)| *family);
+    let mut families = BTreeSet::new();
+    known.retain(|(_, family)| families.insert(*family));
     known.truncate(3);
     known
 }

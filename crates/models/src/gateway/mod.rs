@@ -37,7 +37,7 @@ use transport::Http;
 
 pub use endpoint::provider_id;
 pub use error::Error;
-pub use gonka::{GONKA_BASE_URL, GONKA_FAMILIES, receipt, receipt_with_transport};
+pub use gonka::{GONKA_BASE_URL, GONKA_FAMILIES, gonka_jury, receipt, receipt_with_transport};
 pub use handshake::Handshake;
 pub use hosts::Hosts;
 pub use listing::{Listed, Price, choose_jury, list_models, list_models_with_transport};

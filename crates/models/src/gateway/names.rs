@@ -40,11 +40,14 @@ pub(super) fn rank(family: &str) -> usize {
 /// version within the name, and Ollama and Gemini each have a word of their own.
 pub(super) fn is_dated_name(asked: &str, served: &str) -> bool {
     let [asked, served] = [asked, served].map(|it| it.trim_start_matches("models/").to_lowercase());
+    // A shorter date, as in `deepseek-r1-0528`, often names other weights.
+    let is_latest = words(&asked).any(|word| word == "latest");
     let makers = [&asked, &served].map(|it| it.rsplit_once('/').map(|(maker, _)| maker));
     let [asked, served] = [&asked, &served].map(|it| Name::of(without_maker(it)));
     !matches!(makers, [Some(one), Some(other)] if one != other)
         && (asked.words, asked.numbers) == (served.words, served.numbers)
-        && (asked.date.is_empty() || asked.date == served.date)
+        && (asked.date == served.date
+            || asked.date.is_empty() && (served.date.len() == 8 || is_latest))
 }
 
 #[derive(Default)]

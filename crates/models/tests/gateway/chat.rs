@@ -9,6 +9,8 @@ use crate::fixtures::*;
 use crate::replies::{saying, voted};
 use crate::scripted::ScriptedHost;
 
+const COPIED: &str = "Two sources put the Arlen dam on the Mere. That is what the statement says.";
+
 /// How the run ended, and each request's body.
 async fn run(guided: bool, replies: impl IntoIterator<Item = Value>) -> (Ending, Vec<Value>) {
     let host = ScriptedHost::new(replies.into_iter().map(saying));
@@ -124,6 +126,7 @@ async fn what_binds_is_never_mended() {
     for (wrong, advice) in [
         (with(yes(), "outcome", "yes, mostly".into()), "outcome must be one of"),
         (with(yes(), "confidenceBps", Value::Null), "confidenceBps must be a whole number"),
+        (with(yes(), "reasoning", COPIED.into()), "copied from an example"),
         (with(yes(), "confidenceBps", 90.into()), "90% is 9000"),
         (with(yes(), "output", json!({ "outcome": "NO" })), "appears twice"),
         (ballot("YES", &[("p1.1", "SUPPORTS"), ("p2.7", "SUPPORTS")]), "evidence[1] must be an id"),

@@ -39,6 +39,7 @@ async fn a_dated_name_is_the_same_model_and_any_other_is_not() {
         ("acme/juror-7b:free", "acme/juror-7b-20260403:free", true),
         ("models/gemini-2.5-flash", "gemini-2.5-flash", true),
         ("mistral-large-latest", "mistral-large-2411", true),
+        ("deepseek-r1", "deepseek-r1-0528", false),
         ("gpt-5", "gpt-5-mini-2025-08-07", false),
         ("gpt-5", "gpt-5.1-2025-11-13", false),
         ("claude-sonnet-4.6", "claude-6.4-sonnet", false),

@@ -1,7 +1,7 @@
 //! Choosing a jury from a host's list of models.
 
 use openverdict_models::gateway::{
-    GONKA_BASE_URL, GONKA_FAMILIES, Listed, Price, choose_jury, family, list_models_with_transport,
+    GONKA_BASE_URL, Listed, Price, choose_jury, family, gonka_jury, list_models_with_transport,
 };
 use serde_json::{Value, json};
 
@@ -22,12 +22,17 @@ async fn gonka_seats_the_specifications_families_while_it_has_them() {
         "openai/gpt-oss-120b",
         "moonshotai/Kimi-K2.6",
     ];
-    for (count, expected) in [(5, GONKA_FAMILIES), (3, ["deepseek", "minimax", "glm"])] {
-        let listed = listed(all[..count].iter().map(|id| json!({ "id": id })).collect()).await;
-        let families: Vec<_> =
-            choose_jury(&listed, &GONKA_FAMILIES).iter().map(|it| it.1).collect();
-        assert_eq!(families, expected);
-    }
+    let first =
+        async |count| listed(all[..count].iter().map(|id| json!({ "id": id })).collect()).await;
+    let (with_kimi, without) = (first(5).await, first(3).await);
+    let (old, new) = (gonka_jury(&with_kimi, &[]), gonka_jury(&without, &[]));
+    assert_eq!(
+        (&old[..], &new[..]),
+        (&[all[2], all[4], all[1]][..], &[all[2], all[1], all[0]][..])
+    );
+    assert_eq!(gonka_jury(&without, &old), new, "a model is gone");
+    assert_eq!(gonka_jury(&with_kimi, &new), new, "a model has come");
+    assert_eq!(gonka_jury(&[], &old), old, "the list cannot be had");
 }
 
 #[tokio::test]

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use openverdict_models::gateway::HttpResponse;
-use openverdict_protocol::juror::{Bundle, Ending, Seen};
+use openverdict_protocol::juror::{Bundle, Call, Ending, Seen};
 use openverdict_protocol::vote::Outcome;
 use serde_json::{Value, json};
 
@@ -76,8 +76,10 @@ pub(crate) fn saying(content: impl ToString) -> HttpResponse {
     response(200, completion(&content.to_string()))
 }
 
+/// Guided, so that its first reply can be its answer.
 async fn research(host: &Arc<ScriptedHost>) -> Ending {
-    Court::new(host.clock.clone()).research(&host.gateway(pin(BASE_URL))).await
+    let pin = pin_with(BASE_URL, |hosted| hosted.guided = true);
+    Court::new(host.clock.clone()).research(&host.gateway(pin)).await
 }
 
 #[track_caller]
@@ -92,11 +94,17 @@ fn unsure() -> Value {
     scripted_answer("UNSURE", &[])
 }
 
-fn turns(bundle: &Bundle) -> u32 {
-    bundle.transcript.as_ref().unwrap().counts.turns
+fn calls(bundle: &Bundle) -> impl Iterator<Item = &Call> {
+    bundle
+        .observations
+        .iter()
+        .filter_map(|it| if let Seen::Reply(call) = &it.seen { Some(call) } else { None })
+}
+
+fn turns(bundle: &Bundle) -> usize {
+    calls(bundle).count()
 }
 
 fn first_body(bundle: &Bundle) -> &str {
-    let Seen::Reply(call) = &bundle.observations[0].seen else { panic!("no reply came first") };
-    body_of(call)
+    body_of(calls(bundle).next().unwrap())
 }

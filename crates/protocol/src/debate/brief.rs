@@ -72,7 +72,7 @@ impl DebateBrief {
         excerpts: &[EvidenceExcerpt],
     ) -> Self {
         let (seats, mut evidence) = (round.public_record().seats, Vec::new());
-        let names = round.names().pages;
+        let names = round.names("").pages;
         for (index, (item, (id, _))) in round.evidence.items.iter().zip(&names).enumerate() {
             let Item { evidence_id, source_class, source } = item;
             let mut quotes = Vec::new();
@@ -127,19 +127,22 @@ impl DebateBrief {
         }
     }
 
-    /// Of the reply that it asks for.
-    pub(crate) fn schema(&self) -> Schema {
-        let ids: Vec<_> = self.evidence.iter().map(|it| it.id.clone()).collect();
-        if self.exchange.is_none() {
-            return Schema::Object(Schema::ballot(ids, Outcome::ALL, 0));
-        }
+    fn ids(&self) -> Vec<String> {
+        self.evidence.iter().map(|it| it.id.clone()).collect()
+    }
+
+    pub(crate) fn ballot_schema(&self, outcomes: &[Outcome]) -> Schema {
+        Schema::Object(Schema::ballot(self.ids(), outcomes, 0))
+    }
+
+    pub(crate) fn turn_schema(&self) -> Schema {
         let others = (1..=JURY_SIZE as u16).filter(|&seat| seat != u16::from(self.your_seat));
         let question =
             vec![("seat", Schema::Numbers(others.collect())), ("text", Schema::Text(1, 240))];
         Schema::Object(vec![
             ("theirPoint", Schema::Text(self.answer_seat.is_some().into(), 240)),
             ("analysis", Schema::Text(1, 900)),
-            ("citations", Schema::list_of(ids, 4, |id| id)),
+            ("citations", Schema::list_of(self.ids(), 4, |id| id)),
             ("question", Schema::AnyOf(vec![Schema::Null, Schema::Object(question)])),
             ("position", Schema::Text(1, 240)),
             ("stance", Schema::words(Outcome::ALL)),
@@ -150,9 +153,9 @@ impl DebateBrief {
 
 impl SplitRound {
     /// `e1`, `e2` and so on, in the order of the evidence.
-    pub(crate) fn names(&self) -> Names {
+    pub(crate) fn names(&self, prompt: &str) -> Names {
         let pages = (1..).zip(self.evidence_ids()).map(|(number, id)| (format!("e{number}"), id));
-        Names { pages: pages.collect(), passages: Vec::new() }
+        Names { pages: pages.collect(), passages: Vec::new(), prompt: prompt.into() }
     }
 
     pub(super) fn task(&self, next: impl Into<String>) -> Task {

@@ -123,7 +123,9 @@ impl Debate {
             Seen::Deadline => return Err(FeedError::EarlyDeadline),
             Seen::Reply(call) => match Reply::read(call, &speaker.manifest.model) {
                 Ok(reply) if speaker.manifest.is_chat() => {
-                    Speech::of_chat(&reply, &floor.slot, &self.round.names(), &mut mends)
+                    let names =
+                        self.round.names(&speaker.manifest.debate_prompt_spec.system_prompt);
+                    Speech::of_chat(&reply, &floor.slot, &names, &mut mends)
                 }
                 Ok(reply) => {
                     let opening = self.turns.iter().all(|turn| turn.speech.is_none());

@@ -112,6 +112,9 @@ impl Speech {
         let vote = chat::vote(&reply, "stance").map_err(|_| SkipReason::InvalidOutput)?;
         let one_line = |text: String| text.split_whitespace().collect::<Vec<_>>().join(" ");
         let analysis = mends.text(&reply, "analysis", 900).ok_or(SkipReason::InvalidLength)?;
+        if names.is_copied(&analysis) {
+            return Err(SkipReason::InvalidOutput);
+        }
         let answering = slot.answers.map(|seat| seat as u8 + 1);
         let asked = &reply["question"];
         let seat = u8::deserialize(&asked["seat"]).ok().filter(|&it| is_other_seat(it, slot.seat));

@@ -55,10 +55,10 @@ impl Table {
     }
 
     /// What a chat model is told in place of `input`, and the names that it may cite.
-    pub(crate) fn brief(&self, input: &TableInput) -> (DebateBrief, Task, Names) {
+    pub(crate) fn brief(&self, input: &TableInput, prompt: &str) -> (DebateBrief, Task, Names) {
         let (round, excerpts) = (&self.round, &input.evidence_manifest.items);
         let brief = DebateBrief::new(round, &input.debate, &input.own.seat, excerpts);
-        (brief, round.task("vote on the statement"), round.names())
+        (brief, round.task("vote on the statement"), round.names(prompt))
     }
 
     pub(crate) fn input(

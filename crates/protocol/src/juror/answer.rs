@@ -30,6 +30,11 @@ impl Rejection {
         Self { code: ErrorCode::InvalidAnswer, status, message, errors }
     }
 
+    pub(super) fn unsearched() -> Self {
+        let message = "No answer is allowed yet. Search with intent \"support\" first.".into();
+        Self { message, ..Self::rule(ErrorCode::ResearchRequired, "") }
+    }
+
     fn rule(code: ErrorCode, advice: &str) -> Self {
         let message = format!("YES or NO is not allowed yet. {advice} Otherwise answer UNSURE.");
         Self { code, status: FailureStatus::CitationInvalid, message, errors: Vec::new() }

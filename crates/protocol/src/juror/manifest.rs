@@ -97,7 +97,7 @@ impl Manifest {
     /// What the seat is sent for a debate turn with this user message, if it is such a message.
     pub fn debate_request(&self, input: String) -> Option<Request> {
         let schema = match self.is_chat() {
-            true => Some(serde_json::from_str::<DebateBrief>(&input).ok()?.schema()),
+            true => Some(serde_json::from_str::<DebateBrief>(&input).ok()?.turn_schema()),
             false => serde_json::from_str::<DebateInput>(&input).ok().map(|_| None)?,
         };
         let spec = &self.debate_prompt_spec;

@@ -175,10 +175,12 @@ impl Research {
         match action {
             Action::Answer { output } => {
                 let accepted = answer::research(output, &self.tools)?;
-                if let Some(cause) =
-                    self.tools.why_nothing_opened().filter(|_| self.fails_in_outage())
+                if let Some((url, cause)) = self.tools.outage()
+                    && self.fails_in_outage()
+                    && !self.tools.could_decide()
                 {
-                    let message = format!("no page that the search found could be read: {cause}");
+                    let message =
+                        format!("too few pages could be read; {}: {cause}", head(url, 200));
                     return Ok(Progress::Fail(Failure::provider(message)));
                 }
                 self.tools.transcript.citations = accepted.citations;

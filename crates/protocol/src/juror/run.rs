@@ -7,7 +7,7 @@ use super::{
     Manifest, Message, Observation, Output, Request, ResearchInput, RunRecord, Seen, Speaker,
     ToolResult, Transcript,
     answer::{self, Rejection},
-    chat::{self, Chat, Mends, Names},
+    chat::{self, Chat, MAX_UNBACKED_VOTES, Mends, Names},
     no_tools_hash, output,
     reply::Reply,
     research::{Progress, Research},
@@ -16,12 +16,12 @@ use super::{
 use crate::{
     Hash, Id, canonical,
     claim::Docket,
-    debate::Table,
+    debate::{DebateBrief, Table},
     evidence::{EvidenceManifest, Source},
     slice::Span,
     text::{MissingText, Texts},
     versions::{Behaviour, UnknownVersion},
-    vote::Phase,
+    vote::{Outcome, Phase},
 };
 
 /// How often one kind of rejection is sent back before the run fails.
@@ -107,6 +107,8 @@ struct TableChat {
     task: chat::Task,
     names: Names,
     mends: Mends,
+    brief: DebateBrief,
+    unbacked_votes: u32,
 }
 
 pub struct Run {
@@ -135,8 +137,8 @@ impl Run {
         let input = ResearchInput::new(&assignment, docket, evidence, texts)?;
         let system = manifest.system_message(&policy);
         let request = manifest.model.request(system, manifest.prompt_spec.max_output_tokens);
-        let chat = (manifest.is_chat())
-            .then(|| Chat::new(&input, evidence, docket.min_sites, manifest.is_guided()));
+        let chat =
+            (manifest.is_chat()).then(|| Chat::new(&input, evidence, docket.min_sites, &manifest));
         let own_search = manifest.independent.as_ref().map(|it| it.search_provider.clone());
         let docket = own_search.map_or_else(
             || docket.clone(),
@@ -162,11 +164,12 @@ impl Run {
         let spec = &assignment.manifest.table_vote_prompt_spec;
         let input = table.input(&assignment, index, texts)?;
         let model = &assignment.manifest.model;
-        let mut request = model.request(spec.system_prompt.clone(), spec.max_output_tokens);
+        let request = model.request(spec.system_prompt.clone(), spec.max_output_tokens);
         let (brief, chat) = if assignment.manifest.is_chat() {
-            let (brief, task, names) = table.brief(&input);
-            request.constrain(&brief.schema());
-            (task.after(&brief), Some(Box::new(TableChat { task, names, mends: Mends::default() })))
+            let (brief, task, names) = table.brief(&input, &spec.system_prompt);
+            let message = task.after(&brief);
+            let chat = TableChat { brief, task, names, mends: Mends::default(), unbacked_votes: 0 };
+            (message, Some(Box::new(chat)))
         } else {
             (canonical::to_string(&input), None)
         };
@@ -315,10 +318,14 @@ impl Run {
 
     fn ask(&mut self, content: String) {
         self.request.messages.push(Message { role: Speaker::User, content });
-        if let Some(Research { chat: Some(chat), tools, .. }) = self.research_state() {
-            let schema = chat.schema(tools);
-            self.request.constrain(&schema);
-        }
+        let schema = match &self.task {
+            Task::Research(research) => research.chat.as_ref().map(|it| it.schema(&research.tools)),
+            Task::TableVote { chat, .. } => chat.as_ref().map(|chat| {
+                let may_decide = chat.unbacked_votes < MAX_UNBACKED_VOTES;
+                chat.brief.ballot_schema(if may_decide { Outcome::ALL } else { &[Outcome::Unsure] })
+            }),
+        };
+        schema.inspect(|schema| self.request.constrain(schema));
     }
 
     fn vote(&mut self, output: Output, request_id: String, last: &Observation) {
@@ -402,8 +409,11 @@ fn table_vote(
     let invalid = |errors| Rejection::answer(FailureStatus::InvalidSchema, errors);
     let flawed = |flaw: &str| invalid(vec![flaw.into()]);
     let output = match chat {
-        Some(TableChat { names, mends, .. }) => {
-            names.ballot(&chat::object(reply, "outcome").map_err(flawed)?, false, mends)?
+        Some(TableChat { names, mends, unbacked_votes, .. }) => {
+            let read = names.ballot(&chat::object(reply, "outcome").map_err(flawed)?, false, mends);
+            read.inspect_err(|it| {
+                *unbacked_votes += u32::from(it.status == FailureStatus::CitationInvalid)
+            })?
         }
         None => {
             output::TABLE_VOTE.read(&reply.json("outcome").map_err(flawed)?).map_err(invalid)?

@@ -1,6 +1,10 @@
 //! The search and open tools: their budgets, their results and their steps in the transcript.
 
-use std::{borrow::Cow, collections::BTreeMap, sync::Arc};
+use std::{
+    borrow::Cow,
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use super::{
     Batch, ErrorCode, FeedError, Hit, Intent, Need, Opened, OpenedSlice, Origin, PageResult,
@@ -10,7 +14,7 @@ use super::{
 use crate::{
     Hash, Id, canonical,
     claim::Docket,
-    evidence::{EvidenceManifest, Fetched, Item, STATEMENT_URL, Source},
+    evidence::{EvidenceManifest, Fetched, Item, OUTAGE, STATEMENT_URL, Source},
     slice::{Location, Shown, Slice, Span},
     text::{MissingText, Text, Texts, head},
     versions::{Behaviour, Conversation},
@@ -226,16 +230,26 @@ impl Tools {
         })
     }
 
-    /// Why the last result failed to open, if every one that was tried did.
-    pub(super) fn why_nothing_opened(&self) -> Option<&str> {
-        let Transcript { opened, steps, .. } = &self.transcript;
-        let cause = steps.iter().rev().find_map(|step| match &step.result {
-            StepResult::Error { code: ErrorCode::OpenFailed, message, .. } => {
-                Some(message.as_str())
+    /// Whether enough was searched and opened for a YES or a NO.
+    pub(super) fn could_decide(&self) -> bool {
+        let Self { transcript, policy, behaviour, .. } = self;
+        let is_read = |&side: &Intent| {
+            transcript.searches(side).next().is_some() && transcript.has_read_side(side, policy)
+        };
+        let found = transcript.opened.iter().filter(|page| page.origin == Origin::Search);
+        let sites: BTreeSet<_> =
+            found.filter_map(|it| behaviour.suffix_list.site(&it.final_url)).collect();
+        Intent::ALL.iter().all(is_read) && sites.len() >= policy.min_citation_domains.into()
+    }
+
+    /// The last page that was out of reach for the time being, and why.
+    pub(super) fn outage(&self) -> Option<(&str, &str)> {
+        self.transcript.steps.iter().rev().find_map(|step| match (&step.action, &step.result) {
+            (StepAction::Open { url, .. }, StepResult::Error { message, .. }) => {
+                Some((url.as_str(), message.strip_prefix(OUTAGE)?))
             }
             _ => None,
-        });
-        cause.filter(|_| opened.iter().all(|page| page.origin != Origin::Search))
+        })
     }
 
     /// What must be fetched before `targets` can be shown, if anything.

@@ -7,7 +7,7 @@ use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use reqwest::header::{ACCEPT_LANGUAGE, RETRY_AFTER};
 use reqwest::{Client, Method, RequestBuilder, Response};
 use serde::de::DeserializeOwned;
-use url::{Host, Url};
+use url::Url;
 
 use super::pace::Pace;
 use crate::{Crawler, Error, http};
@@ -33,13 +33,10 @@ impl Api {
             Error::Setting(format!("the base URL of {name} must start with http:// or https://"))
         })?;
         let builder = http::builder().timeout(TIME_LIMIT).user_agent(&crawler.user_agent);
-        let is_loopback = base.host().is_some_and(|host| match host {
-            Host::Domain(name) => name == "localhost",
-            Host::Ipv4(address) => address.is_loopback(),
-            Host::Ipv6(address) => address.is_loopback(),
-        });
-        // A proxy's loopback is not ours.
-        let client = http::finish(if is_loopback { builder.no_proxy() } else { builder })?;
+        let client = http::finish(match crawler.proxy.as_ref().filter(|it| it.serves(&base)) {
+            Some(proxy) => builder.proxy(proxy.setting.clone()),
+            None => builder,
+        })?;
         Ok(Self { name, client, base, pace: Pace::new(free_limit) })
     }
 
@@ -93,12 +90,7 @@ impl Api {
     pub(super) fn explain(&self, error: Error, advice: Advice) -> Error {
         let advice = advice(&error).map(|it| format!("; {it}")).unwrap_or_default();
         let cause = format!("cannot search {}: {error}{advice}", self.name);
-        match error {
-            Error::Status(408 | 425 | 429 | 500..) | Error::Unavailable(_) | Error::NoResults => {
-                Error::Outage { cause }
-            }
-            _ => Error::Unavailable(cause),
-        }
+        if error.may_pass() { Error::Outage { cause } } else { Error::Unavailable(cause) }
     }
 }
 

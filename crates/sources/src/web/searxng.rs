@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::api::Api;
-use crate::{Crawler, Error, Hit, Page, Sources};
+use crate::{Crawler, Error, Hit, PROBE, Page, Sources};
 
 /// Searches the web through a SearXNG instance.
 #[derive(Debug)]
@@ -28,6 +28,12 @@ impl Searxng {
         self.api.limit(per_minute);
         self
     }
+
+    async fn ask(&self, query: &str) -> Result<Reply, Error> {
+        let request =
+            self.api.request(Method::GET, "search").query(&[("q", query), ("format", "json")]);
+        self.api.call(request, advice).await
+    }
 }
 
 #[async_trait]
@@ -43,10 +49,9 @@ impl Sources for Searxng {
         if query.trim().is_empty() {
             return Ok(Vec::new());
         }
-        let request =
-            self.api.request(Method::GET, "search").query(&[("q", &*query), ("format", "json")]);
-        let reply: Reply = self.api.call(request, advice).await?;
-        if reply.results.is_empty() && !reply.unresponsive_engines.is_empty() {
+        let reply = self.ask(&query).await?;
+        // A reply does not say whether any engine answered, so one that must have results does.
+        if reply.is_silent() && (query == PROBE || self.ask(PROBE).await?.is_silent()) {
             return Err(Error::Outage { cause: "SearXNG's engines did not answer".into() });
         }
         let hits = reply.results.into_iter().map(|found| Hit {
@@ -82,6 +87,12 @@ struct Reply {
     results: Vec<Found>,
     #[serde(default)]
     unresponsive_engines: Vec<IgnoredAny>,
+}
+
+impl Reply {
+    fn is_silent(&self) -> bool {
+        self.results.is_empty() && !self.unresponsive_engines.is_empty()
+    }
 }
 
 #[derive(Deserialize)]

@@ -78,6 +78,8 @@ impl Sources for Wikipedia {
         for outcome in join_all(titles.into_iter().map(|title| self.article(title))).await {
             match outcome {
                 Ok(article) => articles.push(article),
+                // Without it, every seat would be given a thinner result.
+                Err(cause) if cause.may_pass() => return Err(self.api.explain(cause, advice)),
                 Err(cause) => failure = Some(cause),
             }
         }

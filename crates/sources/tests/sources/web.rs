@@ -78,6 +78,23 @@ async fn searxng_failures_are_not_empty_results() {
     }
 }
 
+#[tokio::test]
+async fn a_query_with_no_hits_is_no_outage_though_one_engine_is_down() {
+    let server = Server::start(|target| {
+        let results = if target.contains("zzz") {
+            json!([])
+        } else {
+            json!([{ "url": "https://a.example/" }])
+        };
+        ok(json!({ "results": results, "unresponsive_engines": [["one", "timeout"]] }))
+    })
+    .await;
+    assert_eq!(
+        Searxng::new(&server.url(""), loopback_crawler()).unwrap().search("zzz", 5).await.unwrap(),
+        []
+    );
+}
+
 /// Set `SEARXNG_URL` to an instance that finds something for "bridge".
 #[tokio::test]
 #[ignore = "needs a running SearXNG"]

@@ -78,3 +78,19 @@ async fn a_long_web_page_opens_at_the_passage_that_matters() {
     let opened = &case.seats().next().unwrap().bundle().unwrap().request.messages[5].content;
     assert!(opened.contains("By the mill") && opened.contains("By the farm"), "{opened}");
 }
+
+#[tokio::test(start_paused = true)]
+async fn after_two_table_votes_against_their_own_evidence_only_unsure_is_offered() {
+    let jury = ScriptedJury::new(|cue| match (cue.task, cue.seat, cue.turn) {
+        (Task::TableVote, 0, ..2) => Line::edited(Yes, |reply| {
+            reply.replacen('{', r#"{"evidence":[{"id":"e2","assessment":"CONTRADICTS"}],"#, 1)
+        }),
+        _ => Scenario::SplitSettled.line(cue),
+    });
+    let case = Court::new().hear(&jury).await.assert_verified();
+    let offers_yes = |seat: usize| {
+        let request = &case.attempts[0].rounds[1][seat].bundle().unwrap().request;
+        request.schema.as_ref().unwrap().contains("YES")
+    };
+    assert_eq!([0, 1].map(offers_yes), [false, true]);
+}

@@ -56,7 +56,7 @@ async fn a_search_that_passes_every_probe_and_fails_every_juror_gets_no_certific
     let court = Court::new();
     let engine =
         court.engine(&jury(&court, |sources, cue| sources.set_down(cue.task == Task::Research)));
-    let sources = court.sources.clone();
+    let (sources, started) = (court.sources.clone(), tokio::time::Instant::now());
     let engine = engine.with_observer(move |activity| {
         if matches!(activity, openverdict_engine::Activity::Failed { .. }) {
             sources.set_down(false);
@@ -64,18 +64,28 @@ async fn a_search_that_passes_every_probe_and_fails_every_juror_gets_no_certific
     });
     let trial = court.decide(&engine, &submission(STATEMENT)).await;
     assert_eq!((trial.voids(), trial.result()), (vec![VoidReason::ProviderError; 3], None));
+    assert!(started.elapsed() >= Duration::from_secs(59), "each relaunch waits for the weather");
     assert!(engine.kept_weather().unwrap().unwrap().trouble().unwrap().contains("503"));
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_seat_for_which_no_page_opens_has_no_vote() {
-    let court = Court::new();
-    let pages_down = |sources: &ScriptedSources, cue: &Cue| {
-        sources.set_down((cue.task, cue.turn, cue.attempt) == (Task::Research, 1, 1))
-    };
-    let trial = court.hear(&jury(&court, pages_down)).await;
-    assert_eq!(trial.result(), Some(Verdict::Yes));
-    assert!(first_failure(&trial).starts_with("no page that the search found could be read"));
+async fn pages_that_leave_too_few_sites_void_the_attempt_unless_they_are_gone_for_good() {
+    for (status, result) in [(503, None), (404, Some(Verdict::Unresolved))] {
+        let court = Court::new();
+        court.sources.fail_pages(&court.sources.urls()[1..], status);
+        let trial = court.hear(&ScriptedJury::new(|_| Line::Vote(Yes))).await;
+        assert_eq!(trial.result(), result);
+        let said =
+            trial.assert_verified().why().map_or_else(|| first_failure(&trial), |why| why.text);
+        assert!(
+            said.contains(if result.is_none() {
+                "too few pages could be read"
+            } else {
+                "pages could not be read"
+            }),
+            "{said}"
+        );
+    }
 }
 
 #[tokio::test(start_paused = true)]

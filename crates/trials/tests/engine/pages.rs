@@ -57,7 +57,8 @@ async fn a_page_that_failed_is_tried_once_in_each_attempt() {
     let court = Court::new();
     let sources = court.sources.clone();
     let jury = ScriptedJury::new(move |cue| {
-        sources.set_down((cue.task, cue.attempt, cue.turn) == (Task::Research, 1, 1));
+        let is_first = (cue.task, cue.attempt, cue.turn) == (Task::Research, 1, 1);
+        sources.fail_pages(&sources.urls()[..if is_first { 3 } else { 0 }], 404);
         Scenario::VoidThenRelaunch.line(cue)
     });
     let trial = court.hear(&jury).await;

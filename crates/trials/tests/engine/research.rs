@@ -101,7 +101,7 @@ async fn an_edited_quote_counts_for_no_site_and_is_offered_the_real_sentence() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn yes_needs_both_sides_and_two_sites() {
+async fn yes_needs_both_sides_and_two_sites_and_any_answer_a_search() {
     let runs = runs(&PAGES, |cue| match (cue.seat, cue.turn) {
         (0, 0) | (1, 2) => Some(bare_answer(Yes)),
         (2, 4) => Some(quoting(&[])),
@@ -110,9 +110,8 @@ async fn yes_needs_both_sides_and_two_sites() {
     })
     .await;
     use ErrorCode::*;
-    let expected = [ResearchRequired, ChallengeRequired, CorroborationRequired];
+    let expected = [ResearchRequired, ChallengeRequired, CorroborationRequired, ResearchRequired];
     assert_eq!(runs.iter().flat_map(codes).collect::<Vec<_>>(), expected);
-    assert_eq!(runs[4].observations.len(), 1, "UNSURE needs no research");
 }
 
 #[tokio::test(start_paused = true)]
@@ -129,7 +128,7 @@ async fn budgets_bind() {
     let search = || say(json!({ "action": "search", "query": "ferry", "intent": "support" }));
     let open = |url| say(json!({ "action": "open", "url": url }));
     let runs = runs(&PAGES, move |cue| match (cue.seat, cue.turn) {
-        (0, 0..5) | (1, 0) | (3, 0..10) => Some(search()),
+        (0, 0..5) | (1 | 4, 0) | (2, 1) | (3, 0..10) => Some(search()),
         (1, 1..7) => Some(open(FIRST)),
         (2, 0) => Some(open("https://unseen.example/")),
         _ => Some(bare_answer(Unsure)),

@@ -23,6 +23,8 @@ pub(crate) struct Names {
     /// Each short name, with its evidence id.
     pub(crate) pages: Vec<(String, String)>,
     pub(crate) passages: Vec<(String, Citation)>,
+    /// The seat's prompt, whose worked ballots cite names that a real run has too.
+    pub(crate) prompt: String,
 }
 
 /// What was mended, in words.
@@ -82,6 +84,11 @@ impl Names {
         let copied = if has_quotes { copied_quotes(reply).map_err(invalid)? } else { Vec::new() };
         let cited = self.cited(reply, outcome)?;
         let reasoning = mends.required_text(reply, "reasoning", 4_000);
+        if self.is_copied(&reasoning) {
+            return Err(invalid(vec![
+                "reasoning is copied from an example; write your own".into(),
+            ]));
+        }
 
         let mut side = |key, wanted| {
             let named = cited.iter().filter(|it| it.assessment == wanted).map(|it| it.page.clone());
@@ -160,6 +167,11 @@ impl Names {
             id.cloned()
         });
         distinct(ids, MAX_IDS)
+    }
+
+    pub(crate) fn is_copied(&self, reasoning: &str) -> bool {
+        // Fewer characters could be there by chance.
+        reasoning.len() >= 30 && self.prompt.contains(reasoning)
     }
 
     fn id(&self, name: &str) -> Option<&String> {

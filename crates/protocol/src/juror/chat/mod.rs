@@ -13,7 +13,7 @@ mod schema;
 
 pub(crate) use ballot::{Mends, Names, object, vote};
 pub use brief::{Excerpt, ResearchBrief, Submitted, Task};
-pub(super) use research::Chat;
+pub(super) use research::{Chat, MAX_UNBACKED_VOTES};
 pub use schema::Schema;
 
 /// Starts every text of a ballot that no model wrote.

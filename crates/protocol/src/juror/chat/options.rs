@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use super::Schema;
 use crate::{
-    juror::{Intent, Origin, StepAction, StepResult, Transcript, tools::Tools},
+    juror::{Intent, StepAction, StepResult, Transcript, tools::Tools},
     vote::Outcome,
     web,
 };
@@ -34,10 +34,10 @@ impl Options {
             links.cloned().collect::<Vec<_>>()
         };
         let unread = Intent::ALL.iter().copied().find(|&side| !is_read(side));
-        let mut urls = match unread.filter(|&side| searched(side)) {
-            Some(side) => untried(&mut results(side)),
-            None => untried(&mut Intent::ALL.iter().flat_map(|&it| results(it)).chain(links)),
-        };
+        let lacking = unread.map(|side| untried(&mut results(side))).filter(|it| !it.is_empty());
+        let mut urls = lacking.unwrap_or_else(|| {
+            untried(&mut Intent::ALL.iter().flat_map(|&it| results(it)).chain(links))
+        });
 
         let left = |budget: u8, used: u32| u32::from(budget).saturating_sub(used);
         let is_challenging = unread == Some(Intent::Challenge) && searched(Intent::Challenge);
@@ -48,7 +48,7 @@ impl Options {
             1 if !searched(Intent::Challenge) => vec![Intent::Challenge],
             _ => unread.map_or(Intent::ALL.into(), |side| vec![side]),
         };
-        // What a search found could not be opened.
+        // No result of a further search could be opened.
         if left(policy.max_opens, transcript.counts.opens) == 0 && unread.is_none() {
             intents.clear();
         }
@@ -61,7 +61,7 @@ impl Options {
 
         let has_tried = urls.is_empty() && (intents.is_empty() || searched(Intent::Challenge));
         let outcomes = match () {
-            () if may_decide && unread.is_none() && has_enough_sites(tools) => Outcome::ALL,
+            () if may_decide && tools.could_decide() => Outcome::ALL,
             () if has_tried || !may_decide => &[Outcome::Unsure],
             () => &[],
         };
@@ -102,12 +102,6 @@ impl Options {
         let step = Schema::AnyOf([search, open, answer].into_iter().flatten().collect());
         Schema::Object(vec![("step", step)])
     }
-}
-
-fn has_enough_sites(tools: &Tools) -> bool {
-    let found = tools.transcript.opened.iter().filter(|page| page.origin == Origin::Search);
-    let sites = found.filter_map(|page| tools.behaviour.suffix_list.site(&page.final_url));
-    sites.collect::<BTreeSet<_>>().len() >= tools.policy.min_citation_domains.into()
 }
 
 /// Whether its page failed to open, or what it points to was shown.

@@ -13,7 +13,7 @@ use super::{
 use crate::{
     evidence::{EvidenceManifest, STATEMENT_URL},
     juror::{
-        Action, Citation, FailureStatus, Intent, Opened, OpenedSlice, Origin, PageResult,
+        Action, Citation, FailureStatus, Intent, Manifest, Opened, OpenedSlice, Origin, PageResult,
         ResearchInput, ToolResult, answer::Rejection, reply::Reply, tools::Tools,
     },
     text::head,
@@ -21,7 +21,7 @@ use crate::{
 };
 
 /// After this many votes that their quotes did not back, a third would void the attempt.
-const MAX_UNBACKED_VOTES: u32 = 2;
+pub(crate) const MAX_UNBACKED_VOTES: u32 = 2;
 
 pub(in crate::juror) struct Chat {
     brief: ResearchBrief,
@@ -39,8 +39,10 @@ impl Chat {
         input: &ResearchInput,
         evidence: &EvidenceManifest,
         min_sites: u8,
-        is_guided: bool,
+        manifest: &Manifest,
     ) -> Self {
+        let (is_guided, prompt) =
+            (manifest.is_guided(), manifest.prompt_spec.system_prompt.clone());
         let items = evidence.items.iter().zip(&input.evidence_manifest.items);
         let submitted =
             items.filter(|(item, _)| !is_guided && item.source.source_url != STATEMENT_URL);
@@ -63,7 +65,7 @@ impl Chat {
             },
             task: Task::new("", &input.claim.statement, &input.claim.resolution_criteria),
             is_guided,
-            names: Names::default(),
+            names: Names { prompt, ..Names::default() },
             unbacked_votes: 0,
             mends: Mends::default(),
         }
@@ -160,6 +162,9 @@ impl Chat {
                 Ok(Action::Open { url: None, urls: Some(urls), from })
             }
             action if action == Some("answer") || self.is_guided => {
+                if tools.transcript.counts.searches == 0 && tools.policy.max_searches > 0 {
+                    return Err(Rejection::unsearched());
+                }
                 let opened = tools.transcript.opened.iter();
                 let opened = opened.map(|it| (it.reference.clone(), it.evidence_id.clone()));
                 self.names.pages =
