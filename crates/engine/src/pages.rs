@@ -27,18 +27,18 @@ use crate::{
 /// Before each further try at a page whose server is busy.
 const BUSY_PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
 
-type Cells<K, T> = Mutex<BTreeMap<K, Arc<OnceCell<Fetched<T>>>>>;
+type Cells<K, T> = Mutex<BTreeMap<K, Arc<OnceCell<T>>>>;
 
 pub(crate) struct Pages<'a> {
     engine: &'a Engine,
     snapshot: Option<Snapshot>,
     sources: OnceCell<Arc<dyn Sources>>,
     /// By the query's words and the number of results. Only a search that worked is kept.
-    searches: Mutex<BTreeMap<(String, usize), Arc<OnceCell<Vec<Hit>>>>>,
+    searches: Cells<(String, usize), Vec<Hit>>,
     /// None of them has a slice.
-    by_url: Cells<String, Source>,
+    by_url: Cells<String, Fetched<Source>>,
     /// By the hash of such a source.
-    slicers: Cells<Hash, Arc<Slicer>>,
+    slicers: Cells<Hash, Fetched<Arc<Slicer>>>,
     /// Of the pages that runs hold whole.
     texts: Mutex<Texts>,
 }
@@ -96,7 +96,7 @@ impl<'a> Pages<'a> {
     ) -> Result<Result<Vec<Hit>, openverdict_sources::Error>, Error> {
         let sources = self.sources().await?;
         let words = query.split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase();
-        let cell = lock(&self.searches).entry((words, limit)).or_default().clone();
+        let cell = cell(&self.searches, (words, limit));
         Ok(cell.get_or_try_init(|| sources.search(query, limit)).await.cloned())
     }
 
@@ -249,7 +249,7 @@ impl<'a> Pages<'a> {
     }
 }
 
-fn cell<K: Ord, T>(cells: &Cells<K, T>, key: K) -> Arc<OnceCell<Fetched<T>>> {
+fn cell<K: Ord, T>(cells: &Cells<K, T>, key: K) -> Arc<OnceCell<T>> {
     lock(cells).entry(key).or_default().clone()
 }
 

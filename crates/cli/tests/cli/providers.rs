@@ -320,8 +320,11 @@ fn doctor_live_fails_for_a_model_that_does_not_vote() {
         .prints(&["MEND  vote: mute gave a valid ballot on 0 of 1", "guided"]);
 }
 
+/// A search service's response, given the URL of its one page.
+type Search = fn(&Asked, &str) -> Response;
+
 /// A claim on the web, whose one page `search` is told of.
-fn on_the_web(provider: &str, search: fn(&Asked, &str) -> Response) -> (Desk, crate::desk::Ran) {
+fn on_the_web(provider: &str, search: Search) -> (Desk, crate::desk::Ran) {
     let page = site(|_| Some(("text/html", format!("<p>{CLAIM}").into_bytes())));
     let origin = mock(move |asked| search(asked, &page));
     let desk = Desk::with(Scenario::Unanimous.jury());
@@ -359,7 +362,7 @@ fn each_search_gives_a_verdict_at_the_first_attempt_through_its_rate_limit() {
             false => reply(403, json!("Too Many Requests")),
         }
     };
-    let all: [(_, fn(&Asked, &str) -> Response); 3] =
+    let all: [(_, Search); 3] =
         [("wikipedia", wikipedia), ("firecrawl", firecrawl), ("searxng", searxng)];
     for (provider, search) in all {
         let verdict = on_the_web(provider, search).1.exits(0).json();

@@ -1,7 +1,9 @@
 //! Each juror's reasoning and research, from the runs that are public.
 
 use maud::{Markup, html};
-use openverdict_protocol::juror::{Intent, Output, Step, StepAction, StepResult, Transcript};
+use openverdict_protocol::juror::{
+    Intent, Output, Step, StepAction, StepResult, TEMPLATE, Transcript,
+};
 
 use super::{
     document::{cited, link},
@@ -93,8 +95,12 @@ fn checks(hearing: &Hearing, juror: &Juror, output: &Output) -> Markup {
     html! {
         dl.findings {
             @for entry in &output.public_reasoning_trace {
-                dt { bdi { (juror.prose(&entry.check)) } span.muted { " (" (words::assessment(entry.assessment)) ")" } }
-                dd { bdi { (juror.prose(&entry.finding)) } (cited(hearing, &entry.evidence_ids)) }
+                dt { bdi { (entry.check.trim_start_matches(TEMPLATE).trim_start()) } span.muted { " (" (words::assessment(entry.assessment)) ")" } }
+                dd {
+                    // A chat model's trace is made from its reasoning, which stands above.
+                    @if entry.finding != output.reasoning { bdi { (juror.prose(&entry.finding)) } }
+                    (cited(hearing, &entry.evidence_ids))
+                }
             }
             @if let Some(summary) = output.counter_evidence_summary.as_ref().filter(|it| !it.is_empty()) {
                 dt { "The other side" }
