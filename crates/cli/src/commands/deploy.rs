@@ -52,6 +52,10 @@ pub(super) async fn run(setup: &Setup, args: Deploy) -> Result<Exit> {
         }
     };
     let stores = setup.home()?.stores;
+    // Otherwise the first claim pays to enrol the seats again.
+    if let Err(error) = jury.shake_hands(&stores).await {
+        note!("warning: {error}");
+    }
     stores.enroll(&jury.pins()).await?;
     let seats = stores.ledger.registry().await?.map_or(0, |registry| registry.roster.len());
     if setup.json {

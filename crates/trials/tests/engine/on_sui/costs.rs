@@ -8,8 +8,7 @@ use super::VENUE;
 async fn costs(scenario: Scenario) -> [(usize, usize); 2] {
     let (court, jury) = (VENUE.court(), scenario.jury());
     let networks = court.networks.as_ref().unwrap();
-    let pins: Vec<_> = jury.models().iter().map(|model| model.pin().clone()).collect();
-    court.stores.enroll(&pins).await.unwrap();
+    court.engine(&jury).enroll_roster().await.unwrap();
     let cost = async || {
         let before = (networks.sui.transactions().len(), networks.walrus.writes());
         court.hear(&jury).await.assert_verified();
