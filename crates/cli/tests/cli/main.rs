@@ -13,6 +13,7 @@ mod juror;
 mod local_jury;
 mod mcp;
 mod providers;
+mod recorded;
 mod released;
 mod remote;
 mod resume;
