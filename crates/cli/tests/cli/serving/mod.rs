@@ -44,7 +44,8 @@ async fn a_verdict_comes_through_the_api_and_the_log_is_json_with_no_secret() {
     desk.run(&["audit", &id]).exits(0);
 
     let log = server.log();
-    let events: Vec<Value> = log.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let events: Vec<Value> =
+        log.lines().map(|line| serde_json::from_str(line).expect(&log)).collect();
     assert!(events.iter().any(|it| it["message"] == "concluded" && it["claim"] == id), "{log}");
     let key = std::fs::read_to_string(desk.path("home/secret.key")).unwrap();
     assert!(!log.contains(TOKEN) && !log.contains(key.trim().rsplit(':').next().unwrap()));
