@@ -139,9 +139,8 @@ async fn on_sui_gas_is_capped_and_no_coins_are_put_up_for_a_stranger() {
     let (court, jury) = (Venue::SuiSimulator.court(), Scenario::Unanimous.jury());
     let first = court.outsider(&jury, 0, Role::Skeptic).await.agent_profile_id;
     let second = court.outsider(&jury, 1, Role::Skeptic).await.agent_profile_id;
-    let mut setup = Setup::new(court, &jury);
-    setup.settings.daily_subsidy_mist = Some(MIST_PER_SUI / 100);
-    let server = setup.start().await;
+    // A worker would enrol its seats meanwhile, and a try that loses that race is charged too.
+    let server = idle(court, json!({ "daily_subsidy_mist": MIST_PER_SUI / 100 })).await;
     assert_eq!(server.get("/api/ledger/checkpoint").await.error(), (404, "log_not_found", ""));
     assert_eq!(server.relay(&stranger(), faucet(0)).await.error(), (409, "no_faucet", ""));
     let change = RegistryChange::Stake { manifest_hash: Hash::ZERO, amount: MIN_STAKE };
