@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use openverdict_protocol::{
     Hash, Id, PublicKey,
     canonical::{self, ReadError},
+    claim::ClaimState,
     log::{Books, Chain, Checkpoint, Entry, TreeHasher},
     rules::{Bank, Command, Registry, Verification},
 };
@@ -39,7 +40,7 @@ pub struct Asking {
     pub content_hash: Hash,
     pub attempts: u8,
     /// `YES`, `NO`, `UNRESOLVED`, `GAVE_UP`, `CANCELLED`, `PROPOSED` or `OPEN`.
-    pub state: &'static str,
+    pub state: ClaimState,
 }
 
 #[derive(Debug)]

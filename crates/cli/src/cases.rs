@@ -92,7 +92,8 @@ pub(crate) fn trusted_keys(setup: &Setup, trust: &Trust) -> Result<Vec<PublicKey
 }
 
 pub(crate) async fn export(home: &Home, id: Id) -> Result<Vec<u8>> {
-    Ok(openverdict_engine::export(&*home.stores.ledger, &*home.stores.archive, id).await?)
+    let export = openverdict_record::export(&*home.stores.ledger, &*home.stores.archive, id);
+    Ok(export.await?.whole()?.case_file)
 }
 
 /// The one verification in `home` whose id starts with `name`.

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use openverdict_audit::{Case, Report};
-use openverdict_engine::{Remains, export_remains};
 use openverdict_ledger::{Error, Ledger};
 use openverdict_protocol::{Id, rules::Refusal};
+use openverdict_record::{Export, export};
 use openverdict_sui::{Endpoints, SuiLedger};
 use openverdict_walrus::{Aggregator, blob_id_text};
 
@@ -60,7 +60,7 @@ pub(crate) async fn claim(
         let ledger = SuiLedger::reader(endpoints, Id(court.0)).await?;
         let id = cases::find_on(&ledger, name, &format!("the court {court}")).await?;
         let aggregator = Aggregator::new(walrus, ledger.excerpt(id).await?.quilts());
-        let Remains { case_file, excerpt, lack } = export_remains(&ledger, &aggregator, id).await?;
+        let Export { case_file, excerpt, fault: lack } = export(&ledger, &aggregator, id).await?;
         let gone: Vec<_> = aggregator.gone().iter().map(|it| blob_id_text(it.blob_id)).collect();
         let lack = lack.map(|lack| match &gone[..] {
             [] => lack.to_string(),
@@ -83,13 +83,13 @@ pub(crate) async fn claim(
 
 /// What could not be read, if `error` says nothing against the claim.
 fn unavailable(error: &anyhow::Error) -> Option<String> {
-    use {openverdict_archive::Error as Archive, openverdict_engine::Error as Engine};
+    use {openverdict_archive::Error as Archive, openverdict_record::Error as Record};
 
     match (error.downcast_ref(), error.downcast_ref()) {
         // What does not replay is the node's fault, since the package took only what does.
         (Some(Error::Unavailable(cause) | Error::Damaged(cause)), _)
-        | (_, Some(Engine::Ledger(Error::Unavailable(cause) | Error::Damaged(cause))))
-        | (_, Some(Engine::Archive(Archive::Unavailable(cause)))) => Some(cause.clone()),
+        | (_, Some(Record::Ledger(Error::Unavailable(cause) | Error::Damaged(cause))))
+        | (_, Some(Record::Archive(Archive::Unavailable(cause)))) => Some(cause.clone()),
         _ => None,
     }
 }

@@ -9,10 +9,9 @@ use std::{
 
 use anyhow::{Result, anyhow};
 use openverdict_audit::{Case, Status};
-use openverdict_engine::{
-    Activity, Engine, Held, Home, Outcome, Patience, Remains, Ticket, export_remains,
-};
+use openverdict_engine::{Activity, Engine, Held, Home, Outcome, Patience, Ticket};
 use openverdict_protocol::Id;
+use openverdict_record::{Export, export};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -145,8 +144,8 @@ pub(crate) async fn settle(engine: &Engine, ticket: &Ticket, wait: bool) -> Resu
 
 /// A claim and its case file. No outcome is returned that the file does not bear out.
 pub(crate) async fn review(home: &Home, id: Id) -> Result<(Case, Vec<u8>)> {
-    let Remains { case_file, excerpt, .. } =
-        export_remains(&*home.stores.ledger, &*home.stores.archive, id).await?.whole()?;
+    let Export { case_file, excerpt, .. } =
+        export(&*home.stores.ledger, &*home.stores.archive, id).await?.whole()?;
     let mut report =
         cases::audit_bytes("the case", case_file.clone(), vec![home.ledger_key()]).await?;
     report.confirm(Ok(&excerpt));

@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use openverdict_protocol::{
-    canonical,
     debate::{Debate, DebateTranscript, FirstVote, SplitRound, Table, TurnProof},
     evidence::EvidenceManifest,
     juror::{Bundle, Manifest, Observation},
     rules::Seat,
 };
 
-use crate::{Activity, Error, drive::Step, reveal::unseal};
+use crate::{Activity, Error, drive::Step};
 
 impl Step<'_> {
     pub(crate) async fn freeze_debate(&self) -> Result<(), Error> {
@@ -68,12 +67,7 @@ impl Step<'_> {
     async fn revealed_run(&self, seat: &Seat) -> Result<Bundle, Error> {
         let (archive, unfit) =
             (self.engine.stores.archive.as_ref(), |fault: &str| Error::Inconsistent(fault.into()));
-        let revealed = seat.revealed.ok_or_else(|| unfit("it was not revealed"))?;
-        let bundle = unseal(archive, seat, &revealed.run_key).await?;
-        let output = &bundle.validated_output;
-        if (output.vote(), canonical::hash(output)) != (revealed.vote, revealed.output_hash) {
-            return Err(unfit("it does not hold the vote that was revealed"));
-        }
+        let bundle = openverdict_record::revealed_run(archive, seat).await?;
         if seat.agent.profile.independent {
             let sources = bundle.observations.iter().flat_map(Observation::sources);
             for source in sources.collect::<Vec<_>>() {

@@ -78,6 +78,16 @@ impl Error {
     }
 }
 
+impl From<openverdict_record::Error> for Error {
+    fn from(error: openverdict_record::Error) -> Self {
+        match error {
+            openverdict_record::Error::Invalid(fault) => Self::Inconsistent(fault),
+            openverdict_record::Error::Archive(error) => error.into(),
+            openverdict_record::Error::Ledger(error) => error.into(),
+        }
+    }
+}
+
 macro_rules! inconsistent {
     ($($kind:ty),+) => {$(
         impl From<$kind> for Error {

@@ -5,7 +5,6 @@ use openverdict_archive::time_lock;
 use openverdict_protocol::{
     RunKey,
     beacon::Escrow,
-    canonical,
     rules::{Refusal, Seat},
     seal::Sealed,
     vote::Phase,
@@ -79,7 +78,6 @@ impl Step<'_> {
     }
 
     async fn seal_escrow(&self, seat: &Seat) -> Option<Vec<u8>> {
-        let blob = self.engine.stores.archive.get(seat.approval?.sealed_hash).await.ok()?;
-        canonical::read::<Sealed>(&blob).ok()?.escrow?.bytes()
+        self.engine.load::<Sealed>(seat.approval?.sealed_hash).await.ok()?.escrow?.bytes()
     }
 }

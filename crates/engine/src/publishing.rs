@@ -6,7 +6,8 @@
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use openverdict_archive::{Archive, Publisher};
-use openverdict_ledger::{self as ledger, Batch, Ledger};
+use openverdict_ledger as ledger;
+use openverdict_ledger::{Batch, Ledger};
 use openverdict_protocol::{
     Hash, Id, PublicKey,
     log::{Excerpt, Origin, Quilt},
@@ -16,8 +17,9 @@ use openverdict_protocol::{
     },
     time::Clock,
 };
+use openverdict_record::PublicBlobs;
 
-use crate::{Error, gather::Gathered};
+use crate::Error;
 
 /// A ledger whose entries cite quilts of the blobs in `archive`.
 pub struct Publishing {
@@ -76,7 +78,7 @@ impl Publishing {
             verification = next;
         }
         let held = self.publisher.held(&cited)?;
-        let blobs = Gathered::beyond(held, &verification, self.archive.as_ref()).await?.blobs;
+        let blobs = PublicBlobs::beyond(held, &verification, self.archive.as_ref()).await?.blobs;
         let keep_for = jury_life(&verification.terms);
         Ok(self.publisher.publish(&blobs, &cited, keep_for).await?)
     }

@@ -1,28 +1,15 @@
 //! Reveals the votes whose keys the engine has, and waits for the others.
 
 use futures::future::try_join_all;
-use openverdict_archive::Archive;
 use openverdict_protocol::{
-    Id, RunKey, canonical,
-    juror::{self, Bundle},
+    Id, RunKey, canonical, juror,
     rules::{Event, Round, Seat, SeatAction, Stage},
-    seal::Sealed,
     time,
     vote::Phase,
 };
+use openverdict_record::unseal;
 
 use crate::{Activity, Error, drive::Step};
-
-/// Opens the sealed run of `seat`.
-pub(crate) async fn unseal(
-    archive: &dyn Archive,
-    seat: &Seat,
-    key: &RunKey,
-) -> Result<Bundle, Error> {
-    let no_run = || Error::Inconsistent("a seat committed without a run".into());
-    let blob = archive.get(seat.approval.ok_or_else(no_run)?.sealed_hash).await?;
-    Ok(canonical::read(&canonical::read::<Sealed>(&blob)?.open(key)?)?)
-}
 
 impl Step<'_> {
     /// Reveals the operator's seats first. The next step waits for the others.

@@ -98,7 +98,7 @@ impl Stores {
     }
 
     pub(crate) async fn load<T: canonical::Record>(&self, hash: Hash) -> Result<T, Error> {
-        Ok(canonical::read(&self.archive.get(hash).await?)?)
+        Ok(openverdict_record::load(self.archive.as_ref(), hash).await?)
     }
 
     /// A request or a reply, which has no version of its own. Nothing if it is absent or garbled.

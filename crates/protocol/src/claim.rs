@@ -2,8 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::canonical::Record as _;
-use crate::{Hash, Id, canonical, web};
+use crate::{
+    Hash, Id,
+    canonical::{self, Record as _},
+    vote::Verdict,
+    web,
+};
 
 #[doc(hidden)]
 pub const DEFAULT_CRITERIA: &str = "Judge the statement exactly as it is worded, on what was known \
@@ -176,4 +180,51 @@ pub struct Docket {
     pub min_sites: u8,
     pub search_provider: String,
     pub evidence_cutoff_ms: u64,
+}
+
+coded_enum!(
+    /// How far a claim has got, over all its attempts.
+    #[non_exhaustive]
+    ClaimState {
+        /// It was accepted, and is not on the ledger yet.
+        Queued = 0 "QUEUED",
+        /// It waits for its jury, or for a proposal.
+        Open = 1 "OPEN",
+        /// A bonded proposal stands unless it is challenged in time.
+        Proposed = 2 "PROPOSED",
+        /// It was certified as true.
+        Yes = 3 "YES",
+        /// It was certified as false.
+        No = 4 "NO",
+        /// It was certified as neither.
+        Unresolved = 5 "UNRESOLVED",
+        /// It ended with no certificate.
+        GaveUp = 6 "GAVE_UP",
+        /// It was taken back.
+        Cancelled = 7 "CANCELLED",
+        /// It waited too long in the queue, and never reached the ledger.
+        Expired = 8 "EXPIRED",
+    }
+);
+
+impl ClaimState {
+    /// Whether it can no longer change.
+    pub fn is_final(self) -> bool {
+        !matches!(self, Self::Queued | Self::Open | Self::Proposed)
+    }
+
+    /// The certified result, if there is one.
+    pub fn result(self) -> Option<Verdict> {
+        Verdict::ALL.iter().copied().find(|verdict| Self::from(*verdict) == self)
+    }
+}
+
+impl From<Verdict> for ClaimState {
+    fn from(verdict: Verdict) -> Self {
+        match verdict {
+            Verdict::Yes => Self::Yes,
+            Verdict::No => Self::No,
+            Verdict::Unresolved => Self::Unresolved,
+        }
+    }
 }

@@ -180,6 +180,12 @@ impl From<openverdict_engine::Error> for ApiError {
     }
 }
 
+impl From<openverdict_record::Error> for ApiError {
+    fn from(error: openverdict_record::Error) -> Self {
+        openverdict_engine::Error::from(error).into()
+    }
+}
+
 impl From<openverdict_service::Error> for ApiError {
     fn from(error: openverdict_service::Error) -> Self {
         use openverdict_service::Error::{Denied, Engine, Invalid};

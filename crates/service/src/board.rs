@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use openverdict_database::{Param, Tx, params};
-use openverdict_protocol::{Hash, Id, rules::Stage, vote::Verdict};
+use openverdict_protocol::{Hash, Id, claim::ClaimState, rules::Stage};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Service};
@@ -17,7 +17,7 @@ const SCAN: u64 = 1_000;
 /// Every part that is given must match.
 #[derive(Clone, Debug)]
 pub struct Query {
-    pub state: Option<State>,
+    pub state: Option<ClaimState>,
     pub stage: Option<Stage>,
     /// Whole words of the statement, in any case and order.
     pub text: Option<String>,
@@ -54,57 +54,11 @@ pub struct Row {
     pub content_hash: Hash,
     pub is_optimistic: bool,
     pub stage: Stage,
-    pub state: State,
+    pub state: ClaimState,
     pub truth_score_bps: Option<u16>,
     pub not_before_ms: Option<u64>,
     pub opened_at_ms: u64,
     pub updated_at_ms: u64,
-}
-
-/// As [`Verification::state`](openverdict_protocol::rules::Verification::state) words it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
-pub enum State {
-    Open,
-    Proposed,
-    Yes,
-    No,
-    Unresolved,
-    GaveUp,
-    Cancelled,
-}
-
-impl State {
-    pub const ALL: [Self; 7] = {
-        use State::*;
-        [Open, Proposed, Yes, No, Unresolved, GaveUp, Cancelled]
-    };
-
-    pub fn as_str(self) -> &'static str {
-        match self {
-            Self::Open => "OPEN",
-            Self::Proposed => "PROPOSED",
-            Self::Yes => "YES",
-            Self::No => "NO",
-            Self::Unresolved => "UNRESOLVED",
-            Self::GaveUp => "GAVE_UP",
-            Self::Cancelled => "CANCELLED",
-        }
-    }
-
-    pub fn is_final(self) -> bool {
-        !matches!(self, Self::Open | Self::Proposed)
-    }
-}
-
-impl From<Verdict> for State {
-    fn from(verdict: Verdict) -> Self {
-        match verdict {
-            Verdict::Yes => Self::Yes,
-            Verdict::No => Self::No,
-            Verdict::Unresolved => Self::Unresolved,
-        }
-    }
 }
 
 impl Service {
@@ -205,7 +159,7 @@ fn terms(row: &Row) -> BTreeSet<String> {
 }
 
 /// No word holds a colon, so none can pass for one of these.
-fn facets(state: Option<State>, stage: Option<Stage>, hash: Option<Hash>) -> Vec<String> {
+fn facets(state: Option<ClaimState>, stage: Option<Stage>, hash: Option<Hash>) -> Vec<String> {
     let state = state.map(|state| format!("state:{}", state.as_str()));
     let stage = stage.map(|stage| format!("stage:{stage}"));
     [state, stage, hash.map(|hash| format!("content:{hash}"))].into_iter().flatten().collect()

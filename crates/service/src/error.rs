@@ -74,6 +74,6 @@ through_engine!(
     openverdict_database::Error,
     openverdict_ledger::Error,
     openverdict_protocol::canonical::ReadError,
-    openverdict_protocol::seal::OpenError,
+    openverdict_record::Error,
     serde_json::Error
 );

@@ -17,7 +17,7 @@ mod tables;
 mod webhooks;
 mod work;
 
-pub use board::{MAX_PAGE, MAX_WORDS, Page, Query, Row, State};
+pub use board::{MAX_PAGE, MAX_WORDS, Page, Query, Row};
 pub use bonds::Bond;
 pub use error::{Denied, Error};
 pub use feed::FeedEvent;

@@ -5,6 +5,8 @@ use std::sync::{Arc, atomic::AtomicU64};
 use openverdict_database::Database;
 use openverdict_engine::{Engine, Stores, Weather};
 use openverdict_ledger::EmbeddedLedger;
+use openverdict_protocol::Id;
+use openverdict_record::{Export, Reader};
 use openverdict_sources::Crawler;
 use tokio::{sync::Notify, task::JoinSet};
 use tokio_util::sync::CancellationToken;
@@ -75,6 +77,16 @@ impl Service {
             metrics: Arc::default(),
             shared: Arc::new(shared),
         })
+    }
+
+    /// For the blobs of one answer.
+    pub fn reader(&self) -> Reader<'_> {
+        Reader::new(self.stores.archive.as_ref())
+    }
+
+    /// The claim's case file as it stands.
+    pub async fn export(&self, id: Id) -> Result<Export, Error> {
+        Ok(openverdict_record::export(&*self.stores.ledger, &*self.stores.archive, id).await?)
     }
 
     /// The last report that any worker made, however old.

@@ -15,6 +15,7 @@ use openverdict_protocol::{
     time::Clock,
     vote::{Outcome, Verdict},
 };
+use openverdict_record::Export;
 
 use crate::{Networks, STATEMENT, ScriptedJury, ScriptedSources, TokioClock, bridge::SharedClock};
 
@@ -145,8 +146,8 @@ impl Court {
     pub async fn trial(&self, id: Id) -> Trial {
         let Stores { ledger, archive, .. } = &self.stores;
         let verification = ledger.verification(id).await.expect("it was launched");
-        let own = openverdict_engine::export(ledger.as_ref(), archive.as_ref(), id).await;
-        let own = own.expect("it exports");
+        let own = openverdict_record::export(ledger.as_ref(), archive.as_ref(), id).await;
+        let own = own.and_then(Export::whole).expect("it exports").case_file;
         let (case_file, on_sui) = match self.networks.as_ref().map(|it| it.gather(id)) {
             Some((gathered, on_sui)) => {
                 let is_open = verification.conclusion.is_none();

@@ -90,8 +90,8 @@ impl Networks {
             let reader = reader.expect("the court reads");
             let excerpt = reader.excerpt(id).await.expect("it was launched");
             let aggregator = Aggregator::new(self.walrus.url(), excerpt.quilts());
-            let remains = openverdict_engine::export_remains(&reader, &aggregator, id).await;
-            (remains.expect("it exports").case_file, excerpt)
+            let export = openverdict_record::export(&reader, &aggregator, id).await;
+            (export.expect("it exports").case_file, excerpt)
         })
     }
 }

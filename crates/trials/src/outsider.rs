@@ -1,6 +1,10 @@
 //! Independent seats in a [`Court`], each with stores of its own.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use futures::future::join_all;
 use openverdict_archive::Archive;
@@ -8,9 +12,10 @@ use openverdict_database::Database;
 use openverdict_engine::{Engine, IndependentSeat, Keys, Options, Patience, Stores};
 use openverdict_ledger::Ledger;
 use openverdict_protocol::{
-    Hash, Id,
-    juror::{FailureStatus, Role},
+    Hash, Id, canonical,
+    juror::{Bundle, FailureStatus, Role},
     rules::{ClaimAction, Command, MIN_STAKE, RegistryChange, SeatAction, SeatBook, Signed},
+    seal::Sealed,
 };
 
 use crate::{
@@ -82,6 +87,20 @@ impl Outsider {
             // On Sui its refusal would undo the failure too.
             SeatAction::Commit { .. } => None,
             other => Some(other),
+        })
+    }
+
+    /// It publishes each run as `edit` leaves it, and still commits to the run that it made.
+    pub fn swapping_runs(self, edit: fn(&mut Bundle)) -> Self {
+        let (inner, keys) = (self.archive.clone(), self.own.keys.clone());
+        let swap = Arc::new(RunSwap { inner, keys, edit, hashes: Default::default() });
+        Self { archive: swap.clone(), ..self }.editing(move |mut action| {
+            if let SeatAction::Approve { sealed_hash: hash, .. }
+            | SeatAction::Reveal { output_hash: hash, .. } = &mut action
+            {
+                *hash = swap.hashes.lock().unwrap().get(hash).copied().unwrap_or(*hash);
+            }
+            Some(action)
         })
     }
 
@@ -204,4 +223,37 @@ async fn retire_own_seats(stores: &Stores, models: &[(&str, &str)]) {
         })
         .await;
     retired.expect("the admin may retire seats");
+}
+
+/// Stores an edited run in the place of each sealed one.
+struct RunSwap {
+    inner: Arc<dyn Archive>,
+    keys: Keys,
+    edit: fn(&mut Bundle),
+    /// What to sign in the place of each hash that the honest code comes up with.
+    hashes: Mutex<BTreeMap<Hash, Hash>>,
+}
+
+#[async_trait::async_trait]
+impl Archive for RunSwap {
+    async fn put(&self, blobs: &[&[u8]]) -> Result<(), openverdict_archive::Error> {
+        for blob in blobs {
+            let Ok(sealed) = canonical::read::<Sealed>(blob) else { continue };
+            let key = self.keys.run(sealed.run_id);
+            let mut run: Bundle = canonical::read(&sealed.open(&key).unwrap()).unwrap();
+            let committed = canonical::hash(&run.validated_output);
+            (self.edit)(&mut run);
+            let swapped = Sealed::new(sealed.run_id, canonical::to_string(&run).as_bytes(), &key);
+            self.hashes.lock().unwrap().extend([
+                (Hash::of(blob), canonical::hash(&swapped)),
+                (canonical::hash(&run.validated_output), committed),
+            ]);
+            self.inner.put(&[canonical::to_string(&swapped).as_bytes()]).await?;
+        }
+        self.inner.put(blobs).await
+    }
+
+    async fn get(&self, hash: Hash) -> Result<Vec<u8>, openverdict_archive::Error> {
+        self.inner.get(hash).await
+    }
 }

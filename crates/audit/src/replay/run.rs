@@ -1,8 +1,8 @@
 //! One sealed run: whether it opens, and whether its hashes tie it to the ledger and the manifest.
 
 use openverdict_protocol::{
-    Hash, canonical,
-    juror::{Assignment, Bundle, Speaker, no_tools_hash},
+    canonical,
+    juror::{Assignment, Bundle, RunHash, Speaker},
     rules::{Approval, Revealed, Seat},
     seal::Sealed,
     vote::Phase,
@@ -84,17 +84,18 @@ impl Auditor<'_> {
             &record.evidence_root,
         );
 
-        let output_hash = canonical::hash(output);
-        let transcript_hash =
-            bundle.transcript.as_ref().map_or_else(no_tools_hash, canonical::hash);
         checks.same(C3, "the revealed vote", &output.vote(), &revealed.vote);
-        checks.same(R4, "the input hash", &canonical::hash(&bundle.input), &record.input_hash);
-        checks.same(R5, "the output hash", &output_hash, &record.output_hash);
-        checks.same(R5, "the revealed output hash", &output_hash, &revealed.output_hash);
-        checks.same(R6, "the transcript hash", &transcript_hash, &record.tool_transcript_hash);
-        let run_hash: Hash = record.hash();
-        checks.same(R13, "the run hash", &run_hash, &bundle.run_hash);
-        checks.same(R16, "the approved run hash", &run_hash, &approval.run_hash);
+        for (hash, computed, recorded) in bundle.hashes(approval, revealed) {
+            let (id, name) = match hash {
+                RunHash::Input => (R4, "the input hash"),
+                RunHash::Output => (R5, "the output hash"),
+                RunHash::RevealedOutput => (R5, "the revealed output hash"),
+                RunHash::Transcript => (R6, "the transcript hash"),
+                RunHash::Run => (R13, "the run hash"),
+                RunHash::ApprovedRun => (R16, "the approved run hash"),
+            };
+            checks.same(id, name, &computed, &recorded);
+        }
         checks.require(
             P9,
             has_own_clock || record.completed_at_ms <= approval.at_ms,

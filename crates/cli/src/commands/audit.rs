@@ -102,7 +102,7 @@ fn print(report: &Report, voided: &[Recovery], verbose: bool, online: bool) {
 fn describe(case: &Case, status: Status) {
     let verification = &case.verification;
     let lead = if status == Status::Verified { "Outcome" } else { "Claimed" };
-    let mut facts = vec![verification.state().to_owned()];
+    let mut facts = vec![verification.state().to_string()];
     if let Some(certificate) = verification.certificate() {
         let score = certificate.truth_score_bps.map(show::out_of_100);
         facts.extend(score.map(|score| format!("Truth Score {score}")));

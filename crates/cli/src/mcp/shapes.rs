@@ -1,7 +1,7 @@
 //! What the tools take and give. The comments here are the schemas' descriptions.
 
 use openverdict_audit::{CheckStatus, Report};
-use openverdict_protocol::Id;
+use openverdict_protocol::{Id, claim::ClaimState};
 use rmcp::schemars::{self, JsonSchema, Schema, transform::transform_subschemas};
 use serde::{Deserialize, Serialize};
 
@@ -157,11 +157,10 @@ struct Problem {
 
 impl Standing {
     pub(super) fn of(id: Id, summary: &Summary, ledger_is_trusted: bool) -> Self {
-        let state = summary.state.unwrap_or("NOT_LAUNCHED");
         Self {
             claim_id: id.to_string(),
-            finished: !["QUEUED", "OPEN", "PROPOSED"].contains(&state),
-            state,
+            finished: summary.state.is_none_or(ClaimState::is_final),
+            state: summary.state.map_or("NOT_LAUNCHED", ClaimState::as_str),
             result: summary.result.map(|result| result.as_str()),
             truth_score_bps: summary.truth_score_bps,
             rounds: summary.rounds,

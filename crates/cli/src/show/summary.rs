@@ -5,9 +5,10 @@ use std::{collections::BTreeSet, path::Path};
 use openverdict_audit::{Basis, Case, SeatRecord, Why};
 use openverdict_protocol::{
     Id, PublicKey,
+    claim::ClaimState,
     corpus::{PROVIDER, UnreadFile},
     evidence::Omission,
-    juror::{Citation, Ending, Role, StepResult},
+    juror::{Bundle, Citation, Ending, Role, StepResult},
     rules::{Certificate, Challenge, Conclusion, Payout, Proposal, Service},
     slice::Location,
     time,
@@ -34,7 +35,7 @@ pub(crate) struct Summary {
     pub(crate) ledger_key: PublicKey,
     #[serde(skip)]
     pub(crate) is_on_sui: bool,
-    pub(crate) state: Option<&'static str>,
+    pub(crate) state: Option<ClaimState>,
     /// Why there is no certificate.
     pub(crate) reason: Option<String>,
     pub(crate) certificate: Option<Certificate>,
@@ -127,7 +128,7 @@ impl Summary {
     /// A claim that has been accepted, and is not on the ledger yet.
     pub(crate) fn queued(id: Id, ledger_key: PublicKey) -> Self {
         let waiting = Self::unlaunched(ledger_key, "it waits in the queue".into());
-        Self { claim_id: Some(id), state: Some("QUEUED"), ..waiting }
+        Self { claim_id: Some(id), state: Some(ClaimState::Queued), ..waiting }
     }
 
     /// For a claim that a running process carries on, so that nobody is told to do that.
@@ -212,14 +213,13 @@ impl SeatVote {
     fn of(round: Phase, number: usize, record: &SeatRecord) -> Option<Self> {
         let (vote, profile) = (record.seat.revealed?.vote, &record.seat.agent.profile);
         let output = record.bundle().map(|bundle| &bundle.validated_output);
-        let citations = output.into_iter().flat_map(|output| output.citations());
-        let checked = record.transcript().into_iter().flat_map(|transcript| &transcript.citations);
-        let quotes = citations.zip(checked).filter(|(citation, _)| !citation.quote.is_empty());
-        let quotes = quotes.map(|(citation, checked)| Quote {
-            citation: citation.clone(),
-            location: checked.location.clone(),
-            copy_of: checked.copy_of.clone(),
-        });
+        let cited = record.bundle().into_iter().flat_map(Bundle::citations);
+        let quotes =
+            cited.filter(|(cited, _)| !cited.quote.is_empty()).map(|(citation, checked)| Quote {
+                citation: citation.clone(),
+                location: checked.location.clone(),
+                copy_of: checked.copy_of.clone(),
+            });
         Some(Self {
             round,
             seat: number,

@@ -2,6 +2,7 @@
 
 use openverdict_protocol::{
     Id, PublicKey,
+    claim::ClaimState,
     rules::{Certificate, in_sui},
     vote::{Outcome, Phase, Verdict, Vote},
 };
@@ -94,7 +95,10 @@ fn headline(summary: &Summary) {
         Some(Verdict::No) => Tone::Bad,
         _ => Tone::Doubtful,
     };
-    let result = summary.state.filter(|state| *state != "GAVE_UP").unwrap_or("NO CERTIFICATE");
+    let result = summary
+        .state
+        .filter(|state| *state != ClaimState::GaveUp)
+        .map_or("NO CERTIFICATE", ClaimState::as_str);
     match &summary.statement {
         Some(statement) => terminal::line(tone, &format!("{result}: {statement}")),
         None => terminal::line(tone, result),

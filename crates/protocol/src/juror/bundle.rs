@@ -2,8 +2,16 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, Observation, Output, PromptSpec, Request, ToolPolicy, Transcript};
-use crate::{Hash, Id, versions::Versions, vote::Phase};
+use super::{
+    CheckedCitation, Citation, Failure, Observation, Output, PromptSpec, Request, ToolPolicy,
+    Transcript,
+};
+use crate::{
+    Hash, Id, canonical,
+    rules::{Approval, Revealed},
+    versions::Versions,
+    vote::Phase,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
@@ -91,6 +99,39 @@ impl RunRecord {
             hashes.map(|hash| &hash.0[..]),
             [self.requested_at_ms, self.completed_at_ms],
         ))
+    }
+}
+
+/// One of the hashes that tie a run to its seat's approval and reveal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum RunHash {
+    Input,
+    Output,
+    RevealedOutput,
+    Transcript,
+    Run,
+    ApprovedRun,
+}
+
+impl Bundle {
+    /// Each hash as the run's contents give it, and then as it is recorded.
+    pub fn hashes(&self, approval: &Approval, revealed: &Revealed) -> [(RunHash, Hash, Hash); 6] {
+        let (output, run) = (canonical::hash(&self.validated_output), self.audit.hash());
+        let transcript = self.transcript.as_ref().map_or_else(no_tools_hash, canonical::hash);
+        [
+            (RunHash::Input, canonical::hash(&self.input), self.audit.input_hash),
+            (RunHash::Output, output, self.audit.output_hash),
+            (RunHash::RevealedOutput, output, revealed.output_hash),
+            (RunHash::Transcript, transcript, self.audit.tool_transcript_hash),
+            (RunHash::Run, run, self.run_hash),
+            (RunHash::ApprovedRun, run, approval.run_hash),
+        ]
+    }
+
+    /// Each citation of the ballot, with where its quote was found.
+    pub fn citations(&self) -> impl Iterator<Item = (&Citation, &CheckedCitation)> {
+        let checked = self.transcript.iter().flat_map(|transcript| &transcript.citations);
+        self.validated_output.citations().iter().zip(checked)
     }
 }
 

@@ -24,7 +24,7 @@ mod transcript;
 pub use action::{
     Action, ErrorCode, Intent, OpenedSlice, PageResult, SearchResult, Section, ToolResult,
 };
-pub use bundle::{Bundle, Ending, FailureRecord, RunRecord, no_tools_hash};
+pub use bundle::{Bundle, Ending, FailureRecord, RunHash, RunRecord, no_tools_hash};
 pub use call::{
     Answer, Call, Failure, FailureStatus, Hit, Message, Observation, Reading, Request, Seen,
     Speaker, Try,

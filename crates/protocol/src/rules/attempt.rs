@@ -272,3 +272,24 @@ impl Attempt {
         self.committee.as_ref().map_or(&[], |committee| &committee.reserves)
     }
 }
+
+/// A seat in one round of one attempt.
+#[derive(Clone, Copy)]
+pub struct SeatRun<'a> {
+    pub attempt: &'a Attempt,
+    pub phase: Phase,
+    pub seat: &'a Seat,
+    pub run_id: Id,
+}
+
+impl Attempt {
+    /// Round one's, and then round two's.
+    pub fn runs(&self) -> impl Iterator<Item = SeatRun<'_>> {
+        self.rounds.iter().flat_map(move |Round { phase, seats, .. }| {
+            seats.iter().map(move |seat| {
+                let run_id = crate::juror::run_id(self.claim_id, seat.id, *phase);
+                SeatRun { attempt: self, phase: *phase, seat, run_id }
+            })
+        })
+    }
+}

@@ -1,11 +1,12 @@
 //! How a verification ends. Every end empties its vaults into payout tickets.
 
 use super::{
-    Context, Event, MAX_ATTEMPTS, RELAUNCH_WINDOW_MS, Refusal, Stage, Verification, attempt::Act,
-    money, require,
+    Context, Event, MAX_ATTEMPTS, RELAUNCH_WINDOW_MS, Refusal, SeatRun, Stage, Verification,
+    attempt::Act, money, require,
 };
 use crate::{
     Certificate,
+    claim::ClaimState,
     vote::{self, Verdict},
 };
 
@@ -38,14 +39,18 @@ impl Verification {
         }
     }
 
-    /// `YES`, `NO`, `UNRESOLVED`, `GAVE_UP`, `CANCELLED`, `PROPOSED` or `OPEN`.
-    pub fn state(&self) -> &'static str {
+    /// Those of every attempt.
+    pub fn runs(&self) -> impl Iterator<Item = SeatRun<'_>> {
+        self.attempts.iter().flat_map(super::Attempt::runs)
+    }
+
+    pub fn state(&self) -> ClaimState {
         match &self.conclusion {
-            Some(Conclusion::Certified(certificate)) => certificate.result.as_str(),
-            Some(Conclusion::GaveUp(_)) => "GAVE_UP",
-            Some(Conclusion::Cancelled) => "CANCELLED",
-            None if self.attempt().stage == Stage::Proposed => "PROPOSED",
-            None => "OPEN",
+            Some(Conclusion::Certified(certificate)) => certificate.result.into(),
+            Some(Conclusion::GaveUp(_)) => ClaimState::GaveUp,
+            Some(Conclusion::Cancelled) => ClaimState::Cancelled,
+            None if self.attempt().stage == Stage::Proposed => ClaimState::Proposed,
+            None => ClaimState::Open,
         }
     }
 

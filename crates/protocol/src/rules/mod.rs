@@ -26,7 +26,7 @@ mod terms;
 mod verification;
 mod voting;
 
-pub use attempt::{Attempt, Frozen, Stage, Void, VoidReason};
+pub use attempt::{Attempt, Frozen, SeatRun, Stage, Void, VoidReason};
 pub use bank::{Account, Bank, MAX_FAUCET, SeatBook};
 pub use command::{
     BankAction, ClaimAction, Command, Message, RegistryChange, Rules, SeatAction, Signed,

@@ -3,12 +3,12 @@
 use openverdict_protocol::{
     Hash, Id,
     juror::RunRecord,
-    rules::{Attempt, Certificate, Seat},
+    rules::{Attempt, Certificate, Seat, SeatRun},
 };
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{jury::EvidenceRoot, outcome::Certified, record::Sitting};
+use super::{jury::EvidenceRoot, outcome::Certified};
 use crate::schema::Hex32;
 
 /// An index. The case file is what an audit takes.
@@ -122,7 +122,7 @@ impl AuditBundle {
             certificate: certificate.map(Certified::of),
             ..Self::empty(attempt.claim_id)
         };
-        for Sitting { phase, seat, run_id, .. } in Sitting::all(attempt) {
+        for SeatRun { phase, seat, run_id, .. } in attempt.runs() {
             let approval = seat.approval.map(|it| RunApproval { run_id, run_hash: it.run_hash });
             bundle.run_approvals.extend(approval);
             bundle.commitments.extend(seat.commitment.map(|commitment| Committed {

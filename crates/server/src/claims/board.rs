@@ -1,15 +1,16 @@
 //! The list of claims. It is read from the index alone, so a page costs no replay.
 
 use axum::extract::State;
-use openverdict_protocol::{Hash, Id, rules::Stage};
-use openverdict_service::{self as service, Row};
+use openverdict_protocol::{Hash, Id, claim::ClaimState, rules::Stage, vote::Verdict};
+use openverdict_service as service;
+use openverdict_service::Row;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
     ApiError, App,
     extract::{Json, Query},
-    schema::Hex32,
+    schema::{Hex32, VerdictWord},
 };
 
 const MAX_SEARCH_CHARS: usize = 1_000;
@@ -52,7 +53,8 @@ struct ClaimSummary {
     claim_id: Id,
     mode: u8,
     state: u8,
-    status: &'static str,
+    #[schema(value_type = String)]
+    status: ClaimState,
     statement: String,
     #[schema(value_type = Hex32)]
     content_hash: Hash,
@@ -70,8 +72,8 @@ struct ClaimSummary {
 struct ResultSummary {
     #[schema(value_type = Hex32)]
     claim_id: Id,
-    #[schema(pattern = "^(YES|NO|UNRESOLVED)$")]
-    result: &'static str,
+    #[schema(value_type = VerdictWord)]
+    result: Verdict,
     truth_score_bps: Option<u16>,
 }
 
@@ -91,7 +93,11 @@ pub(super) async fn list(
     query.limit = limit.unwrap_or(query.limit);
     if let Some(word) = state {
         let is_named = |stage: &Stage| stage.as_str() == word || stage.code().to_string() == word;
-        query.state = service::State::ALL.into_iter().find(|state| state.as_str() == word);
+        let is_listed = |state: &_| !matches!(state, ClaimState::Queued | ClaimState::Expired);
+        query.state = ClaimState::ALL
+            .iter()
+            .copied()
+            .find(|state| is_listed(state) && state.as_str() == word);
         query.stage = Stage::ALL.iter().copied().find(is_named).filter(|_| query.state.is_none());
         if query.state.is_none() && query.stage.is_none() {
             return Err(ApiError::invalid("state", "give 0 to 13, or a word such as OPEN or YES"));
@@ -102,10 +108,7 @@ pub(super) async fn list(
 }
 
 fn summary(row: Row) -> ClaimSummary {
-    use service::State::{No, Unresolved, Yes};
-
-    let (claim_id, status) = (row.verification_id, row.state.as_str());
-    let result = ResultSummary { claim_id, result: status, truth_score_bps: row.truth_score_bps };
+    let (claim_id, status, truth_score_bps) = (row.verification_id, row.state, row.truth_score_bps);
     ClaimSummary {
         claim_id,
         mode: 1 + u8::from(row.is_optimistic),
@@ -117,6 +120,6 @@ fn summary(row: Row) -> ClaimSummary {
         not_before_ms: row.not_before_ms,
         opened_at_ms: row.opened_at_ms,
         updated_at_ms: row.updated_at_ms,
-        result: matches!(row.state, Yes | No | Unresolved).then_some(result),
+        result: status.result().map(|result| ResultSummary { claim_id, result, truth_score_bps }),
     }
 }

@@ -7,7 +7,6 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use openverdict_audit::{Check, CheckId, CheckStatus, Status};
-use openverdict_engine::{Stores, export_remains};
 use openverdict_protocol::Id;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -49,9 +48,10 @@ pub(super) async fn case_file(
         Some(kept) => kept,
         None => {
             let verification = app.claim(id).await?;
-            let stores = app.service.stores.clone();
-            let (bytes, is_whole) = app.heavy(export(stores, verification.id)).await?;
-            if is_whole && verification.conclusion.is_some() {
+            let (service, claim) = (app.service.clone(), verification.id);
+            let export = app.heavy(async move { Ok(service.export(claim).await?) }).await?;
+            let bytes = Bytes::from(export.case_file.into_boxed_slice());
+            if export.fault.is_none() && verification.conclusion.is_some() {
                 app.finals.keep(Key::CaseFile(id), bytes.clone());
             }
             bytes
@@ -66,18 +66,10 @@ pub(super) async fn case_file(
 
 impl Recomputed {
     pub(super) async fn of(app: &App, id: Id) -> Result<Self, ApiError> {
-        let stores = app.service.stores.clone();
-        app.heavy(async move {
-            let (bytes, _) = export(stores.clone(), id).await?;
-            let origin = stores.ledger.origin();
-            let mut report =
-                openverdict_audit::audit(&bytes, &[origin.key()]).map_err(ApiError::internal)?;
-            if origin.is_sui() {
-                report.confirm(Ok(&stores.ledger.excerpt(id).await?));
-            }
-            Ok(Self::from_checks(report.status, &report.checks))
-        })
-        .await
+        let service = app.service.clone();
+        let audit = async move { service.export(id).await?.audit().map_err(ApiError::internal) };
+        let report = app.heavy(audit).await?;
+        Ok(Self::from_checks(report.status, &report.checks))
     }
 
     pub(super) fn is_verified(&self) -> bool {
@@ -99,10 +91,4 @@ impl Recomputed {
             issues: checks.iter().filter(|it| it.status > CheckStatus::Pass).map(issue).collect(),
         }
     }
-}
-
-/// Also says whether every one of the operator's blobs was there.
-pub(crate) async fn export(stores: Stores, id: Id) -> Result<(Bytes, bool), ApiError> {
-    let remains = export_remains(stores.ledger.as_ref(), stores.archive.as_ref(), id).await?;
-    Ok((remains.case_file.into_boxed_slice().into(), remains.lack.is_none()))
 }

@@ -1,39 +1,29 @@
 //! A debate's turns: from its frozen transcript, or before the freeze from the feed.
 
-use openverdict_protocol::{
-    Hash, Id,
-    evidence::EvidenceManifest,
-    rules::Attempt,
-    vote::{Outcome, quorum},
-};
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use openverdict_protocol::{Id, debate, rules::Attempt, vote::quorum};
+use openverdict_record::Reader;
 use utoipa::ToSchema;
 
-use super::record::Reader;
 use crate::{
     ApiError, App,
     schema::{Hex32, OutcomeWord},
 };
 
-/// `T` is the API's turn or the protocol's, which have the same JSON.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Debate<T> {
+#[derive(Default)]
+pub(crate) struct Debate {
     pub(crate) converged_after_exchange: Option<u8>,
-    pub(crate) turns: Vec<T>,
+    pub(crate) turns: Vec<debate::Turn>,
 }
 
 /// A skipped turn has `failureStatus`, and a spoken one the fields after it.
-#[derive(Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it only describes the protocol's type")]
+#[schema(rename_all = "camelCase")]
 pub(super) struct Turn {
     /// The attempt's.
-    #[schema(value_type = Hex32)]
-    claim_id: Id,
-    #[schema(value_type = Hex32)]
-    jury_seat_id: Id,
-    #[schema(value_type = Hex32)]
-    agent_profile_id: Id,
+    claim_id: Hex32,
+    jury_seat_id: Hex32,
+    agent_profile_id: Hex32,
     model_id: String,
     seat_number: u8,
     ordinal: u32,
@@ -41,57 +31,43 @@ pub(super) struct Turn {
     #[schema(pattern = "^(SPOKEN|SKIPPED)$")]
     status: String,
     argument: String,
-    #[serde(default)]
+    #[schema(required = false)]
     citations: Vec<String>,
     at_ms: u64,
     /// The blob with the turn's request and reply.
-    #[schema(value_type = Hex32)]
-    proof_hash: Hash,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    proof_hash: Hex32,
     failure_status: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     answering: Option<u8>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     their_point: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     analysis: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     question: Option<TurnQuestion>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     position: Option<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<OutcomeWord>)]
-    stance: Option<Outcome>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    stance: Option<OutcomeWord>,
     confidence_bps: Option<u16>,
 }
 
-#[derive(Serialize, Deserialize, ToSchema)]
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it only describes the protocol's type")]
 struct TurnQuestion {
     seat: u8,
     text: String,
 }
 
-impl<T> Default for Debate<T> {
-    fn default() -> Self {
-        Self { converged_after_exchange: None, turns: Vec::new() }
-    }
-}
-
-impl<T: DeserializeOwned> Debate<T> {
+impl Debate {
     pub(crate) async fn read(
         app: &App,
         reader: &mut Reader<'_>,
         id: Id,
         attempt: &Attempt,
     ) -> Result<Self, ApiError> {
-        if let Some(frozen) = attempt.evidence.get(1) {
-            let manifest: Option<EvidenceManifest> =
-                reader.optional(Some(frozen.manifest_hash)).await?;
-            let transcript =
-                manifest.into_iter().flat_map(|it| it.items).find(|item| item.is_debate());
-            let hash = transcript.map(|item| item.source.canonical_hash);
-            return Ok(reader.optional(hash).await?.unwrap_or_default());
+        if attempt.evidence.len() > 1 {
+            let Some(evidence) = reader.evidence(attempt).await? else {
+                return Ok(Self::default());
+            };
+            return Ok(reader.debate(&evidence).await?.map_or_else(Self::default, |frozen| Self {
+                converged_after_exchange: frozen.converged_after_exchange,
+                turns: frozen.turns,
+            }));
         }
         let votes = attempt.rounds.first().and_then(|round| round.votes());
         if votes.is_none_or(|votes| quorum(&votes).is_some()) {

@@ -2,16 +2,16 @@
 
 use openverdict_protocol::{
     Hash, Id,
-    juror::{Failure, Role},
+    juror::Role,
     rules::{
-        Attempt, Conclusion, Conduct, GiveUpReason, MAX_ATTEMPTS, Round, Seat, Verification,
-        VoidReason,
+        Attempt, Conclusion, Conduct, GiveUpReason, MAX_ATTEMPTS, Round, Seat, SeatRun,
+        Verification, VoidReason,
     },
 };
+use openverdict_record::Reader;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::record::{Reader, Sitting};
 use crate::{
     ApiError,
     schema::{ConductWord, GiveUpWord, Hex32, Mist, RoleWord, VoidWord},
@@ -136,7 +136,7 @@ pub(super) struct EvidenceRoot {
 }
 
 impl Commitment {
-    pub(super) fn of(Sitting { phase, seat, run_id, .. }: Sitting) -> Self {
+    pub(super) fn of(SeatRun { phase, seat, run_id, .. }: SeatRun) -> Self {
         let (profile, vote) = (&seat.agent.profile, seat.revealed.map(|revealed| revealed.vote));
         Self {
             jury_seat_id: seat.id,
@@ -201,17 +201,16 @@ impl AttemptChain {
             None if attempt.void.is_some() => (AttemptStatus::Voided, None),
             None => (AttemptStatus::Active, None),
         };
-        let failure: Option<Failure> =
-            reader.optional(attempt.void.and_then(|void| void.record_hash)).await?;
+        let failure = reader.failure(attempt).await?;
         let void = attempt.void.map(|void| {
-            let failed = Sitting::all(attempt).find(|it| Some(it.seat.id) == void.jury_seat_id);
+            let failed = attempt.runs().find(|it| Some(it.seat.id) == void.jury_seat_id);
             Voided {
                 reason: void.reason,
                 at_ms: void.at_ms,
                 seat_id: void.jury_seat_id,
                 model_id: failed.map(|it| it.seat.agent.profile.model_id.clone()),
                 phase: failed.map(|it| it.phase as u8),
-                message: failure.map(|failure| failure.message),
+                message: failure.map(|record| record.failure.message),
             }
         });
         let previous = |earlier: &Attempt| PreviousAttempt {

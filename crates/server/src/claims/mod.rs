@@ -8,23 +8,22 @@ mod debate;
 mod events;
 mod finals;
 mod jury;
+mod lookup;
 mod outcome;
 mod proof;
 mod queue;
-mod record;
 mod report;
 pub(crate) mod submit;
 mod view;
 
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-pub(crate) use self::{bonded::PUBLIC_TERMS, finals::Finals, record::Sitting};
+pub(crate) use self::{bonded::PUBLIC_TERMS, finals::Finals};
 pub(crate) use self::{
-    case::export,
     debate::Debate,
     finals::Key,
+    lookup::{attempt_of, run_of},
     queue::is_dropped,
-    record::{Reader, attempt_of},
 };
 use crate::App;
 

@@ -6,10 +6,10 @@ use openverdict_protocol::{
     rules::{Attempt, Certificate, Payout, PayoutReason, Terms, Verification},
     vote::Verdict,
 };
+use openverdict_record::Reader;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::record::Reader;
 use crate::{
     ApiError,
     schema::{Hex32, Mist, PayoutWord, VerdictWord},
@@ -106,8 +106,7 @@ impl Why {
         }
         let mut research: Vec<Bundle> = Vec::new();
         for seat in attempt.rounds.first().map_or(&[][..], |round| &round.seats) {
-            let sealed = reader.sealed(seat).await?;
-            research.extend(reader.open(seat, sealed.as_ref()));
+            research.extend(reader.run(seat).await?);
         }
         let why = openverdict_audit::Why::of(verification, &Vec::from_iter(&research));
         Ok(why.map(|it| Self { code: it.code, text: it.text }))

@@ -4,6 +4,7 @@ use axum::extract::State;
 use openverdict_protocol::{
     Hash, Id, RunKey,
     juror::{Answer, Bundle, FailureRecord, Seen},
+    rules::SeatRun,
     seal::Sealed,
     vote::Outcome,
 };
@@ -13,7 +14,7 @@ use utoipa::ToSchema;
 
 use super::{
     finals::{Key, Rendered},
-    record::{Reader, Sitting},
+    run_of,
     view::Deadlines,
 };
 use crate::{
@@ -57,7 +58,7 @@ struct RunProof {
     sealed: Option<Sealed>,
     revealed: bool,
     reveal: Option<RevealedVote>,
-    /// What `sealed` opens to.
+    /// What `sealed` opens to. It stays null if that is not the run that the seat committed to.
     #[schema(value_type = Option<Object>)]
     bundle: Option<Bundle>,
     /// The record of a run that voided its attempt, as in a case file.
@@ -106,10 +107,10 @@ pub(super) async fn proof(
         return Ok(Rendered(kept));
     }
     let verification = app.claim(id).await?;
-    let Sitting { attempt, phase, seat, run_id } = Sitting::of_run(&verification, run)?;
-    let mut reader = Reader::new(&app);
+    let SeatRun { attempt, phase, seat, run_id } = run_of(&verification, run)?;
+    let mut reader = app.service.reader();
     let sealed = reader.sealed(seat).await?;
-    let bundle: Option<Bundle> = reader.open(seat, sealed.as_ref());
+    let bundle = reader.run(seat).await?;
     let own_void = attempt.void.filter(|void| void.jury_seat_id == Some(seat.id));
     let proof = RunProof {
         run_id,
@@ -135,9 +136,9 @@ pub(super) async fn proof(
             late: revealed.late,
         }),
         bundle,
-        failure: reader.optional(own_void.and_then(|void| void.record_hash)).await?,
+        failure: reader.record(own_void.and_then(|void| void.record_hash)).await?,
     };
-    Ok(app.finals.render(key, &proof, verification.conclusion.is_some() && reader.is_whole))
+    Ok(app.finals.render(key, &proof, verification.conclusion.is_some() && reader.is_whole()))
 }
 
 impl GatewayIds {

@@ -1,7 +1,7 @@
 //! A submission between its acceptance and the ledger.
 
 use axum::extract::State;
-use openverdict_protocol::{Id, time::iso};
+use openverdict_protocol::{Id, claim::ClaimState, time::iso};
 use openverdict_service::{Queued, Status};
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -61,10 +61,10 @@ pub(crate) fn is_dropped(queued: &Queued) -> bool {
 }
 
 /// For a claim that the ledger did not have a moment ago.
-pub(super) fn standing(queued: &Queued) -> &'static str {
+pub(super) fn queued_state(queued: &Queued) -> ClaimState {
     match queued.status {
-        Status::Queued | Status::Launched => "QUEUED",
-        Status::Expired => "EXPIRED",
-        Status::Cancelled => "CANCELLED",
+        Status::Queued | Status::Launched => ClaimState::Queued,
+        Status::Expired => ClaimState::Expired,
+        Status::Cancelled => ClaimState::Cancelled,
     }
 }

@@ -4,21 +4,22 @@ use axum::extract::State;
 use openverdict_protocol::{
     Hash, Id, PublicKey,
     claim::Submission,
-    evidence::{EvidenceManifest, Item},
-    juror::{Assessment, Role, RunRecord, Transcript},
-    rules::{Attempt, Verification},
+    evidence::Item,
+    juror::{Assessment, Bundle, Role},
+    rules::{Attempt, SeatRun, Verification},
     slice::Location,
     vote::Outcome,
 };
+use openverdict_record::Reader;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
     audit_bundle::AuditBundle,
     finals::{Key, Rendered},
+    lookup::attempt_of,
     outcome::Why,
-    queue::{is_dropped, standing},
-    record::{Reader, Sitting, attempt_of},
+    queue::{is_dropped, queued_state},
 };
 use crate::{
     ApiError, App,
@@ -77,7 +78,8 @@ struct FinalVote {
     valid: bool,
 }
 
-/// The vote is the ledger's. The rest is empty if an independent seat did not publish its run.
+/// The vote is the ledger's. The rest is empty if an independent seat did not publish the run
+/// that it committed to.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 struct Argued {
@@ -152,15 +154,6 @@ struct Evidence {
     content_hash: Hash,
 }
 
-/// The part of a revealed run that a report needs.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Run {
-    validated_output: openverdict_protocol::juror::Output,
-    audit: RunRecord,
-    transcript: Option<Transcript>,
-}
-
 /// A claim's verdict, with each revealed vote of its last round and the reasons for it.
 #[utoipa::path(get, path = "/api/claims/{id}/report", tag = "claims", operation_id = "claim_report",
     params(("id" = Hex32, Path), Which),
@@ -177,17 +170,17 @@ pub(super) async fn report(
     if let Some(kept) = app.finals.get(key) {
         return Ok(Rendered(kept));
     }
-    let mut reader = Reader::new(&app);
+    let mut reader = app.service.reader();
     let Some(verification) = app.find_claim(id).await? else {
         let queued = app.queued(id)?;
-        let label = if is_dropped(&queued) { standing(&queued) } else { "PENDING" };
+        let label = if is_dropped(&queued) { queued_state(&queued).as_str() } else { "PENDING" };
         let report = Report::empty(id, reader.submission(&queued.ticket.terms).await?, label);
         return Ok(app.finals.render(key, &report, false));
     };
     let submission = reader.submission(&verification.terms).await?;
     let attempt = attempt_of(&verification, attempt)?;
     let report = Report::read(&mut reader, &verification, attempt, submission).await?;
-    Ok(app.finals.render(key, &report, verification.conclusion.is_some() && reader.is_whole))
+    Ok(app.finals.render(key, &report, verification.conclusion.is_some() && reader.is_whole()))
 }
 
 impl Report {
@@ -219,13 +212,12 @@ impl Report {
         let label = match (is_latest, &verification.conclusion) {
             (false, _) => "VOIDED",
             (true, None) => "PENDING",
-            (true, Some(_)) => verification.state(),
+            (true, Some(_)) => verification.state().as_str(),
         };
         let certificate = verification.certificate().filter(|_| is_latest);
         let frozen = attempt.evidence.last();
-        let manifest: Option<EvidenceManifest> =
-            reader.optional(frozen.map(|frozen| frozen.manifest_hash)).await?;
-        let unread = reader.unread(certificate, manifest.as_ref()).await?;
+        let manifest = reader.evidence(attempt).await?;
+        let unread = reader.unread(attempt, manifest.as_ref()).await?;
         let unread = unread.into_iter().flat_map(|unread| unread.files);
         let mut report = Self {
             why: Why::read(reader, verification, attempt).await?,
@@ -237,17 +229,14 @@ impl Report {
             ..Self::empty(verification.id, submission, label)
         };
         let last_phase = attempt.rounds.last().map(|round| round.phase);
-        let sittings: Vec<_> = Sitting::all(attempt).collect();
-        for sitting in sittings {
-            if Some(sitting.phase) == last_phase && sitting.seat.revealed.is_some() {
-                let sealed = reader.sealed(sitting.seat).await?;
-                report.add(sitting, reader.open(sitting.seat, sealed.as_ref()));
-            }
+        let last = attempt.runs().filter(|run| Some(run.phase) == last_phase);
+        for run in last.collect::<Vec<_>>() {
+            report.add(run, reader.run(run.seat).await?);
         }
         Ok(report)
     }
 
-    fn add(&mut self, Sitting { seat, run_id, .. }: Sitting, run: Option<Run>) {
+    fn add(&mut self, SeatRun { seat, run_id, .. }: SeatRun, run: Option<Bundle>) {
         let Some(revealed) = seat.revealed else { return };
         let (outcome, confidence_bps) = (revealed.vote.outcome, revealed.vote.confidence_bps);
         let vote = FinalVote { jury_seat_id: seat.id, outcome, confidence_bps, valid: true };
@@ -266,7 +255,16 @@ impl Report {
             public_reasoning_trace: Vec::new(),
             citations: Vec::new(),
         };
-        if let Some(Run { validated_output: output, audit, transcript }) = run {
+        if let Some(run) = run {
+            argued.citations = (run.citations())
+                .map(|(cited, checked)| Quote {
+                    evidence_id: cited.evidence_id.clone(),
+                    url: cited.url.clone(),
+                    quote: cited.quote.clone(),
+                    location: checked.location.clone(),
+                })
+                .collect();
+            let Bundle { validated_output: output, audit, .. } = run;
             self.audit_bundle.add_run(seat, &audit);
             argued.evidence_ids = output.evidence_ids().cloned().collect();
             argued.evidence_ids.sort();
@@ -279,15 +277,6 @@ impl Report {
                     evidence_ids: it.evidence_ids,
                     assessment: it.assessment,
                     finding: it.finding,
-                })
-                .collect();
-            let mut checked = transcript.into_iter().flat_map(|it| it.citations);
-            argued.citations = (output.citations.into_iter().flatten())
-                .map(|it| Quote {
-                    evidence_id: it.evidence_id,
-                    url: it.url,
-                    quote: it.quote,
-                    location: checked.next().map(|it| it.location).unwrap_or_default(),
                 })
                 .collect();
         }

@@ -3,10 +3,12 @@
 use axum::extract::State;
 use openverdict_protocol::{
     Hash, Id, PublicKey,
-    claim::Submission,
+    claim::{ClaimState, Submission},
+    debate,
     rules::{Attempt, Stage, Terms, Verification},
     vote::Outcome,
 };
+use openverdict_record::Reader;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -15,9 +17,9 @@ use super::{
     debate::{Debate, Turn},
     finals::{Key, Rendered},
     jury::{AttemptChain, Commitment, Discharge, EvidenceRoot, RoundSeats},
+    lookup::attempt_of,
     outcome::{Certified, Challenged, Funds, PayoutTicket, Why},
-    queue::{is_dropped, standing},
-    record::{Reader, Sitting, attempt_of},
+    queue::{is_dropped, queued_state},
 };
 use crate::{
     ApiError, App,
@@ -49,8 +51,8 @@ struct Claim {
     /// 10 FINALIZED_REVIEWED, 11 UNRESOLVED, 12 CANCELLED, 13 VOIDED.
     state: u8,
     /// The verification's. Only QUEUED, OPEN and PROPOSED can change.
-    #[schema(pattern = "^(QUEUED|OPEN|PROPOSED|YES|NO|UNRESOLVED|GAVE_UP|CANCELLED|EXPIRED)$")]
-    status: &'static str,
+    #[schema(value_type = String, pattern = "^(QUEUED|OPEN|PROPOSED|YES|NO|UNRESOLVED|GAVE_UP|CANCELLED|EXPIRED)$")]
+    status: ClaimState,
     /// Present once there is a result.
     #[serde(skip_serializing_if = "Option::is_none")]
     why: Option<Why>,
@@ -83,7 +85,8 @@ struct Claim {
     commitments: Vec<Commitment>,
     rounds: Vec<RoundSeats>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    deliberation: Vec<Turn>,
+    #[schema(value_type = Vec<Turn>)]
+    deliberation: Vec<debate::Turn>,
     #[serde(skip_serializing_if = "Option::is_none")]
     debate_converged_after_exchange: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -137,13 +140,13 @@ pub(super) async fn show(
     if let Some(kept) = app.finals.get(key) {
         return Ok(Rendered(kept));
     }
-    let mut reader = Reader::new(&app);
+    let mut reader = app.service.reader();
     let Some(verification) = app.find_claim(id).await? else {
         let queued = app.queued(id)?;
         let terms = &queued.ticket.terms;
         let stage = if is_dropped(&queued) { Stage::Cancelled } else { Stage::Created };
         let claim =
-            Claim::new(id, terms, reader.submission(terms).await?, stage, standing(&queued));
+            Claim::new(id, terms, reader.submission(terms).await?, stage, queued_state(&queued));
         return Ok(app.finals.render(key, &claim, false));
     };
     let attempt = attempt_of(&verification, attempt)?;
@@ -151,12 +154,12 @@ pub(super) async fn show(
     if is_verified {
         claim.verification = Some(Recomputed::of(&app, verification.id).await?);
     }
-    let is_sound = reader.is_whole && claim.verification.iter().all(Recomputed::is_verified);
+    let is_sound = reader.is_whole() && claim.verification.iter().all(Recomputed::is_verified);
     Ok(app.finals.render(key, &claim, verification.conclusion.is_some() && is_sound))
 }
 
 impl Claim {
-    fn new(id: Id, terms: &Terms, asked: Submission, stage: Stage, status: &'static str) -> Self {
+    fn new(id: Id, terms: &Terms, asked: Submission, stage: Stage, status: ClaimState) -> Self {
         Self {
             claim_id: id,
             mode: 1 + u8::from(terms.optimistic.is_some()),
@@ -208,7 +211,7 @@ impl Claim {
             proposed_outcome: verification.proposal.map(|proposal| proposal.outcome),
             challenge: Challenged::of(verification),
             evidence_roots: EvidenceRoot::all(attempt),
-            commitments: Sitting::all(attempt).map(Commitment::of).collect(),
+            commitments: attempt.runs().map(Commitment::of).collect(),
             rounds: attempt.rounds.iter().map(RoundSeats::of).collect(),
             deliberation: debate.turns,
             debate_converged_after_exchange: debate.converged_after_exchange,

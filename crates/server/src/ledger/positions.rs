@@ -5,11 +5,12 @@ use std::cmp::Reverse;
 use axum::extract::State;
 use openverdict_protocol::{
     Id, PublicKey,
+    claim::ClaimState,
     juror::Role,
     rules::{Payout, PayoutReason, SeatBook},
     vote::Outcome,
 };
-use openverdict_service::{self as service, Bond, Row};
+use openverdict_service::{Bond, Row};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -117,7 +118,7 @@ fn seat(agent_profile_id: Id, book: SeatBook, now_ms: u64) -> SeatPosition {
 }
 
 fn bond((bond, row): (Bond, Row)) -> BondPosition {
-    let unchallenged = bond.proposal.filter(|_| row.state == service::State::Proposed);
+    let unchallenged = bond.proposal.filter(|_| row.state == ClaimState::Proposed);
     BondPosition {
         claim_id: row.verification_id,
         statement: row.statement,

@@ -140,7 +140,7 @@ pub(super) async fn blob(
     Path((id, hash)): Path<(Id, Hash)>,
 ) -> Result<impl IntoResponse, ApiError> {
     let (record, archive) = (records.latest(&app, id).await?, &*app.service.stores.archive);
-    let gather = || openverdict_engine::public_blobs(&record.verification, archive);
+    let gather = || openverdict_record::public_blobs(&record.verification, archive);
     if !record.public_blobs.get_or_try_init(gather).await?.contains(&hash) {
         return Err(ApiError::not_found("blob", "hash"));
     }

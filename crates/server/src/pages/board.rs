@@ -7,8 +7,8 @@ use axum::{
     routing::get,
 };
 use maud::{Markup, html};
-use openverdict_protocol::{Hash, rules::Stage};
-use openverdict_service::{self as service, State as Standing};
+use openverdict_protocol::{Hash, claim::ClaimState, rules::Stage};
+use openverdict_service as service;
 use serde::Deserialize;
 
 use super::{
@@ -22,18 +22,18 @@ use crate::{ApiError, App, extract::Query};
 const PAGE_ROWS: u32 = 25;
 
 /// Its word in the address, its name, and what it keeps.
-type View = (&'static str, &'static str, Option<Standing>, Option<Stage>);
+type View = (&'static str, &'static str, Option<ClaimState>, Option<Stage>);
 
 const VIEWS: [View; 9] = [
     ("", "All", None, None),
-    ("yes", "Yes", Some(Standing::Yes), None),
-    ("no", "No", Some(Standing::No), None),
-    ("unresolved", "Unresolved", Some(Standing::Unresolved), None),
-    ("open", "In progress", Some(Standing::Open), None),
-    ("unproposed", "Awaiting a proposal", Some(Standing::Open), Some(Stage::Created)),
-    ("proposed", "Open to challenge", Some(Standing::Proposed), None),
-    ("gave-up", "No verdict", Some(Standing::GaveUp), None),
-    ("cancelled", "Cancelled", Some(Standing::Cancelled), None),
+    ("yes", "Yes", Some(ClaimState::Yes), None),
+    ("no", "No", Some(ClaimState::No), None),
+    ("unresolved", "Unresolved", Some(ClaimState::Unresolved), None),
+    ("open", "In progress", Some(ClaimState::Open), None),
+    ("unproposed", "Awaiting a proposal", Some(ClaimState::Open), Some(Stage::Created)),
+    ("proposed", "Open to challenge", Some(ClaimState::Proposed), None),
+    ("gave-up", "No verdict", Some(ClaimState::GaveUp), None),
+    ("cancelled", "Cancelled", Some(ClaimState::Cancelled), None),
 ];
 
 pub(super) fn routes() -> Router<App> {

@@ -1,8 +1,12 @@
 //! Claims in a list, each with where it stands.
 
 use maud::{Markup, html};
-use openverdict_protocol::{claim::Submission, rules::Stage, text::head};
-use openverdict_service::{Row, State};
+use openverdict_protocol::{
+    claim::{ClaimState as State, Submission},
+    rules::Stage,
+    text::head,
+};
+use openverdict_service::Row;
 
 use super::{
     claim::words::out_of_100,

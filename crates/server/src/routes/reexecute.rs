@@ -4,11 +4,12 @@ use std::{collections::BTreeMap, time::Duration};
 
 use axum::{extract::State, http::StatusCode};
 use openverdict_audit::Case;
-use openverdict_engine::{AskedAgain, ScoredAgain, Stores, export_remains};
+use openverdict_engine::{AskedAgain, ScoredAgain};
 use openverdict_models::Model;
 use openverdict_protocol::{
     Hash, Id, canonical,
     juror::{Backend, Bundle, ModelPin, Reading, Seen},
+    rules::SeatRun,
     time,
     vote::Outcome,
 };
@@ -18,7 +19,7 @@ use utoipa_axum::{router::OpenApiRouter, routes};
 
 use crate::{
     ApiError, App,
-    claims::Sitting,
+    claims::run_of,
     extract::{Json, Path},
     guard::PublicWrite,
     schema::Hex32,
@@ -92,9 +93,9 @@ async fn reexecute(
     let conflict = |code, message| ApiError::new(StatusCode::CONFLICT, code, message);
     let sealed = || conflict("run_not_revealed", "this run is sealed, or ended in no vote");
     let verification = app.claim(id).await?;
-    let Sitting { attempt, phase, seat, .. } = Sitting::of_run(&verification, run)?;
+    let SeatRun { attempt, phase, seat, .. } = run_of(&verification, run)?;
     seat.revealed.ok_or_else(sealed)?;
-    let case = app.heavy(read_case(app.service.stores.clone(), verification.id)).await?;
+    let case = app.heavy(read_case(app.clone(), verification.id)).await?;
     let attempt = case.attempts.get(usize::from(attempt.number) - 1).ok_or_else(sealed)?;
     let seats = attempt.rounds.get(phase as usize - 1).ok_or_else(sealed)?;
     let (number, record) =
@@ -178,9 +179,8 @@ pub(super) fn provider_error(cause: &str) -> ApiError {
     ApiError::new(StatusCode::BAD_GATEWAY, "provider_error", cause)
 }
 
-async fn read_case(stores: Stores, id: Id) -> Result<Case, ApiError> {
-    let case_file = export_remains(&*stores.ledger, &*stores.archive, id).await?.case_file;
-    let report = openverdict_audit::audit(&case_file, &[]).map_err(ApiError::internal)?;
+async fn read_case(app: App, id: Id) -> Result<Case, ApiError> {
+    let report = app.service.export(id).await?.audit().map_err(ApiError::internal)?;
     report.case.ok_or_else(|| ApiError::internal(format!("the case of {id} does not replay")))
 }
 

@@ -8,13 +8,13 @@ use openverdict_engine::{Engine, Keys, Options, QUEUE_LIFETIME_MS};
 use openverdict_models::Model;
 use openverdict_protocol::{
     Hash, Id,
-    juror::{Answer, Backend, Call, LocalPin, ModelPin, Request},
+    juror::{Answer, Backend, Bundle, Call, LocalPin, ModelPin, Request, Role},
     rules::{MIST_PER_SUI, Objection, Optimistic, RegistryChange},
     vote::Outcome,
 };
 use openverdict_trials::{
     Court, Line, Relay, SCRIPTED_MODELS, STATEMENT, Scenario, ScriptedJury, ScriptedSources,
-    scripted_reply, submission,
+    TestBeacon, scripted_reply, submission, while_serving,
 };
 use serde_json::{Value, json};
 
@@ -346,6 +346,42 @@ async fn a_record_that_fails_its_audit_is_not_passed_off_as_a_verdict() {
         &["<title>Failed its audit: ", "content=\"This record fails", "See what failed"],
     );
     assert_eq!(review(&page), Value::Null);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_run_that_its_seat_never_committed_to_is_shown_nowhere() {
+    const MARK: &str = "Swapped in afterwards";
+    let edits: [fn(&mut Bundle); 3] = [
+        |run| run.validated_output.reasoning = MARK.into(),
+        |run| {
+            run.transcript.as_mut().unwrap().citations[0].location.headings = [MARK.into()].into()
+        },
+        |run| run.audit.gonka_request_id = MARK.into(),
+    ];
+    for edit in edits {
+        let (court, jury) = (Court::new(), Scenario::Unanimous.jury());
+        let outsider = court.outsider(&jury, 0, Role::Skeptic).await.swapping_runs(edit);
+        let mut setup =
+            Setup { engine: court.engine_without(&jury, 1), ..Setup::new(court, &jury) };
+        setup.options.beacon = Some(TestBeacon::chain());
+        let server = setup.start().await;
+        let id = server.submit(STATEMENT).await;
+        let claim = while_serving(&[outsider.seat(&jury)], server.concluded(id)).await;
+        let seats = claim["commitments"].as_array().unwrap();
+        let run = seats.iter().find(|seat| seat["independent"] == true).unwrap()["runId"].clone();
+
+        let report = server.get(&format!("/api/claims/{id}/report")).await.ok();
+        let agents = report["agents"].as_array().unwrap();
+        let silent = agents.iter().filter(|agent| agent["reasoning"] == "");
+        assert_eq!(Vec::from_iter(silent.map(|agent| &agent["runId"])), [&run]);
+        let proof = format!("/api/claims/{id}/runs/{}/proof", run.as_str().unwrap());
+        assert_eq!(server.get(&proof).await.ok()["bundle"], Value::Null);
+        let events = server.service.events(id, 0).unwrap();
+        assert_eq!(events.iter().filter(|it| it.kind == "argument_published").count(), 4);
+        for shown in [report.to_string(), page(&server, id).await] {
+            assert!(!shown.contains(MARK), "{shown}");
+        }
+    }
 }
 
 /// A scripted juror under a local model's pin, with the mark that such a juror's prose has.

@@ -2,6 +2,7 @@
 
 use openverdict_protocol::{
     Id,
+    claim::ClaimState,
     juror::run_id,
     log::Entry,
     rules::{ClaimAction, Command, Event, SeatAction, Stage, Terms},
@@ -10,9 +11,9 @@ use openverdict_protocol::{
 use serde_json::{Value, json};
 
 use super::projection::{Seat, Source, Update};
-use crate::{Bond, Row, State};
+use crate::{Bond, Row};
 
-pub(super) fn seat_action(entry: &Entry) -> Option<&SeatAction> {
+fn seat_action(entry: &Entry) -> Option<&SeatAction> {
     match entry.signed.message.command.action()? {
         ClaimAction::Seat { action, .. } => Some(action),
         _ => None,
@@ -29,7 +30,7 @@ impl Update {
             content_hash: terms.content_hash,
             is_optimistic: terms.optimistic.is_some(),
             stage: Stage::Created,
-            state: State::Open,
+            state: ClaimState::Open,
             truth_score_bps: None,
             not_before_ms: terms.not_before_ms,
             opened_at_ms: at_ms,
@@ -85,8 +86,11 @@ impl Update {
             }
             Event::PhaseChanged { new_phase, .. } => {
                 row.stage = new_phase;
-                row.state =
-                    if new_phase == Stage::Proposed { State::Proposed } else { State::Open };
+                row.state = if new_phase == Stage::Proposed {
+                    ClaimState::Proposed
+                } else {
+                    ClaimState::Open
+                };
             }
             Event::OutcomeProposed { .. } | Event::OutcomeChallenged { .. } => {
                 self.wakes = true;
@@ -117,8 +121,8 @@ impl Update {
                 (row.state, row.truth_score_bps) = (it.result.into(), it.truth_score_bps);
             }
             Event::VerificationVoided { void, .. } => self.voids.push(void.reason),
-            Event::VerificationGaveUp { .. } => row.state = State::GaveUp,
-            Event::ClaimCancelled { .. } => row.state = State::Cancelled,
+            Event::VerificationGaveUp { .. } => row.state = ClaimState::GaveUp,
+            Event::ClaimCancelled { .. } => row.state = ClaimState::Cancelled,
             _ => {}
         }
     }

@@ -1,8 +1,8 @@
 //! Finding claims.
 
 use openverdict_database::params;
-use openverdict_protocol::{Id, rules::Stage};
-use openverdict_service::{Error, Limits, Query, Request, Service, State};
+use openverdict_protocol::{Id, claim::ClaimState as State, rules::Stage};
+use openverdict_service::{Error, Limits, Query, Request, Service};
 use openverdict_trials::{STATEMENT, Scenario, submission};
 
 use crate::{site::*, timers::TERMS};

@@ -3,10 +3,11 @@
 use openverdict_engine::{Keys, Options, Patience};
 use openverdict_protocol::{
     Id,
+    claim::ClaimState as State,
     rules::{MIN_STAKE, Objection, Optimistic},
     vote::{Outcome, Verdict},
 };
-use openverdict_service::{Limits, Request, Service, State};
+use openverdict_service::{Limits, Request, Service};
 use openverdict_trials::{STATEMENT, Scenario, submission};
 
 use crate::site::*;

@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use openverdict_engine::{Keys, Options};
-use openverdict_protocol::{receipt::Standing, rules::MIN_STAKE, vote::Verdict};
-use openverdict_service::{Limits, Query, State, Status};
+use openverdict_protocol::{
+    claim::ClaimState as State, receipt::Standing, rules::MIN_STAKE, vote::Verdict,
+};
+use openverdict_service::{Limits, Query, Status};
 use openverdict_trials::{
     Line, STATEMENT, Scenario, ScriptedJury, ScriptedSources, Task, Venue, submission,
 };

@@ -93,7 +93,7 @@ fn an_honest_log_verifies_and_shows_a_claim_asked_twice() {
     let [first, second] = &report.claims[..] else { panic!("{:?}", report.claims) };
     assert_eq!(first.content_hash, second.content_hash);
     assert_eq!(
-        [(first.state, first.attempts), (second.state, second.attempts)],
+        [(first.state.as_str(), first.attempts), (second.state.as_str(), second.attempts)],
         [("NO", 1), ("YES", 2)]
     );
 }

@@ -43,7 +43,7 @@ async fn a_beacon_that_does_not_answer_ends_in_a_lapse_with_its_reason() {
     let (engine, heard) = observed(court.engine(&Scenario::Unanimous.jury()).with_rounds(behind));
     let (outcome, trial) = draw_from_beacon(&court, &engine).await;
     assert_eq!(
-        (trial.verification.state(), trial.voids()),
+        (trial.verification.state().as_str(), trial.voids()),
         ("GAVE_UP", vec![VoidReason::MissingCommittee])
     );
     let reason = outcome.held_back.unwrap();

@@ -7,8 +7,9 @@ use std::{
     thread,
 };
 
-use openverdict_engine::{Engine, Error, Home, Options, Patience, export};
+use openverdict_engine::{Engine, Error, Home, Options, Patience};
 use openverdict_protocol::Id;
+use openverdict_record::export;
 use openverdict_trials::*;
 
 fn refusal(path: &Path) -> String {
@@ -23,7 +24,10 @@ async fn check(home: &Home) -> (u32, Vec<u8>) {
     let verification =
         engine.settle(&ticket, Patience::GiveUp).await.unwrap().verification.unwrap();
     let case = export(home.ledger.as_ref(), home.stores.archive.as_ref(), verification.id).await;
-    (verification.certificate().unwrap().same_content_claims, case.unwrap())
+    (
+        verification.certificate().unwrap().same_content_claims,
+        case.unwrap().whole().unwrap().case_file,
+    )
 }
 
 #[test]

@@ -64,7 +64,7 @@ async fn a_challenged_proposal_goes_to_a_jury_and_its_bond_to_the_challenger() {
         .unwrap();
     let ticket = stores.queue.unfinished().unwrap().remove(0);
     let waiting = engine.settle(&ticket, Patience::Wait).await.unwrap().verification.unwrap();
-    assert_eq!((waiting.state(), jury.calls().len()), ("PROPOSED", 0));
+    assert_eq!((waiting.state().as_str(), jury.calls().len()), ("PROPOSED", 0));
 
     let objection = Objection { reason: "It was 1908.".into(), urls: Vec::new() };
     rival.challenge(id, objection).await.unwrap();

@@ -14,13 +14,14 @@ use openverdict_protocol::{
     text::Text,
     vote::Verdict,
 };
+use openverdict_record::Reader;
 
 use super::{
     document::{self, merged},
     hearing::Hearing,
     words,
 };
-use crate::{ApiError, claims::Reader, pages::parts::sentence};
+use crate::{ApiError, pages::parts::sentence};
 
 /// On each side of a quote.
 const CONTEXT_CHARS: usize = 140;

@@ -4,17 +4,14 @@ use openverdict_models::local::TEMPLATE;
 use openverdict_protocol::{
     Id,
     corpus::Unread,
-    debate::Turn,
     evidence::{EvidenceManifest, Item, Omission},
     juror::{Answer, Bundle, FailureRecord, Manifest, Observation, Seen},
     rules::{Agent, Attempt, Seat, Verification},
     vote::{Phase, Vote},
 };
+use openverdict_record::Reader;
 
-use crate::{
-    ApiError, App,
-    claims::{Debate, Reader},
-};
+use crate::{ApiError, App, claims::Debate};
 
 pub(super) struct Hearing<'a> {
     /// The verification's.
@@ -22,7 +19,7 @@ pub(super) struct Hearing<'a> {
     pub(super) attempt: &'a Attempt,
     /// None before the draw.
     pub(super) jurors: Vec<Juror<'a>>,
-    pub(super) debate: Debate<Turn>,
+    pub(super) debate: Debate,
     /// What was frozen, and what the public runs opened.
     pub(super) documents: Vec<Item>,
     pub(super) omitted: Vec<Omission>,
@@ -64,13 +61,10 @@ impl<'a> Hearing<'a> {
             documents: Vec::new(),
             omitted: Vec::new(),
             unread: None,
-            failure: reader.optional(attempt.void.and_then(|void| void.record_hash)).await?,
+            failure: reader.failure(attempt).await?,
         };
-        // The second freeze holds all of the first.
-        let frozen = attempt.evidence.last().map(|frozen| frozen.manifest_hash);
-        let evidence = reader.optional(frozen).await?;
-        let certificate = verification.certificate().filter(|it| it.claim_id == attempt.claim_id);
-        hearing.unread = reader.unread(certificate, evidence.as_ref()).await?;
+        let evidence = reader.evidence(attempt).await?;
+        hearing.unread = reader.unread(attempt, evidence.as_ref()).await?;
         if let Some(EvidenceManifest { items, omitted, .. }) = evidence {
             (hearing.documents, hearing.omitted) = (items, omitted);
         }
@@ -79,15 +73,10 @@ impl<'a> Hearing<'a> {
             let mut ballots = Vec::new();
             for round in &attempt.rounds {
                 let seat = &round.seats[index];
-                let sealed = match seat.revealed {
-                    Some(_) => reader.sealed(seat).await?,
-                    None => None,
-                };
-                let run = reader.open(seat, sealed.as_ref());
-                ballots.push(Ballot { phase: round.phase, seat, run });
+                ballots.push(Ballot { phase: round.phase, seat, run: reader.run(seat).await? });
             }
             let manifest: Option<Manifest> =
-                reader.optional(Some(agent.profile.manifest_hash)).await?;
+                reader.record(Some(agent.profile.manifest_hash)).await?;
             let reads_criteria = manifest.is_some_and(|it| it.model.reads_criteria());
             hearing.jurors.push(Juror { number: index + 1, agent, reads_criteria, ballots });
         }

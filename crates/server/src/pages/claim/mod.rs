@@ -34,7 +34,7 @@ use super::{
 };
 use crate::{
     ApiError, App,
-    claims::{Key, Reader, attempt_of, export},
+    claims::{Key, attempt_of},
     extract::Path,
 };
 
@@ -63,7 +63,7 @@ async fn claim(
     }
     if verification.conclusion.is_none() {
         let page =
-            page::on_ledger(&app, &mut Reader::new(&app), &verification, &events, None).await;
+            page::on_ledger(&app, &mut app.service.reader(), &verification, &events, None).await;
         return Ok(page?.into_response());
     }
     Ok(respond(app.heavy(ended(app.clone(), verification)).await?, None))
@@ -75,12 +75,11 @@ async fn ended(app: App, verification: Verification) -> Result<Bytes, ApiError> 
     if let Some(kept) = app.finals.get(key) {
         return Ok(kept);
     }
-    let (case_file, is_whole) = export(app.service.stores.clone(), verification.id).await?;
-    let report = openverdict_audit::audit(&case_file, &[app.service.stores.ledger.origin().key()]);
-    let (report, mut reader) = (report.ok(), Reader::new(&app));
+    let export = app.service.export(verification.id).await?;
+    let (report, mut reader) = (export.audit().ok(), app.service.reader());
     let page = page::on_ledger(&app, &mut reader, &verification, &[], report.as_ref()).await?;
     let page = page.to_bytes();
-    if is_whole && reader.is_whole {
+    if export.fault.is_none() && reader.is_whole() {
         app.finals.keep(key, page.clone());
     }
     Ok(page)
@@ -101,7 +100,7 @@ async fn voided(app: App, verification: Verification, number: u8) -> Result<Resp
     let Some(void) = attempt.void else {
         return Ok(Redirect::to(&format!("/claims/{id}")).into_response());
     };
-    let mut reader = Reader::new(&app);
+    let mut reader = app.service.reader();
     let submission = reader.submission(&verification.terms).await?;
     let statement = page::statement_of(&submission);
     let hearing = Hearing::read(&app, &mut reader, &verification, attempt).await?;
@@ -136,7 +135,7 @@ async fn source(
 
 /// Only a text that the claim has made public: any other would tell what a sealed run has read.
 async fn archived(app: App, verification: Verification, hash: Hash) -> Result<Bytes, ApiError> {
-    let (id, mut reader, mut hearings) = (verification.id, Reader::new(&app), Vec::new());
+    let (id, mut reader, mut hearings) = (verification.id, app.service.reader(), Vec::new());
     for attempt in verification.attempts.iter().rev() {
         hearings.push(Hearing::read(&app, &mut reader, &verification, attempt).await?);
     }
@@ -156,7 +155,7 @@ async fn archived(app: App, verification: Verification, hash: Hash) -> Result<By
     let body = document::show(id, page::statement_of(&submission), item, &text, quotes);
     let title = preview::title("Archived source", &document::name(item));
     let page = annex(title, "The text of a page, as it was archived for a jury.", body).to_bytes();
-    if verification.conclusion.is_some() && reader.is_whole {
+    if verification.conclusion.is_some() && reader.is_whole() {
         app.finals.keep(Key::Source { id, hash }, page.clone());
     }
     Ok(page)

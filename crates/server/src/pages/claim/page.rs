@@ -7,6 +7,7 @@ use openverdict_protocol::{
     claim::Submission,
     rules::{Certificate, Verification},
 };
+use openverdict_record::Reader;
 use openverdict_service::{FeedEvent, Queued};
 
 use super::{
@@ -24,7 +25,7 @@ use super::{
 };
 use crate::{
     ApiError, App,
-    claims::{Reader, is_dropped},
+    claims::is_dropped,
     pages::{
         layout::{Page, script, stylesheet},
         money,
@@ -58,7 +59,7 @@ pub(super) async fn queued(
     events: &[FeedEvent],
 ) -> Result<Page, ApiError> {
     let (id, terms) = (queued.ticket.verification_id, &queued.ticket.terms);
-    let submission = Reader::new(app).submission(terms).await?;
+    let submission = app.service.reader().submission(terms).await?;
     let (standing, state) = if is_dropped(queued) {
         let told = events.iter().find(|event| event.kind == "submission_dropped");
         let reason = told.and_then(|event| event.payload["reason"].as_str());

@@ -9,11 +9,11 @@ use openverdict_protocol::{
     juror::Failure,
     rules::{Attempt, Terms, Verification, Void, in_sui},
 };
+use openverdict_record::Reader;
 
 use super::{coin::Coin, words};
 use crate::{
     ApiError,
-    claims::{Reader, Sitting},
     pages::parts::{Tone, badge, count, outside_link, rests_on, sentence, short_id, when},
 };
 
@@ -77,7 +77,7 @@ pub(super) async fn attempts(
 ) -> Result<Markup, ApiError> {
     let mut failures: Vec<Option<Failure>> = Vec::new();
     for attempt in &verification.attempts {
-        failures.push(reader.optional(attempt.void.and_then(|void| void.record_hash)).await?);
+        failures.push(reader.failure(attempt).await?.map(|record| record.failure));
     }
     Ok(html! {
         @if verification.attempts[0].void.is_some() {
@@ -116,7 +116,7 @@ pub(super) async fn attempts(
 }
 
 pub(super) fn voided(attempt: &Attempt, void: Void, failure: Option<&Failure>) -> Markup {
-    let failed = Sitting::all(attempt).find(|it| Some(it.seat.id) == void.jury_seat_id);
+    let failed = attempt.runs().find(|it| Some(it.seat.id) == void.jury_seat_id);
     html! {
         p { (sentence(words::void(void.reason))) }
         @if let Some((failed, failure)) = failed.zip(failure) {

@@ -8,7 +8,9 @@ use std::cmp::Reverse;
 
 use axum::{Router, extract::State, routing::get};
 use maud::{Markup, html};
-use openverdict_service::{self as service, Row};
+use openverdict_protocol::claim::ClaimState;
+use openverdict_service as service;
+use openverdict_service::Row;
 use serde::Deserialize;
 
 use self::form::Form;
@@ -96,7 +98,7 @@ fn steps() -> Markup {
 }
 
 fn recent(app: &App) -> Result<Vec<Row>, ApiError> {
-    use service::State::{No, Unresolved, Yes};
+    use ClaimState::{No, Unresolved, Yes};
 
     let mut rows = Vec::new();
     for state in [Yes, No, Unresolved] {

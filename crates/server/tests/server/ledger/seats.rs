@@ -57,8 +57,10 @@ async fn a_seat_serves_over_http_on_every_ledger_past_the_public_limit() {
         assert!(trial.assert_verified().seats().any(|it| it.seat.agent.profile.independent));
         let id = trial.verification.id;
         assert_eq!(outsider.ledger.verification(id).await.unwrap(), trial.verification);
-        let copy = openverdict_engine::export(&*outsider.ledger, &*outsider.archive, id).await;
-        let mut report = audit(&copy.unwrap(), &[outsider.ledger.origin().key()]).unwrap();
+        let copy = openverdict_record::export(&*outsider.ledger, &*outsider.archive, id).await;
+        let mut report =
+            audit(&copy.unwrap().whole().unwrap().case_file, &[outsider.ledger.origin().key()])
+                .unwrap();
         report.confirm(Ok(&server.court.stores.ledger.excerpt(id).await.unwrap()));
         assert_eq!(report.status, Status::Verified);
     };

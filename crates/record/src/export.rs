@@ -1,42 +1,107 @@
-//! The blobs that a verification has made public so far. A run's pages count from its reveal.
+//! The blobs that a claim has made public so far, and its case file. A run's pages count from its reveal.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use openverdict_archive::Archive;
+use openverdict_audit::{Report, Unreadable, case_file};
+use openverdict_ledger::Ledger;
 use openverdict_protocol::{
-    Hash, canonical,
+    Hash, Id, canonical,
     debate::DebateTranscript,
     evidence::{EvidenceManifest, Source},
     juror::{FailureRecord, Observation},
+    log::{Entry, Excerpt},
     rules::{Attempt, Seat, Verification},
     vote::Verdict,
 };
 
-use crate::{Error, reveal::unseal};
+use crate::{Error, Reader, unseal};
 
-pub(crate) struct Gathered<'a> {
-    pub(crate) blobs: BTreeMap<Hash, Vec<u8>>,
-    /// The first of the operator's records that is absent or garbled.
-    pub(crate) lack: Option<Error>,
-    held: BTreeSet<Hash>,
-    archive: &'a dyn Archive,
+/// A case file with the blobs that could be had.
+pub struct Export {
+    pub case_file: Vec<u8>,
+    /// The entries in it, as the ledger gave them.
+    pub excerpt: Excerpt,
+    /// The first of the operator's blobs that is absent or garbled.
+    pub fault: Option<Error>,
 }
 
-impl<'a> Gathered<'a> {
-    pub(crate) async fn of(
-        verification: &Verification,
-        archive: &'a dyn Archive,
-    ) -> Result<Self, Error> {
+impl Export {
+    /// Its audit, for a reader who trusts the ledger that it was read from.
+    pub fn audit(&self) -> Result<Report, Unreadable> {
+        let mut report = openverdict_audit::audit(&self.case_file, &[self.excerpt.origin.key()])?;
+        report.confirm(Ok(&self.excerpt));
+        Ok(report)
+    }
+
+    /// Fails if a blob is missing.
+    pub fn whole(self) -> Result<Self, Error> {
+        match self.fault {
+            Some(fault) => Err(fault),
+            None => Ok(self),
+        }
+    }
+}
+
+/// The case file of `id` as it stands. A run that was not revealed stays sealed.
+pub async fn export(ledger: &dyn Ledger, archive: &dyn Archive, id: Id) -> Result<Export, Error> {
+    // Another process may be driving it, and the state must be the one that the entries give.
+    let (verification, excerpt) = loop {
+        let verification = ledger.verification(id).await?;
+        let excerpt = ledger.excerpt(id).await?;
+        if ledger.verification(id).await? == verification {
+            break (verification, excerpt);
+        }
+    };
+    let PublicBlobs { mut blobs, reader, .. } = PublicBlobs::of(&verification, archive).await?;
+    for included in &excerpt.entries {
+        let entry = canonical::read::<Entry>(&included.entry)?;
+        // The audit replays each cited change of the registry, from the state before it.
+        let before = entry.signed.verification_id().is_none().then_some(entry.previous);
+        for head in
+            entry.inputs.registry_head.into_iter().chain(before.filter(|head| *head != Hash::ZERO))
+        {
+            let registry = canonical::to_string(&ledger.registry_at(head).await?);
+            blobs.insert(Hash::of(&registry), registry.into_bytes());
+        }
+    }
+    Ok(Export {
+        case_file: case_file::pack(id, excerpt.clone(), blobs),
+        excerpt,
+        fault: reader.fault,
+    })
+}
+
+/// The blobs that anyone may read by now: those of the case file, and the requests with which
+/// independent seats were called to speak, which hold only what was revealed.
+pub async fn public_blobs(
+    verification: &Verification,
+    archive: &dyn Archive,
+) -> Result<BTreeSet<Hash>, Error> {
+    let turns = verification.attempts.iter().flat_map(|attempt| &attempt.called_turns);
+    let requests: Vec<_> = turns.map(|turn| turn.request_hash).collect();
+    Ok(PublicBlobs::of(verification, archive).await?.blobs.into_keys().chain(requests).collect())
+}
+
+/// What a case file would hold.
+pub struct PublicBlobs<'a> {
+    pub blobs: BTreeMap<Hash, Vec<u8>>,
+    held: BTreeSet<Hash>,
+    reader: Reader<'a>,
+}
+
+impl<'a> PublicBlobs<'a> {
+    async fn of(verification: &Verification, archive: &'a dyn Archive) -> Result<Self, Error> {
         Self::beyond(BTreeSet::new(), verification, archive).await
     }
 
     /// Of the blobs in `held`, reads only the records that lead to others.
-    pub(crate) async fn beyond(
+    pub async fn beyond(
         held: BTreeSet<Hash>,
         verification: &Verification,
         archive: &'a dyn Archive,
     ) -> Result<Self, Error> {
-        let mut gathered = Self { blobs: BTreeMap::new(), lack: None, held, archive };
+        let mut gathered = Self { blobs: BTreeMap::new(), held, reader: Reader::new(archive) };
         gathered.blob(verification.terms.submission_hash).await?;
         for attempt in &verification.attempts {
             gathered.attempt(attempt).await?;
@@ -75,7 +140,7 @@ impl<'a> Gathered<'a> {
         }
         for seat in attempt.rounds.iter().flat_map(|round| &round.seats) {
             self.blob(seat.agent.profile.manifest_hash).await?;
-            let had_lack = self.lack.is_some();
+            let was_whole = self.reader.is_whole();
             self.run(attempt, seat).await?;
             for turn in attempt.called_turns.iter().filter(|turn| turn.jury_seat_id == seat.id) {
                 if let Some(spoken) = turn.spoken {
@@ -83,7 +148,7 @@ impl<'a> Gathered<'a> {
                 }
             }
             // What an independent seat withheld or garbled is left for the audit to name.
-            self.lack.take_if(|_| seat.agent.profile.independent && !had_lack);
+            self.reader.fault.take_if(|_| seat.agent.profile.independent && was_whole);
         }
         Ok(())
     }
@@ -96,8 +161,9 @@ impl<'a> Gathered<'a> {
         let observations = match (own_void.and_then(|void| void.record_hash), &seat.revealed) {
             (Some(hash), _) => self.record::<FailureRecord>(hash).await?.map(|it| it.observations),
             (None, Some(revealed)) => {
-                let bundle = unseal(self.archive, seat, &revealed.run_key).await;
-                self.found(bundle)?.map(|bundle| bundle.observations)
+                // A false run's pages go in too, for the audit to judge it by.
+                let bundle = unseal(self.reader.archive, seat, &revealed.run_key).await;
+                self.reader.tolerate(bundle)?.map(|bundle| bundle.observations)
             }
             (None, None) => None,
         };
@@ -118,7 +184,7 @@ impl<'a> Gathered<'a> {
     async fn record<T: canonical::Record>(&mut self, hash: Hash) -> Result<Option<T>, Error> {
         self.read(hash).await?;
         let Some(bytes) = self.blobs.get(&hash) else { return Ok(None) };
-        self.found(canonical::read(bytes).map_err(Error::from))
+        self.reader.tolerate(canonical::read(bytes).map_err(Error::from))
     }
 
     async fn blob(&mut self, hash: Hash) -> Result<(), Error> {
@@ -127,22 +193,11 @@ impl<'a> Gathered<'a> {
 
     async fn read(&mut self, hash: Hash) -> Result<(), Error> {
         if !self.blobs.contains_key(&hash) {
-            let bytes = self.archive.get(hash).await.map_err(Error::from);
-            if let Some(bytes) = self.found(bytes)? {
+            let bytes = self.reader.archive.get(hash).await.map_err(Error::from);
+            if let Some(bytes) = self.reader.tolerate(bytes)? {
                 self.blobs.insert(hash, bytes);
             }
         }
         Ok(())
-    }
-
-    /// A bad record is noted and passed over. A store that is out of order is an error.
-    fn found<T>(&mut self, read: Result<T, Error>) -> Result<Option<T>, Error> {
-        match read {
-            Err(error) if error.is_bad_record() => {
-                self.lack.get_or_insert(error);
-                Ok(None)
-            }
-            read => read.map(Some),
-        }
     }
 }
