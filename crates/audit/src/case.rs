@@ -6,7 +6,7 @@ use openverdict_protocol::{
     Hash, PublicKey,
     claim::Submission,
     corpus::{self, Snapshot, Unread},
-    debate::{DebateTranscript, TurnProof},
+    debate::{DebateTranscript, Turn, TurnProof},
     evidence::{EvidenceManifest, Source},
     juror::{Bundle, Ending, Manifest, Observation, Transcript},
     log::Origin,
@@ -75,6 +75,13 @@ pub struct AttemptRecord {
     pub debate: Option<DebateTranscript>,
     /// One for each turn of the debate that replayed.
     pub turn_proofs: Vec<TurnProof>,
+}
+
+impl AttemptRecord {
+    /// Each turn of the debate that replayed, with its request and reply.
+    pub fn turns(&self) -> impl Iterator<Item = (&Turn, &TurnProof)> {
+        self.debate.iter().flat_map(|debate| &debate.turns).zip(&self.turn_proofs)
+    }
 }
 
 #[derive(Debug)]

@@ -26,7 +26,10 @@ impl Report {
 
     /// Settles L8, given the claim's entries as a node has them, or why they could not be read.
     pub fn confirm(&mut self, on_chain: Result<&Excerpt, &str>) {
-        let Some(case) = self.case.as_ref().filter(|case| case.origin.is_sui()) else { return };
+        let Some(case) = self.case.as_ref().filter(|case| !case.origin.capabilities().has_log)
+        else {
+            return;
+        };
         let mut checks = Checks::default();
         checks.about("the ledger");
         match on_chain {

@@ -1,7 +1,7 @@
 //! `openverdict.toml`. An unknown key is an error, since a misspelt one would change a jury in silence.
 
 use std::{
-    num::{NonZeroU8, NonZeroUsize},
+    num::{NonZeroU8, NonZeroU32, NonZeroUsize},
     path::Path,
     sync::Arc,
 };
@@ -9,14 +9,14 @@ use std::{
 use anyhow::Result;
 use openverdict_archive::time_lock::{Drand, Rounds};
 use openverdict_models::gateway::Price;
-use openverdict_protocol::beacon::{Beacon, BeaconKey};
-use serde::Deserialize;
-
-use crate::{
-    input,
-    network::{SealEntry, SuiEntry, WalrusEntry},
-    storage::{DatabaseEntry, S3Entry},
+use openverdict_protocol::{
+    Id,
+    beacon::{Beacon, BeaconKey},
 };
+use openverdict_sui::Endpoints;
+use serde::{Deserialize, Serialize};
+
+use crate::input;
 
 pub(crate) const TEMPLATE: &str = include_str!("config_template.toml");
 
@@ -55,7 +55,7 @@ pub(crate) struct ModelEntry {
     #[serde(default)]
     pub(crate) aliases: Vec<String>,
     pub(crate) temperature: Option<f64>,
-    pub(crate) max_output_tokens: Option<std::num::NonZeroU32>,
+    pub(crate) max_output_tokens: Option<NonZeroU32>,
     pub(crate) json_mode: Option<bool>,
     pub(crate) parameters: Option<toml::Table>,
     pub(crate) research: Option<Research>,
@@ -155,6 +155,66 @@ impl BeaconEntry {
     pub(crate) fn rounds(&self) -> Arc<dyn Rounds> {
         Arc::new(Drand::new(self.url.as_deref().unwrap_or(Drand::QUICKNET_URL)))
     }
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SuiEntry {
+    pub(crate) node: String,
+    pub(crate) archival: Option<String>,
+    pub(crate) court: Id,
+    pub(crate) package: Id,
+    /// After an upgrade, the version that takes calls.
+    pub(crate) upgraded_package: Option<Id>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct WalrusEntry {
+    pub(crate) publisher: String,
+    pub(crate) token_env: Option<String>,
+    pub(crate) epoch_days: NonZeroU32,
+    pub(crate) epochs: NonZeroU32,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct SealEntry {
+    pub(crate) threshold: u8,
+    #[serde(rename = "server")]
+    pub(crate) servers: Vec<ServerEntry>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct ServerEntry {
+    pub(crate) id: Id,
+    pub(crate) url: String,
+    pub(crate) public_key: String,
+}
+
+impl SuiEntry {
+    pub(crate) fn endpoints(&self) -> Endpoints {
+        Endpoints { node: self.node.clone(), archival: self.archival.clone() }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct DatabaseEntry {
+    pub(crate) url_env: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct S3Entry {
+    pub(crate) endpoint: String,
+    pub(crate) region: String,
+    pub(crate) bucket: String,
+    #[serde(default)]
+    pub(crate) prefix: String,
+    #[serde(default)]
+    pub(crate) path_style: bool,
 }
 
 impl Config {

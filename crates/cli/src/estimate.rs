@@ -7,9 +7,8 @@ use openverdict_engine::Stores;
 use openverdict_models::gateway::{Handshake, Price};
 use openverdict_protocol::{juror::ModelPin, vote::JURY_SIZE};
 use serde::Serialize;
-use serde_json::json;
 
-use crate::{jury::Jury, terminal};
+use crate::{jury::Jury, progress::Reporter};
 
 /// One seat's share of a phase.
 #[derive(Clone, Copy)]
@@ -47,7 +46,7 @@ pub(crate) struct Estimator {
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Estimate {
+pub(crate) struct Estimate {
     calls: u32,
     prompt_tokens: u32,
     completion_tokens: u32,
@@ -71,25 +70,10 @@ impl Estimator {
         Self { models, stores: stores.clone(), multiplier }
     }
 
-    pub(crate) fn emit(&self, as_json: bool) -> Result<()> {
+    /// A verdict in one round, and what a split adds.
+    pub(crate) fn estimates(&self) -> Result<[Estimate; 2]> {
         let hosted = self.hosted()?;
-        let (first, split) = (first_round(&hosted), split(&hosted));
-        if as_json {
-            let needed = self.needed_multiplier()?;
-            terminal::json(
-                &json!({ "firstRound": first, "split": split, "neededMultiplier": needed }),
-            );
-        } else if hosted.is_empty() {
-            say!(
-                "The local jury makes no calls and costs nothing. A claim takes about 10 s on two cores."
-            );
-        } else {
-            say!("A verdict in one round: {}", first.words());
-            say!("A split adds: {}", split.words());
-            say!(Faint: "These are for a usual claim, and may be off by half. No claim was opened.");
-        }
-        self.warn_if_slow();
-        Ok(())
+        Ok([first_round(&hosted), split(&hosted)])
     }
 
     /// The least with which the measured speeds meet the deadlines. Nothing if one is unknown.
@@ -116,9 +100,9 @@ impl Estimator {
     }
 
     /// A store that cannot be read is left for the claim itself to meet.
-    pub(crate) fn warn_if_slow(&self) {
+    pub(crate) fn warn_if_slow(&self, reporter: &Reporter) {
         if let Ok(Some(slowness)) = self.slowness() {
-            note!("warning: {slowness}");
+            reporter.warn(&slowness);
         }
     }
 
@@ -175,7 +159,7 @@ impl Estimate {
         }
     }
 
-    fn words(&self) -> String {
+    pub(crate) fn words(&self) -> String {
         let Self { calls, prompt_tokens, completion_tokens, cost, seconds } = self;
         let cost = cost.map_or("an unknown cost (give each model a price)".into(), |it| {
             format!("a cost of {it:.4}")

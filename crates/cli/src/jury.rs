@@ -17,7 +17,8 @@ use openverdict_protocol::{
 
 use crate::{
     config::{self, Config, ModelEntry, Research},
-    show::{self, progress::Downloads},
+    progress::Reporter,
+    text,
 };
 
 pub(crate) const GONKA_KEY_VARIABLE: &str = "GONKA_API_KEY";
@@ -48,13 +49,14 @@ impl Jury {
 
     /// The same, but GonkaRouter's default jury is chosen from the models that it lists now. The
     /// choice is kept in the data folder at `home`, so that a claim can be resumed on it.
-    pub(crate) async fn current(config: &Config, home: &Path) -> Result<Self> {
+    pub(crate) async fn current(config: &Config, home: &Path, reporter: &Reporter) -> Result<Self> {
         let Some(key) = config::variable(GONKA_KEY_VARIABLE).filter(|_| config.models.is_empty())
         else {
             return Self::of(config);
         };
         let listed = gateway::list_models(GONKA_BASE_URL, Some(&key)).await;
-        let listed = listed.inspect_err(|error| note!("warning: {error}")).unwrap_or_default();
+        let listed =
+            listed.inspect_err(|error| reporter.warn(&error.to_string())).unwrap_or_default();
         let path = home.join(GONKA_CHOICE);
         let kept = fs::read_to_string(&path).unwrap_or_default();
         let ids = gateway::gonka_jury(&listed, &kept.lines().collect::<Vec<_>>());
@@ -62,7 +64,7 @@ impl Jury {
             fs::write(&path, ids.join("\n"))
                 .map_err(|cause| anyhow!("cannot write {}: {cause}", path.display()))?;
         }
-        note!("On GonkaRouter the jury is {}", ids.join(", "));
+        reporter.notice(&format!("On GonkaRouter the jury is {}", ids.join(", ")));
         Self::of_entries(config, ids.into_iter().map(on_gonka).collect())
     }
 
@@ -130,21 +132,16 @@ impl Jury {
     }
 
     /// Learns what each hosted model's host takes, unless `stores` has that already.
-    pub(crate) async fn shake_hands(&self, stores: &Stores) -> Result<()> {
+    pub(crate) async fn shake_hands(&self, stores: &Stores, reporter: &Reporter) -> Result<()> {
         for member in self.members.iter().filter(|it| host_of(&it.pin).is_some()) {
             if stores.handshake(&member.pin)?.is_none() {
                 let made = stores.shake_hands(&self.gateway(member)?).await?;
                 let made =
                     made.map_err(|cause| anyhow!("{} is not answering: {cause}", member.pin.id))?;
-                made.inspect(|it| note!("{}", show::pinned(&member.pin.id, &it.accepts)));
+                made.inspect(|it| reporter.notice(&text::pinned(&member.pin.id, &it.accepts)));
             }
         }
         Ok(())
-    }
-
-    pub(crate) async fn load(&self) -> Result<Vec<Arc<dyn Model>>> {
-        self.check_drawable()?;
-        self.load_members().await
     }
 
     /// The one member that an independent seat runs.
@@ -160,7 +157,7 @@ impl Jury {
     }
 
     /// Hosted models come first, so that a mistake in one shows before any download.
-    pub(crate) async fn load_members(&self) -> Result<Vec<Arc<dyn Model>>> {
+    pub(crate) async fn load(&self, reporter: &Reporter) -> Result<Vec<Arc<dyn Model>>> {
         let (mut models, mut local_pins) = (Vec::<Arc<dyn Model>>::new(), Vec::new());
         for member in &self.members {
             match host_of(&member.pin) {
@@ -169,8 +166,7 @@ impl Jury {
             }
         }
         if !local_pins.is_empty() {
-            let downloads = Downloads::default();
-            let progress = |file: &str, done, size| downloads.report(file, done, size);
+            let progress = |file: &str, done, size| reporter.download(file, done, size);
             for judge in Judge::load(&Hub::from_env()?, &local_pins, &progress).await? {
                 models.push(Arc::new(judge));
             }

@@ -25,11 +25,8 @@ impl Client {
         }
 
         let Identity { kind, ledger_key, package } = self.read("/ledger").await?;
-        match (kind.as_str(), package) {
-            ("embedded", None) => Ok(Origin::Embedded(ledger_key)),
-            ("sui", Some(package)) => Ok(Origin::Sui { court: Id(ledger_key.0), package }),
-            _ => Err(Error::malformed(&"this build does not know its kind of ledger")),
-        }
+        Origin::from_parts(&kind, ledger_key, package)
+            .ok_or_else(|| Error::malformed(&"this build does not know its kind of ledger"))
     }
 
     /// The latest checkpoint, which `key` has signed, and how many entries it covers.
@@ -101,7 +98,7 @@ impl Client {
             proof: proof.into_iter().map(|hash| hash.0).collect(),
         };
         let entries: Vec<_> = entries.into_iter().map(included).collect();
-        if !origin.is_sui() && !entries.is_empty() {
+        if origin.capabilities().has_log && !entries.is_empty() {
             let signed = open(&checkpoint, origin.key())?;
             if let Some(stray) = entries.iter().find(|included| !signed.covers(included)) {
                 let index = stray.index;

@@ -60,12 +60,8 @@ impl Database {
         Ok(database)
     }
 
-    /// It may hold a password.
-    pub fn postgres_url(&self) -> Option<&str> {
-        match &*self.0 {
-            Backend::Sqlite(_) => None,
-            Backend::Postgres(postgres) => Some(postgres.url()),
-        }
+    pub fn is_postgres(&self) -> bool {
+        matches!(*self.0, Backend::Postgres(_))
     }
 
     /// Whether it answers now.

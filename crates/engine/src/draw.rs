@@ -22,7 +22,7 @@ impl Step<'_> {
         self.engine.enroll_roster().await?;
         let action = if self.verification.terms.draws_from_beacon {
             ClaimAction::ScheduleDraw
-        } else if self.engine.stores.ledger.origin().is_sui() {
+        } else if self.engine.stores.ledger.capabilities().has_randomness {
             ClaimAction::Roll
         } else {
             ClaimAction::Draw

@@ -178,14 +178,14 @@ impl Stores {
 
     /// A ticket whose opening the rules refuse leaves the queue.
     pub(crate) async fn open_or_cancel(&self, ticket: &Ticket) -> Result<Vec<Event>, Error> {
-        let opened = self.open(ticket).await;
+        let opened = self.open_claim(ticket).await;
         if opened.as_ref().err().and_then(Error::refusal).is_some() {
             self.close(ticket.verification_id, QueueStatus::Cancelled)?;
         }
         opened
     }
 
-    async fn open(&self, ticket: &Ticket) -> Result<Vec<Event>, Error> {
+    async fn open_claim(&self, ticket: &Ticket) -> Result<Vec<Event>, Error> {
         let mut terms = ticket.terms.clone();
         if !ticket.has_cutoff {
             terms.evidence_cutoff_ms = default_cutoff_ms(terms.not_before_ms, self.clock.now_ms());
@@ -283,7 +283,7 @@ impl Engine {
         self.enroll_roster().await?;
         // A pause or an empty account may pass, and whoever defers has promised to keep trying.
         let events = if patience == Patience::Defer && self.now_ms() <= expires_at_ms {
-            self.stores.open(ticket).await?
+            self.stores.open_claim(ticket).await?
         } else {
             self.stores.open_or_cancel(ticket).await?
         };
@@ -311,7 +311,7 @@ impl Engine {
     /// Opens and cancels a claim that got no jury, so that the ledger shows that it was asked.
     async fn withdraw_in_public(&self, ticket: &Ticket) -> Result<Option<Verification>, Error> {
         let (stores, id) = (&self.stores, ticket.verification_id);
-        match stores.open(ticket).await {
+        match stores.open_claim(ticket).await {
             Err(error) if error.refusal().is_some() => return Ok(None),
             opened => opened?,
         };

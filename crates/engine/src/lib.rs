@@ -5,6 +5,7 @@
 
 mod activity;
 mod basis;
+mod data_folder;
 mod debate;
 mod draw;
 mod drive;
@@ -12,8 +13,6 @@ mod error;
 mod force;
 mod gate;
 mod handshakes;
-mod held;
-mod home;
 mod independent;
 mod journal;
 mod keys;
@@ -52,15 +51,14 @@ use serde::Serialize;
 
 pub use activity::{Activity, Juror, Work};
 pub use basis::{basis, measured_jury};
+pub use data_folder::{ClaimLock, DataFolder};
 pub use error::Error;
 pub use gate::Patience;
-pub use held::Held;
-pub use home::Home;
 pub use independent::{IndependentSeat, Standing};
 pub use journal::{EmbeddedJournal, Journal, Slot};
 pub use keys::Keys;
 pub use launch::{Draft, Options, Outcome, QUEUE_LIFETIME_MS};
-pub use lease::Lease;
+pub use lease::{Lease, LeaseGuard, LeaseHolder};
 pub use party::{Party, next_deadline_ms};
 pub use publishing::Publishing;
 pub use queue::{Queue, QueueStatus, Ticket};
@@ -112,6 +110,11 @@ impl Engine {
             shaking_hands: Arc::default(),
             observer: Arc::new(drop),
         }
+    }
+
+    /// What the jurors of its next claims search.
+    pub fn with_sources(self, sources: Arc<dyn Sources>) -> Self {
+        Self { sources, ..self }
     }
 
     /// Where to fetch a claim's beacon rounds, to draw from them and to open withheld votes.

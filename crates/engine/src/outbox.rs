@@ -32,7 +32,11 @@ impl Outbox<'_> {
     ) -> Result<(), Error> {
         let action = ClaimAction::Seat { jury_seat_id: seat.id, phase: self.phase, action };
         self.waiting.push((key, self.step.command(action)));
-        if self.step.engine.stores.ledger.origin().is_sui() { Ok(()) } else { self.flush().await }
+        if self.step.engine.stores.ledger.capabilities().charges_gas {
+            Ok(())
+        } else {
+            self.flush().await
+        }
     }
 
     pub(crate) async fn flush(&mut self) -> Result<(), Error> {

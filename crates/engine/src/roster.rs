@@ -57,7 +57,7 @@ impl Engine {
         self.stores.enroll(&self.pins()).await
     }
 
-    pub(crate) fn pins(&self) -> Vec<ModelPin> {
+    pub fn pins(&self) -> Vec<ModelPin> {
         self.models.iter().map(|model| model.pin().clone()).collect()
     }
 }

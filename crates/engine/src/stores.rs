@@ -3,6 +3,7 @@
 use std::{sync::Arc, time::Duration};
 
 use openverdict_archive::Archive;
+use openverdict_database::Database;
 use openverdict_ledger::{Batch, Ledger};
 use openverdict_protocol::{
     Hash, Id, SecretKey, canonical,
@@ -11,7 +12,7 @@ use openverdict_protocol::{
 };
 use serde::{Serialize, de::DeserializeOwned};
 
-use crate::{Error, Journal, Keys, Lease, Queue, Slot};
+use crate::{EmbeddedJournal, Error, Journal, Keys, Lease, Queue, Slot};
 
 /// How long a signed command may take to reach the ledger.
 const COMMAND_LIFETIME_MS: u64 = 600_000;
@@ -32,6 +33,31 @@ pub struct Stores {
 }
 
 impl Stores {
+    /// With the journal and the queue in `database`.
+    pub fn open(
+        database: Database,
+        keys: Keys,
+        clock: Arc<dyn Clock>,
+        ledger: Arc<dyn Ledger>,
+        archive: Arc<dyn Archive>,
+    ) -> Result<Self, Error> {
+        let journal = Arc::new(EmbeddedJournal::open(database.clone(), &keys)?);
+        Ok(Self {
+            ledger,
+            archive,
+            journal,
+            queue: Queue::open(database)?,
+            keys,
+            clock,
+            lease: None,
+        })
+    }
+
+    /// The one that holds the queue.
+    pub fn database(&self) -> &Database {
+        &self.queue.0
+    }
+
     pub fn under(self, lease: Lease) -> Self {
         Self { lease: Some(lease), ..self }
     }
@@ -73,7 +99,8 @@ impl Stores {
     }
 
     pub(crate) async fn send_all(&self, batch: Batch) -> Result<Vec<Event>, Error> {
-        let mut waits = if self.ledger.origin().is_sui() { CHAIN_CLOCK_WAITS } else { 0 };
+        let mut waits =
+            if self.ledger.capabilities().has_own_clock { CHAIN_CLOCK_WAITS } else { 0 };
         loop {
             self.lease.map(|lease| self.queue.check_lease(lease)).transpose()?;
             let submitted = self.ledger.submit_batch(batch.clone()).await.map_err(Error::from);

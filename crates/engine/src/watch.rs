@@ -9,10 +9,6 @@ use openverdict_protocol::{
 
 use crate::{Activity, Engine, Error, drive::Step};
 
-const POLL_MS: u64 = 250;
-/// Public nodes limit how often they are asked.
-const SUI_POLL_MS: u64 = 1_500;
-
 /// What has held the current attempt up, so that each reason is reported once.
 #[derive(Default)]
 pub(crate) struct Stalls(Mutex<Vec<String>>);
@@ -37,7 +33,7 @@ impl Stalls {
 
 impl Engine {
     pub(crate) fn poll_ms(&self) -> u64 {
-        if self.stores.ledger.origin().is_sui() { SUI_POLL_MS } else { POLL_MS }
+        self.stores.ledger.capabilities().poll_ms
     }
 
     pub(crate) async fn pause(&self) {

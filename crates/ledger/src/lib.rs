@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use openverdict_protocol::{
     Hash, Id, PublicKey, SecretKey,
-    log::{Excerpt, Origin, Quilt, ReplayError},
+    log::{Capabilities, Excerpt, Origin, Quilt, ReplayError},
     rules::{Account, Event, Payout, Refusal, Registry, SeatBook, Signed, Verification},
 };
 
@@ -21,6 +21,15 @@ pub trait Ledger: Send + Sync {
 
     fn origin(&self) -> Origin {
         Origin::Embedded(PublicKey(self.id().0))
+    }
+
+    fn capabilities(&self) -> Capabilities {
+        self.origin().capabilities()
+    }
+
+    /// Its whole log, if that is kept in this process's database.
+    fn log(&self) -> Option<&EmbeddedLedger> {
+        None
     }
 
     /// Applies one command. It is durable when this returns.

@@ -42,7 +42,7 @@ impl App {
     /// Reads the operator's token from the variable that `settings` names.
     pub fn new(service: Service, settings: Settings, options: Options) -> Result<Self, SetupError> {
         settings.validate()?;
-        service.database.migrate("server", MIGRATIONS)?;
+        service.database().migrate("server", MIGRATIONS)?;
         let token = env::var(&settings.operator_token_env).unwrap_or_default();
         let cores = thread::available_parallelism().map_or(1, NonZero::get);
         let app = Self {
@@ -66,7 +66,7 @@ impl App {
     }
 
     pub(crate) fn now_ms(&self) -> u64 {
-        self.service.stores.clock.now_ms()
+        self.service.now_ms()
     }
 
     /// Runs `work` off the async threads, on at most half of the cores, or answers 503 `busy`.

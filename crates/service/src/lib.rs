@@ -8,6 +8,7 @@ mod bonds;
 mod caps;
 mod error;
 mod feed;
+mod ledger;
 mod limits;
 mod metrics;
 mod pace;

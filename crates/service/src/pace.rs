@@ -18,6 +18,11 @@ pub(crate) struct Pace<'a> {
 }
 
 impl Service {
+    pub(crate) fn log_retry(&self, task: &'static str, error: &Error) {
+        self.metrics.count_error(task);
+        tracing::warn!(task, error = error.for_log(), "will retry");
+    }
+
     pub(crate) fn pace(&self, task: &'static str, period: Duration) -> Pace<'_> {
         Pace { service: self, task, period, nudge: None, failures: 0 }
     }
@@ -31,8 +36,7 @@ impl<'a> Pace<'a> {
     /// Waits for the next turn, and longer after each turn that failed.
     pub(crate) async fn after(&mut self, turn: Result<(), Error>) {
         if let Err(error) = turn {
-            self.service.metrics.count_error(self.task);
-            tracing::warn!(task = self.task, error = error.for_log(), "will retry");
+            self.service.log_retry(self.task, &error);
             self.failures += 1;
             return tokio::time::sleep(backoff(self.failures, LONGEST_WAIT)).await;
         }

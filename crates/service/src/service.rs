@@ -4,9 +4,7 @@ use std::sync::{Arc, atomic::AtomicU64};
 
 use openverdict_database::Database;
 use openverdict_engine::{Engine, Stores, Weather};
-use openverdict_ledger::EmbeddedLedger;
-use openverdict_protocol::Id;
-use openverdict_record::{Export, Reader};
+use openverdict_models::Model;
 use openverdict_sources::Crawler;
 use tokio::{sync::Notify, task::JoinSet};
 use tokio_util::sync::CancellationToken;
@@ -20,11 +18,9 @@ use crate::{
 /// Clones share everything. Any number of processes may open one database.
 #[derive(Clone)]
 pub struct Service {
-    pub stores: Stores,
-    pub engine: Engine,
-    pub database: Database,
-    /// Absent on Sui.
-    pub embedded: Option<Arc<EmbeddedLedger>>,
+    pub(crate) stores: Stores,
+    pub(crate) engine: Engine,
+    pub(crate) database: Database,
     pub limits: Arc<Limits>,
     pub metrics: Arc<Metrics>,
     pub(crate) shared: Arc<Shared>,
@@ -46,15 +42,9 @@ pub(crate) struct Shared {
 }
 
 impl Service {
-    /// `database` is the one that holds `stores.queue`. Nothing runs until [`Self::work`] or
-    /// [`Self::watch`].
-    pub fn open(
-        stores: Stores,
-        database: Database,
-        engine: Engine,
-        embedded: Option<Arc<EmbeddedLedger>>,
-        limits: Limits,
-    ) -> Result<Self, Error> {
+    /// Nothing runs until [`Self::work`] or [`Self::watch`].
+    pub fn open(stores: Stores, engine: Engine, limits: Limits) -> Result<Self, Error> {
+        let database = stores.database().clone();
         limits.validate()?;
         database.migrate("service", tables::MIGRATIONS)?;
         let crawler = |allow| Crawler::new(allow).map_err(|cause| Error::invalid("allow", cause));
@@ -69,7 +59,6 @@ impl Service {
             watching: tokio::sync::Mutex::default(),
         };
         Ok(Self {
-            embedded: embedded.filter(|_| !stores.ledger.origin().is_sui()),
             stores,
             engine,
             database,
@@ -79,14 +68,17 @@ impl Service {
         })
     }
 
-    /// For the blobs of one answer.
-    pub fn reader(&self) -> Reader<'_> {
-        Reader::new(self.stores.archive.as_ref())
+    /// For tables of the caller's own.
+    pub fn database(&self) -> &Database {
+        &self.database
     }
 
-    /// The claim's case file as it stands.
-    pub async fn export(&self, id: Id) -> Result<Export, Error> {
-        Ok(openverdict_record::export(&*self.stores.ledger, &*self.stores.archive, id).await?)
+    pub fn models(&self) -> &[Arc<dyn Model>] {
+        self.engine.models()
+    }
+
+    pub fn search_provider(&self) -> &str {
+        self.engine.search_provider()
     }
 
     /// The last report that any worker made, however old.
@@ -108,7 +100,7 @@ impl Service {
         loops.shutdown().await;
     }
 
-    pub(crate) fn now_ms(&self) -> u64 {
+    pub fn now_ms(&self) -> u64 {
         self.stores.clock.now_ms()
     }
 }

@@ -25,6 +25,8 @@ use listing::Listing;
 use snapshot::Contents;
 use store::Store;
 
+type Observer = Arc<dyn Fn(&str) + Send + Sync>;
+
 /// Folders, files and JSON Lines as one collection, which may change. Clones share it.
 ///
 /// It is searched as it was at its latest snapshot.
@@ -33,7 +35,7 @@ pub struct Corpus {
     paths: Arc<[PathBuf]>,
     folder: Arc<Path>,
     crawler: Option<Crawler>,
-    warn: Option<fn(&str)>,
+    warn: Option<Observer>,
     latest: Arc<Mutex<Option<Stamped>>>,
 }
 
@@ -58,8 +60,8 @@ impl Corpus {
     }
 
     /// After the first scan, `warn` hears each [warning](Snapshot::warnings) that is new.
-    pub fn with_observer(self, warn: fn(&str)) -> Self {
-        Self { warn: Some(warn), ..self }
+    pub fn with_observer(self, warn: impl Fn(&str) + Send + Sync + 'static) -> Self {
+        Self { warn: Some(Arc::new(warn)), ..self }
     }
 
     /// Whether its sites are those of web pages, and not the names of files.
@@ -83,7 +85,7 @@ impl Corpus {
         let mut latest = self.latest.lock().unwrap_or_else(PoisonError::into_inner);
         let before = latest.replace((stamp, contents.clone())).filter(|(held, _)| *held != stamp);
         let now = Snapshot::new(self.clone(), contents);
-        if let Some((warn, (_, before))) = self.warn.zip(before) {
+        if let Some((warn, (_, before))) = self.warn.as_deref().zip(before) {
             let before = Snapshot::new(self.clone(), before);
             let told = HashSet::<_>::from_iter(before.warnings());
             now.warnings().into_iter().filter(|line| !told.contains(line)).for_each(warn);

@@ -2,9 +2,10 @@
 
 use std::{path::Path, sync::Arc};
 
+use openverdict_archive::EmbeddedArchive;
 use openverdict_audit::{Case, CheckStatus, Report, Status};
 use openverdict_database::Database;
-use openverdict_engine::{Engine, Home, Keys, Options, Patience, Stores};
+use openverdict_engine::{DataFolder, Engine, Error, Keys, Options, Patience, Stores};
 use openverdict_ledger::EmbeddedLedger;
 use openverdict_postgres_server::Postgres;
 use openverdict_protocol::{
@@ -80,9 +81,15 @@ impl Court {
     }
 
     pub fn on(database: Database, keys: Keys, clock: Arc<dyn Clock>) -> Self {
-        let (stores, ledger) =
-            Stores::embedded(database.clone(), keys, clock).expect("the stores open");
-        Self { stores, ledger, sources: ScriptedSources::default(), database, networks: None }
+        Self::try_on(database, keys, clock).expect("the stores open")
+    }
+
+    pub fn try_on(database: Database, keys: Keys, clock: Arc<dyn Clock>) -> Result<Self, Error> {
+        let ledger =
+            Arc::new(EmbeddedLedger::open(database.clone(), keys.ledger(), clock.clone())?);
+        let archive = Arc::new(EmbeddedArchive::open(database.clone())?);
+        let stores = Stores::open(database.clone(), keys, clock, ledger.clone(), archive)?;
+        Ok(Self { stores, ledger, sources: ScriptedSources::default(), database, networks: None })
     }
 
     fn attached(mut self, networks: Option<Arc<Networks>>) -> Self {
@@ -94,7 +101,7 @@ impl Court {
 
     /// On the data folder at `path`, which the command line can then take over.
     pub fn in_folder(path: &Path, clock: Arc<dyn Clock>) -> Self {
-        let keys = Home::open(path).expect("the folder opens").stores.keys;
+        let keys = DataFolder::open(path).expect("the folder opens").keys;
         Self::on(Database::open(&path.join("openverdict.sqlite")).expect("it opens"), keys, clock)
     }
 

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use futures::future::BoxFuture;
 use openverdict_archive::Archive;
-use openverdict_ledger::{Batch, Error, Ledger};
+use openverdict_ledger::{Batch, EmbeddedLedger, Error, Ledger};
 use openverdict_protocol::{
     Hash, Id, PublicKey,
     log::{Excerpt, Origin},
@@ -43,6 +43,10 @@ impl Ledger for Relay {
 
     fn origin(&self) -> Origin {
         self.inner.origin()
+    }
+
+    fn log(&self) -> Option<&EmbeddedLedger> {
+        self.inner.log()
     }
 
     async fn submit_batch(&self, mut batch: Batch) -> Result<Vec<Event>, Error> {

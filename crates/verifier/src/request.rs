@@ -69,7 +69,7 @@ fn findings(report: &Report, key: Option<PublicKey>, measured: &MeasuredJury) ->
         "rules": rules,
         "claim": case.map(|case| json!({
             "state": case.verification.state(),
-            "isOnSui": case.origin.is_sui(),
+            "isOnSui": !case.origin.capabilities().has_log,
             "isUnreviewed": case.verification.certificate().is_some_and(|it| !it.reviewed),
             "revealed": runs::revealed(case),
             "sealed": sealed.iter().map(|run| runs::locked(case, run)).collect::<Vec<_>>(),

@@ -24,7 +24,7 @@ impl Basis {
     }
 
     pub fn blobs(origin: Origin) -> Self {
-        if origin.is_sui() {
+        if origin.capabilities().publishes_blobs {
             part(
                 "blobs",
                 "the case file and Walrus",
@@ -39,7 +39,7 @@ impl Basis {
     /// `beacon` is the one that seeds the draw, if any does.
     pub fn draw(origin: Origin, beacon: Option<Beacon>) -> Self {
         match beacon {
-            None if origin.is_sui() => part(
+            None if origin.capabilities().has_randomness => part(
                 "draw",
                 "a seed from Sui's randomness",
                 "Enough of Sui's validators together could have known it beforehand.",

@@ -81,7 +81,7 @@ impl Case {
 
     fn review(&self) -> Option<Basis> {
         self.verification.certificate().filter(|certificate| !certificate.reviewed)?;
-        let trusts = if self.origin.is_sui() {
+        let trusts = if self.origin.capabilities().is_permissionless {
             "The result is the proposer's word."
         } else {
             "The result is the proposer's word, and that no challenge was turned away is the operator's."

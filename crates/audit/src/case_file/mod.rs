@@ -17,8 +17,6 @@ use crate::Unreadable;
 
 pub(crate) const INDEX: &str = "case.json";
 pub(crate) const CHECKPOINT: &str = "ledger/checkpoint";
-const EMBEDDED: &str = "embedded";
-const SUI: &str = "sui";
 
 /// A ZIP's entries by name.
 pub type Files = BTreeMap<String, Vec<u8>>;
@@ -68,21 +66,17 @@ pub fn pack(verification_id: Id, excerpt: Excerpt, blobs: BTreeMap<Hash, Vec<u8>
         index: included.index,
         proof: included.proof.iter().copied().map(Hash).collect(),
     });
-    let package = match excerpt.origin {
-        Origin::Sui { package, .. } => Some(package),
-        _ => None,
-    };
     let index = Index {
         version: Index::VERSION,
         verification_id,
-        ledger_kind: package.map_or(EMBEDDED, |_| SUI).into(),
-        package,
+        ledger_kind: excerpt.origin.capabilities().kind.into(),
+        package: excerpt.origin.package(),
         ledger_key: excerpt.origin.key(),
         entries: entries.collect(),
         blobs: blobs.keys().copied().collect(),
     };
     let mut files = Files::from([(INDEX.into(), canonical::to_string(&index).into_bytes())]);
-    if package.is_none() {
+    if excerpt.origin.capabilities().has_log {
         files.insert(CHECKPOINT.into(), excerpt.checkpoint.into_bytes());
     }
     files.extend(
@@ -115,11 +109,8 @@ pub fn checkpoint(bytes: &[u8]) -> Result<String, Unreadable> {
 pub(crate) fn unpack(bytes: &[u8]) -> Result<Unpacked, Unreadable> {
     let files = unzip(bytes)?;
     let index: Index = canonical::read(files.get(INDEX).ok_or(Unreadable::NoIndex)?)?;
-    let origin = match (index.ledger_kind.as_str(), index.package) {
-        (EMBEDDED, None) => Origin::Embedded(index.ledger_key),
-        (SUI, Some(package)) => Origin::Sui { court: Id(index.ledger_key.0), package },
-        _ => return Err(Unreadable::UnknownLedger),
-    };
+    let origin = Origin::from_parts(&index.ledger_kind, index.ledger_key, index.package)
+        .ok_or(Unreadable::UnknownLedger)?;
     if index.entries.len() + index.blobs.len() > zip::MAX_ENTRIES {
         return Err(zip::TOO_MANY_ENTRIES);
     }

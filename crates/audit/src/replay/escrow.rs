@@ -2,7 +2,6 @@
 
 use openverdict_protocol::{
     beacon::Escrow,
-    log::Origin,
     rules::Seat,
     seal::{Identity, SealEscrow, Sealed},
 };
@@ -28,7 +27,7 @@ impl Auditor<'_> {
             _ => self.checks.skip(R14, "the seat recorded that it could not lock its key"),
         }
         let in_seal = in_seal.filter(|escrow| **escrow != SealEscrow::Failed)?;
-        let Origin::Sui { package, .. } = self.origin else {
+        let Some(package) = self.origin.package() else {
             self.checks.fail(R14, "a Seal escrow needs a package on Sui");
             return None;
         };

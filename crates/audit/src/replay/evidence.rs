@@ -38,7 +38,7 @@ impl Auditor<'_> {
         );
         self.checks.require(
             S4Manifest,
-            self.origin.is_sui() || manifest.frozen_at_ms <= frozen.at_ms,
+            self.origin.capabilities().has_own_clock || manifest.frozen_at_ms <= frozen.at_ms,
             "it is dated after its freeze",
         );
         if manifest.items.len() > evidence::MAX_ITEMS {
@@ -67,7 +67,8 @@ impl Auditor<'_> {
     ) -> Option<EvidenceManifest> {
         let manifest = self.frozen(frozen)?;
         let behaviour = self.behaviour(&manifest.versions())?;
-        let timely = self.origin.is_sui() || in_order(starts_at_ms, manifest.frozen_at_ms);
+        let timely = self.origin.capabilities().has_own_clock
+            || in_order(starts_at_ms, manifest.frozen_at_ms);
         self.checks.require(S4Manifest, timely, "it is dated before its attempt");
         let is_page_at = |source: &Source, url: &String| match behaviour.conversation {
             Conversation::V1 => source.source_url == *url,

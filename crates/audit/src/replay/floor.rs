@@ -58,7 +58,8 @@ impl Auditor<'_> {
             None => (found.completed_at_ms, Seen::Deadline),
         };
         // Sui's clock may be behind that of the turn before.
-        let earliest_ms = if self.origin.is_sui() { debate.latest_ms() } else { 0 };
+        let earliest_ms =
+            if self.origin.capabilities().has_own_clock { debate.latest_ms() } else { 0 };
         let expected = Observation {
             started_at_ms: called.called_at_ms.max(earliest_ms),
             completed_at_ms: completed_at_ms.max(earliest_ms),

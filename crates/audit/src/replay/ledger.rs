@@ -121,7 +121,7 @@ impl Auditor<'_> {
         trusted: &[PublicKey],
     ) -> (Vec<Entry>, bool) {
         let checkpoint = match files.get(case_file::CHECKPOINT) {
-            _ if origin.is_sui() => {
+            _ if !origin.capabilities().has_log => {
                 court(*origin, index, trusted, self.checks);
                 None
             }
@@ -152,7 +152,7 @@ impl Auditor<'_> {
             let Some(entry) = self.parse::<Entry>(L6, &what, bytes) else {
                 return (entries, false);
             };
-            let id = if origin.is_sui() { F1 } else { L3 };
+            let id = if origin.capabilities().has_log { L3 } else { F1 };
             if !self.checks.same(id, &format!("the index of {what}"), &listed.index, &entry.index) {
                 return (entries, false);
             }

@@ -75,9 +75,15 @@ pub(crate) fn case(
     let attempts =
         attempts.map(|(attempt, docket)| auditor.attempt(attempt, &docket, verification.nonce));
     let attempts = attempts.collect();
-    let entries = unpacked.index.entries.iter().filter(|_| origin.is_sui()).filter_map(|listed| {
-        Some((listed.index, Hash::of(unpacked.files.get(&case_file::entry_name(listed.index))?)))
-    });
+    let entries =
+        unpacked.index.entries.iter().filter(|_| !origin.capabilities().has_log).filter_map(
+            |listed| {
+                Some((
+                    listed.index,
+                    Hash::of(unpacked.files.get(&case_file::entry_name(listed.index))?),
+                ))
+            },
+        );
     let (ledger_key, entries) = (origin.key(), entries.collect());
     let mut case =
         Case { origin, ledger_key, verification, submission, attempts, unread: None, entries };
@@ -102,7 +108,7 @@ fn compare_with_index(Unpacked { origin, index, files }: &Unpacked, checks: &mut
     checks.require(F1, sorted, "the index is out of order, or lists something twice");
     let listed: BTreeSet<String> = [case_file::INDEX.into()]
         .into_iter()
-        .chain((!origin.is_sui()).then(|| case_file::CHECKPOINT.into()))
+        .chain(origin.capabilities().has_log.then(|| case_file::CHECKPOINT.into()))
         .chain(index.entries.iter().map(|entry| case_file::entry_name(entry.index)))
         .chain(index.blobs.iter().copied().map(case_file::blob_name))
         .collect();

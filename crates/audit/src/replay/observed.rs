@@ -24,7 +24,7 @@ impl Auditor<'_> {
     /// An independent seat's times must agree with each other, and cannot be held against the
     /// ledger's. On Sui the same goes for the operator's.
     pub(super) fn has_own_clock(&self, manifest: &Manifest) -> bool {
-        manifest.independent.is_some() || self.origin.is_sui()
+        manifest.independent.is_some() || self.origin.capabilities().has_own_clock
     }
 
     /// `given_at_ms` is when the ledger fixed what the seat was working on.

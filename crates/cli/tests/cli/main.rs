@@ -10,6 +10,7 @@ mod economy;
 mod eval;
 mod help;
 mod juror;
+mod library;
 mod local_jury;
 mod mcp;
 mod providers;

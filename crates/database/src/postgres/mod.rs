@@ -17,7 +17,6 @@ const WRITER_SETTINGS: &str = "SET idle_in_transaction_session_timeout = '20s'";
 
 /// It has no `Debug`, because of the password.
 pub(crate) struct Postgres {
-    url: String,
     options: PgConnectOptions,
     readers: Pool<Session>,
     writers: Pool<Session>,
@@ -37,15 +36,10 @@ impl Postgres {
             Error::Open(format!("its URL must be {form}"))
         })?;
         Ok(Self {
-            url: url.into(),
             options: options.statement_cache_capacity(256).disable_statement_logging(),
             readers: Pool::new(READERS),
             writers: Pool::new(WRITERS),
         })
-    }
-
-    pub(crate) fn url(&self) -> &str {
-        &self.url
     }
 
     pub(crate) fn transact(&self, access: Access, work: Work) -> Result<(), Error> {

@@ -18,9 +18,6 @@ use crate::{Activity, Error, draw::RETRY_MS, drive::Step, pages::Pages, watch::S
 const MIN_TIME_LEFT_MS: u64 = 180_000;
 /// A bad key or a dead host shows at once. A slow probe says nothing, and must not lose the offer.
 const PROBE_PATIENCE: Duration = Duration::from_secs(3);
-/// Leaves time for a reply to reach the ledger.
-const SPEAK_MARGIN_MS: u64 = 2_000;
-const SUI_SPEAK_MARGIN_MS: u64 = 6_000;
 
 impl IndependentSeat {
     /// Follows a verification to its end, relaunches included. Tells whether the seat sat on it.
@@ -152,8 +149,7 @@ impl IndependentSeat {
                 let ask = |deadline_ms| async move {
                     Ok(Seen::Reply(model.call(request, deadline_ms).await))
                 };
-                let is_sui = engine.stores.ledger.origin().is_sui();
-                let margin_ms = if is_sui { SUI_SPEAK_MARGIN_MS } else { SPEAK_MARGIN_MS };
+                let margin_ms = engine.stores.ledger.capabilities().latency_ms;
                 let deadline_ms = turn.deadline_ms().saturating_sub(margin_ms);
                 let live = engine.observe(0, |_| deadline_ms, ask).await?;
                 engine.stores.journal.append(slot, 0, &live).await?

@@ -51,6 +51,12 @@ pub struct Changes {
 impl EmbeddedLedger {
     /// The first key to open a database is the only one that ever can.
     pub fn open(database: Database, key: SecretKey, clock: Arc<dyn Clock>) -> Result<Self, Error> {
+        Self::bind(&database, &key)?;
+        Ok(Self { database, states: States::new(key.public()), key, clock })
+    }
+
+    /// Makes `database` that of `key` on first use, and from then on refuses any other.
+    pub fn bind(database: &Database, key: &SecretKey) -> Result<(), Error> {
         database.migrate("ledger", schema::MIGRATIONS)?;
         database.write(|tx| {
             tx.lock(WRITER)?;
@@ -58,13 +64,10 @@ impl EmbeddedLedger {
             match tables.checkpoint()? {
                 Some(note) => _ = Checkpoint::open(&note, key.public()).or(Err(Error::WrongKey))?,
                 None if tables.size()? > 0 => return Err(damaged("its checkpoint is missing")),
-                None => {
-                    tables.sign(Checkpoint { size: 0, root: tlog_tiles::EMPTY_HASH.0 }, &key)?
-                }
+                None => tables.sign(Checkpoint { size: 0, root: tlog_tiles::EMPTY_HASH.0 }, key)?,
             }
             books::open(tx, key.public())
-        })?;
-        Ok(Self { database, states: States::new(key.public()), key, clock })
+        })
     }
 
     /// Whether some key has opened `database`.
@@ -136,6 +139,10 @@ fn checkpoint_in(tables: &Tables) -> Result<String, Error> {
 
 #[async_trait::async_trait]
 impl Ledger for EmbeddedLedger {
+    fn log(&self) -> Option<&EmbeddedLedger> {
+        Some(self)
+    }
+
     fn id(&self) -> Id {
         log::ledger_id(self.key())
     }

@@ -20,7 +20,7 @@ use crate::{
 pub use books::Books;
 pub use chain::{Chain, Place, ReplayError};
 pub use checkpoint::{Checkpoint, CheckpointError, TreeHasher};
-pub use origin::Origin;
+pub use origin::{Capabilities, Origin};
 pub use record::{BlobId, Quilt, Record};
 pub use seed::prove_seed;
 

@@ -17,6 +17,64 @@ pub enum Origin {
     },
 }
 
+/// What a kind of ledger does. Code that must differ by ledger asks for the difference itself.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Capabilities {
+    /// Its name in case files and in the API.
+    pub kind: &'static str,
+    /// It signs checkpoints over a log that anyone may read whole. Otherwise only a node can
+    /// confirm a case's entries.
+    pub has_log: bool,
+    /// It keeps its own time, which may be behind the operator's.
+    pub has_own_clock: bool,
+    /// It seeds a draw from its own randomness, in a step before the draw.
+    pub has_randomness: bool,
+    /// Its coins are play money, which anyone may mint.
+    pub has_faucet: bool,
+    /// Each transaction costs gas, so commands go together where they can.
+    pub charges_gas: bool,
+    /// It checks who sent a transaction, and takes coins only from that address.
+    pub checks_senders: bool,
+    /// Anyone may write to it without the operator.
+    pub is_permissionless: bool,
+    /// The blobs that its entries cite go to a public store.
+    pub publishes_blobs: bool,
+    /// How often it may be asked what is new.
+    pub poll_ms: u64,
+    /// How long a command may take to reach it.
+    pub latency_ms: u64,
+}
+
+const EMBEDDED: Capabilities = Capabilities {
+    kind: "embedded",
+    has_log: true,
+    has_own_clock: false,
+    has_randomness: false,
+    has_faucet: true,
+    charges_gas: false,
+    checks_senders: false,
+    is_permissionless: false,
+    publishes_blobs: false,
+    poll_ms: 250,
+    latency_ms: 2_000,
+};
+
+const SUI: Capabilities = Capabilities {
+    kind: "sui",
+    has_log: false,
+    has_own_clock: true,
+    has_randomness: true,
+    has_faucet: false,
+    charges_gas: true,
+    checks_senders: true,
+    is_permissionless: true,
+    publishes_blobs: true,
+    // Public nodes limit how often they are asked.
+    poll_ms: 1_500,
+    latency_ms: 6_000,
+};
+
 impl From<PublicKey> for Origin {
     fn from(key: PublicKey) -> Self {
         Self::Embedded(key)
@@ -25,7 +83,7 @@ impl From<PublicKey> for Origin {
 
 impl From<Origin> for Venue {
     fn from(origin: Origin) -> Self {
-        Self { id: origin.id(), checks_senders: origin.is_sui() }
+        Self { id: origin.id(), checks_senders: origin.capabilities().checks_senders }
     }
 }
 
@@ -43,8 +101,26 @@ impl Origin {
         PublicKey(self.id().0)
     }
 
-    pub fn is_sui(self) -> bool {
-        matches!(self, Self::Sui { .. })
+    pub fn capabilities(self) -> Capabilities {
+        match self {
+            Self::Embedded(_) => EMBEDDED,
+            Self::Sui { .. } => SUI,
+        }
+    }
+
+    /// The Move package that holds its rules, if one does.
+    pub fn package(self) -> Option<Id> {
+        match self {
+            Self::Embedded(_) => None,
+            Self::Sui { package, .. } => Some(package),
+        }
+    }
+
+    /// The ledger with this [kind](Capabilities::kind), [key](Self::key) and package.
+    pub fn from_parts(kind: &str, key: PublicKey, package: Option<Id>) -> Option<Self> {
+        let on_sui = |package| Self::Sui { court: Id(key.0), package };
+        Some(package.map_or(Self::Embedded(key), on_sui))
+            .filter(|it| it.capabilities().kind == kind)
     }
 
     /// The head of the chain that `entry` ends.

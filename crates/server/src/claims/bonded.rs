@@ -61,7 +61,7 @@ pub(super) async fn open(
         return Err(ApiError::invalid("bond", format!("give a bond of {least} to {most}")));
     }
     // With no proposal it uses no tokens, so no other cap would bound the gas that opens and ends it.
-    if app.service.stores.ledger.origin().is_sui() && !caller.is_operator {
+    if app.service.ledger().capabilities().charges_gas && !caller.is_operator {
         app.service.spend_subsidy(2 * GAS_ESTIMATE)?;
     }
     let request = Request::new(submission, Options::clone(&app.options));

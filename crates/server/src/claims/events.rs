@@ -109,7 +109,7 @@ pub(super) async fn events(
 
 /// The index and the queue know most ids, at less cost than the ledger.
 async fn verification_id(app: &App, id: Id) -> Result<Id, ApiError> {
-    if app.service.claim(id)?.is_some() || app.service.stores.queue.ticket(id)?.is_some() {
+    if app.service.claim(id)?.is_some() || app.service.queued(id)?.is_some() {
         return Ok(id);
     }
     Ok(app.claim(id).await?.id)

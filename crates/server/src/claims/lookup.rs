@@ -1,32 +1,18 @@
 //! Finds the claim, the attempt or the run that a request names.
 
 use axum::http::StatusCode;
-use openverdict_ledger::Error::Refused;
 use openverdict_protocol::{
     Id,
-    rules::{Attempt, Refusal, SeatRun, Verification},
+    rules::{Attempt, SeatRun, Verification},
 };
 
 use super::queue;
 use crate::{ApiError, App};
 
 impl App {
-    /// The verification that has this id, or an attempt with it.
-    pub(crate) async fn find_claim(&self, id: Id) -> Result<Option<Verification>, ApiError> {
-        let ledger = &self.service.stores.ledger;
-        match ledger.verification(id).await {
-            Err(Refused(Refusal::UnknownClaim)) => {}
-            read => return Ok(Some(read?)),
-        }
-        match ledger.find(&id.to_string(), 1).await?.first() {
-            Some(id) => Ok(Some(ledger.verification(*id).await?)),
-            None => Ok(None),
-        }
-    }
-
-    /// The same, or 404.
+    /// The claim that has this id, or an attempt with it, or 404.
     pub(crate) async fn claim(&self, id: Id) -> Result<Verification, ApiError> {
-        if let Some(verification) = self.find_claim(id).await? {
+        if let Some(verification) = self.service.find_claim(id).await? {
             return Ok(verification);
         }
         let state = queue::queued_state(&self.queued(id)?);

@@ -171,7 +171,7 @@ pub(super) async fn report(
         return Ok(Rendered(kept));
     }
     let mut reader = app.service.reader();
-    let Some(verification) = app.find_claim(id).await? else {
+    let Some(verification) = app.service.find_claim(id).await? else {
         let queued = app.queued(id)?;
         let label = if is_dropped(&queued) { queued_state(&queued).as_str() } else { "PENDING" };
         let report = Report::empty(id, reader.submission(&queued.ticket.terms).await?, label);

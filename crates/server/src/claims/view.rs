@@ -141,7 +141,7 @@ pub(super) async fn show(
         return Ok(Rendered(kept));
     }
     let mut reader = app.service.reader();
-    let Some(verification) = app.find_claim(id).await? else {
+    let Some(verification) = app.service.find_claim(id).await? else {
         let queued = app.queued(id)?;
         let terms = &queued.ticket.terms;
         let stage = if is_dropped(&queued) { Stage::Cancelled } else { Stage::Created };

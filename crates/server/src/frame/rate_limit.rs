@@ -33,9 +33,9 @@ impl App {
             tx.optional::<(u64,)>(sql, params![name.as_str(), now_ms, per_minute])
         };
         // A flood costs reads alone.
-        let mut spent = self.service.database.read(spent_until)?;
+        let mut spent = self.service.database().read(spent_until)?;
         if spent.is_none() {
-            spent = self.service.database.write(|tx| {
+            spent = self.service.database().write(|tx| {
                 tx.lock("rate_limits")?;
                 let spent = spent_until(tx)?;
                 if spent.is_none() {

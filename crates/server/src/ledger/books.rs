@@ -10,6 +10,7 @@ use openverdict_protocol::{
     juror::Manifest,
     rules::{Account, Payout, Registry, SeatBook},
 };
+use openverdict_service::Error::Engine;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -75,7 +76,7 @@ pub(super) async fn registry(
     State(app): State<App>,
     Query(At { head }): Query<At>,
 ) -> Result<Json<RegistryState>, ApiError> {
-    let ledger = &app.service.stores.ledger;
+    let ledger = app.service.ledger();
     let registry = match head {
         None => ledger.registry().await?,
         Some(head) => match ledger.registry_at(head).await {
@@ -91,7 +92,7 @@ pub(super) async fn registry(
 #[utoipa::path(get, path = "/api/ledger/seats", tag = "ledger", operation_id = "ledgerSeats",
     responses((status = 200, description = "The seats", body = SeatBooks)))]
 pub(super) async fn seats(State(app): State<App>) -> Result<Json<SeatBooks>, ApiError> {
-    Ok(Json(SeatBooks { seats: app.service.stores.ledger.seats().await? }))
+    Ok(Json(SeatBooks { seats: app.service.ledger().seats().await? }))
 }
 
 /// What a key holds.
@@ -102,7 +103,7 @@ pub(super) async fn account(
     State(app): State<App>,
     Path(owner): Path<PublicKey>,
 ) -> Result<Json<Holdings>, ApiError> {
-    let ledger = &app.service.stores.ledger;
+    let ledger = app.service.ledger();
     Ok(Json(Holdings {
         account: ledger.account(owner).await?,
         tickets: ledger.tickets(owner).await?,
@@ -130,8 +131,9 @@ pub(super) async fn admit(
     } else if !manifest.tool_policy.is_within_limits() {
         return Err(ApiError::invalid("manifest.toolPolicy", "it passes the protocol's limits"));
     }
-    let stores = &app.service.stores;
-    let admitted = stores.admit(&manifest, staker).await;
-    admitted.map_err(|error| error.refusal().cloned().map_or_else(|| error.into(), refused))?;
-    Ok(Json(RegistryState { registry: stores.ledger.registry().await? }))
+    app.service.admit_seat(&manifest, staker).await.map_err(|error| match &error {
+        Engine(cause) if let Some(refusal) = cause.refusal() => refused(refusal.clone()),
+        _ => error.into(),
+    })?;
+    Ok(Json(RegistryState { registry: app.service.ledger().registry().await? }))
 }

@@ -1,10 +1,8 @@
 //! Which ledger this is, and the embedded one's whole log.
 
-use std::sync::Arc;
-
 use axum::{extract::State, http::StatusCode};
 use openverdict_ledger::EmbeddedLedger;
-use openverdict_protocol::{Id, PublicKey, log::Origin};
+use openverdict_protocol::{Id, PublicKey};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -62,11 +60,8 @@ pub(super) struct LogPage {
 #[utoipa::path(get, path = "/api/ledger", tag = "ledger", operation_id = "ledger",
     responses((status = 200, description = "Its identity", body = LedgerIdentity)))]
 pub(super) async fn identity(State(app): State<App>) -> Json<LedgerIdentity> {
-    let origin = app.service.stores.ledger.origin();
-    let (kind, package) = match origin {
-        Origin::Sui { package, .. } => ("sui", Some(package)),
-        _ => ("embedded", None),
-    };
+    let origin = app.service.ledger().origin();
+    let (kind, package) = (origin.capabilities().kind, origin.package());
     Json(LedgerIdentity { kind, ledger_key: origin.key(), package, now_ms: app.now_ms() })
 }
 
@@ -108,8 +103,8 @@ pub(super) async fn entries(
     Ok(Json(LogPage { next: from + entries.len() as u64, entries }))
 }
 
-fn embedded(app: &App) -> Result<&Arc<EmbeddedLedger>, ApiError> {
-    app.service.embedded.as_ref().ok_or_else(|| {
+fn embedded(app: &App) -> Result<&EmbeddedLedger, ApiError> {
+    app.service.ledger().log().ok_or_else(|| {
         let message = "this court is on Sui, which has no log or checkpoint of ours";
         ApiError::new(StatusCode::NOT_FOUND, "log_not_found", message)
     })

@@ -9,7 +9,7 @@ use axum::http::StatusCode;
 use openverdict_database::{Error, params};
 use openverdict_protocol::{
     Hash, Id,
-    log::Needs,
+    log::{Capabilities, Needs},
     rules::{
         Bank,
         BankAction::{self, Reclaim, Withdraw},
@@ -59,7 +59,7 @@ pub(super) fn of_ledger(error: openverdict_ledger::Error) -> ApiError {
 impl App {
     /// Refuses `commands` unless the rules would take them all now.
     pub(super) async fn screen(&self, commands: &[Signed]) -> Result<Lane, ApiError> {
-        let (ledger, now_ms) = (&self.service.stores.ledger, self.now_ms());
+        let (ledger, now_ms) = (self.service.ledger(), self.now_ms());
         let Some(first) = commands.first().filter(|_| commands.len() <= MAX_COMMANDS) else {
             return Err(ApiError::invalid("commands", "send one, or two of a seat"));
         };
@@ -67,15 +67,17 @@ impl App {
         if commands.len() > 1 && !is_seats {
             return Err(ApiError::invalid("commands", "only one seat's steps go together"));
         }
-        let is_sui = ledger.origin().is_sui();
+        let capabilities = ledger.capabilities();
         for signed in commands {
             signed.authenticate(ledger.id(), now_ms).map_err(refused)?;
-            require_relayed(&signed.message.command, is_sui)?;
+            require_relayed(&signed.message.command, capabilities)?;
         }
         self.try_rules(commands, ledger.id().into()).await?;
         Ok(match (first.verification_id(), &first.message.command) {
             (Some(id), _) if is_seats => Lane::Seat(id),
-            (_, Command::Bank { action: Withdraw { .. } | Reclaim { .. }, .. }) if !is_sui => {
+            (_, Command::Bank { action: Withdraw { .. } | Reclaim { .. }, .. })
+                if !capabilities.charges_gas =>
+            {
                 Lane::Owed
             }
             _ => Lane::Public,
@@ -93,7 +95,7 @@ impl App {
             (Some(id), _) => self.try_on_claim(id, commands, venue).await,
             (None, Command::Bank { action, .. }) => self.try_on_bank(first, action, venue).await,
             (None, _) => {
-                let registry = self.service.stores.ledger.registry().await?;
+                let registry = self.service.ledger().registry().await?;
                 let applied = Registry::apply(registry.as_ref(), first, venue, self.now_ms());
                 Ok(applied.map_err(refused)?.1)
             }
@@ -102,7 +104,7 @@ impl App {
 
     /// Counts a public command against the day's caps.
     pub(super) fn charge(&self, signed: &Signed) -> Result<(), ApiError> {
-        if self.service.stores.ledger.origin().is_sui() {
+        if self.service.ledger().capabilities().charges_gas {
             return Ok(self.service.spend_subsidy(GAS_ESTIMATE)?);
         }
         match signed.message.command {
@@ -117,7 +119,7 @@ impl App {
         commands: &[Signed],
         venue: Venue,
     ) -> Result<Vec<Event>, ApiError> {
-        let ledger = &self.service.stores.ledger;
+        let ledger = self.service.ledger();
         let mut verification = ledger.verification(id).await.map_err(of_ledger)?;
         let context = Context {
             ledger: venue,
@@ -143,7 +145,7 @@ impl App {
         action: &BankAction,
         venue: Venue,
     ) -> Result<Vec<Event>, ApiError> {
-        let (ledger, mut bank) = (&self.service.stores.ledger, Bank::default());
+        let (ledger, mut bank) = (self.service.ledger(), Bank::default());
         bank.accounts.insert(signed.signer, ledger.account(signed.signer).await?);
         match action {
             Withdraw { .. } => {
@@ -158,7 +160,7 @@ impl App {
 
     fn count_faucet_call(&self) -> Result<(), ApiError> {
         let (day, into_day_ms) = (self.now_ms() / DAY_MS, self.now_ms() % DAY_MS);
-        let counted = self.service.database.write(|tx| {
+        let counted = self.service.database().write(|tx| {
             tx.lock("rate_limits")?;
             let sql = "INSERT INTO rate_limits VALUES (?1, ?2, 1) ON CONFLICT (name)
                        DO UPDATE SET used = rate_limits.used + 1 WHERE rate_limits.used < ?3";
@@ -184,7 +186,7 @@ fn is_seat_step(signed: &Signed) -> bool {
     )
 }
 
-fn require_relayed(command: &Command, is_sui: bool) -> Result<(), ApiError> {
+fn require_relayed(command: &Command, ledger: Capabilities) -> Result<(), ApiError> {
     use {ClaimAction::*, RegistryChange::*};
 
     let reason = match command {
@@ -192,7 +194,7 @@ fn require_relayed(command: &Command, is_sui: bool) -> Result<(), ApiError> {
         Command::Open { .. } => "a claim is opened through the queue, as by /api/fact-checks",
         Command::Registry { change: Stake { .. }, .. }
         | Command::Claim { action: Propose { .. } | Challenge { .. }, .. }
-            if is_sui =>
+            if ledger.checks_senders =>
         {
             "on Sui its signer must send the transaction that takes the coins; see /api/sponsor"
         }
@@ -203,7 +205,7 @@ fn require_relayed(command: &Command, is_sui: bool) -> Result<(), ApiError> {
         }
         // Whoever founds the registry becomes its admin.
         Command::Registry { .. } => "the admin's powers are not used through this route",
-        Command::Bank { action: BankAction::Faucet { .. }, .. } if is_sui => {
+        Command::Bank { action: BankAction::Faucet { .. }, .. } if !ledger.has_faucet => {
             return Err(refused(Refusal::NoFaucet));
         }
         Command::Bank { action: BankAction::Faucet { amount }, .. }

@@ -91,7 +91,7 @@ pub(super) async fn positions(
     State(app): State<App>,
     Path(owner): Path<PublicKey>,
 ) -> Result<Json<Positions>, ApiError> {
-    let (ledger, now_ms) = (&app.service.stores.ledger, app.now_ms());
+    let (ledger, now_ms) = (app.service.ledger(), app.now_ms());
     let (seats, mut tickets) = futures::try_join!(ledger.stakes(owner), ledger.tickets(owner))?;
     tickets.sort_by_key(|ticket| Reverse(ticket.amount));
     let payouts = tickets.iter().take(MAX_LISTED as usize).map(|ticket| payout(&app, ticket));

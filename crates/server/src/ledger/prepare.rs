@@ -109,7 +109,7 @@ pub(super) async fn prepare(
     if !app.settings.public_writes {
         PublicWrite::from_request_parts(&mut parts, &app).await?;
     }
-    let ledger = &app.service.stores.ledger;
+    let ledger = app.service.ledger();
     let command = action.command(&app, signer).await?;
     let message = Message::new(ledger.id(), app.now_ms() + LIFETIME_MS, command);
     let (pays, receives) = match message.command {
@@ -121,7 +121,7 @@ pub(super) async fn prepare(
         }
     };
     // On Sui the coins may be another address's, and the transaction's simulation looks for them.
-    if !ledger.origin().is_sui() && ledger.account(signer).await?.balance < pays {
+    if !ledger.capabilities().checks_senders && ledger.account(signer).await?.balance < pays {
         return Err(refused(Refusal::InsufficientFunds));
     }
     Ok(Json(PreparedCommand {
@@ -135,9 +135,11 @@ pub(super) async fn prepare(
 
 impl MoneyAction {
     async fn command(self, app: &App, signer: PublicKey) -> Result<Command, ApiError> {
-        let ledger = &app.service.stores.ledger;
+        let ledger = app.service.ledger();
         let action = match self {
-            Self::Faucet {} if ledger.origin().is_sui() => return Err(refused(Refusal::NoFaucet)),
+            Self::Faucet {} if !ledger.capabilities().has_faucet => {
+                return Err(refused(Refusal::NoFaucet));
+            }
             Self::Faucet {} => BankAction::Faucet { amount: FAUCET_PER_CALL },
             Self::Withdraw { ticket_id } => BankAction::Withdraw { ticket_id },
             Self::Reclaim { agent_profile_id } => BankAction::Reclaim { agent_profile_id },
@@ -165,7 +167,7 @@ async fn bonded(
     app: &App,
     id: Id,
 ) -> Result<(u64, impl FnOnce(ClaimAction) -> Command + use<>), ApiError> {
-    let verification = app.service.stores.ledger.verification(id).await?;
+    let verification = app.service.ledger().verification(id).await?;
     let bond = verification.terms.optimistic.ok_or(Refusal::WrongStage)?.bond;
     let claim_id = verification.attempt().claim_id;
     Ok((bond, move |action| Command::Claim { verification_id: id, claim_id, action }))

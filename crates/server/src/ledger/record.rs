@@ -8,7 +8,6 @@ use std::{
 
 use axum::{Extension, extract::State, http::header, response::IntoResponse};
 use lru::LruCache;
-use openverdict_archive::Error::Missing;
 use openverdict_protocol::{
     Hash, Id,
     log::{Excerpt, Included},
@@ -94,7 +93,7 @@ pub(super) async fn find(
     } else if !(1..=MAX_FOUND).contains(&limit) {
         return Err(ApiError::invalid("limit", format!("give 1 to {MAX_FOUND}")));
     }
-    Ok(Json(FoundVerifications { ids: app.service.stores.ledger.find(&prefix, limit).await? }))
+    Ok(Json(FoundVerifications { ids: app.service.ledger().find(&prefix, limit).await? }))
 }
 
 /// A verification's entries with their proofs, from which a client replays its state.
@@ -111,7 +110,7 @@ pub(super) async fn excerpt(
     Query(Since { from }): Query<Since>,
 ) -> Result<Json<LogExcerpt>, ApiError> {
     let record = records.latest(&app, id).await?;
-    let excerpt = record.excerpt.get_or_try_init(|| app.service.stores.ledger.excerpt(id)).await?;
+    let excerpt = record.excerpt.get_or_try_init(|| app.service.ledger().excerpt(id)).await?;
     let proven = |included: &Included| ProvenEntry {
         index: included.index,
         entry: String::from_utf8_lossy(&included.entry).into_owned(),
@@ -139,15 +138,12 @@ pub(super) async fn blob(
     Extension(records): Extension<Arc<Records>>,
     Path((id, hash)): Path<(Id, Hash)>,
 ) -> Result<impl IntoResponse, ApiError> {
-    let (record, archive) = (records.latest(&app, id).await?, &*app.service.stores.archive);
-    let gather = || openverdict_record::public_blobs(&record.verification, archive);
+    let record = records.latest(&app, id).await?;
+    let gather = || app.service.public_blobs(&record.verification);
     if !record.public_blobs.get_or_try_init(gather).await?.contains(&hash) {
         return Err(ApiError::not_found("blob", "hash"));
     }
-    let bytes = match archive.get(hash).await {
-        Err(Missing(_)) => return Err(ApiError::not_found("blob", "hash")),
-        read => read?,
-    };
+    let bytes = app.service.blob(hash).await?.ok_or_else(|| ApiError::not_found("blob", "hash"))?;
     let headers = [
         (header::CONTENT_TYPE, "application/octet-stream"),
         (header::CONTENT_DISPOSITION, "attachment"),
@@ -164,7 +160,7 @@ impl Default for Records {
 
 impl Records {
     async fn latest(&self, app: &App, id: Id) -> Result<Arc<Record>, ApiError> {
-        let verification = app.service.stores.ledger.verification(id).await?;
+        let verification = app.service.ledger().verification(id).await?;
         let mut kept = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(record) = kept.get(&id).filter(|it| it.verification == verification) {
             return Ok(record.clone());

@@ -12,7 +12,6 @@ use axum::{
     http::{StatusCode, request::Parts},
 };
 use base64::prelude::{BASE64_STANDARD, Engine};
-use openverdict_ledger::Batch;
 use openverdict_protocol::{
     Hash, Id, PublicKey,
     rules::{Event, Refusal, Signed},
@@ -136,7 +135,7 @@ pub(super) async fn deliver(
     if commands.iter().any(|it| it.message.expires_at_ms < app.now_ms() + STORING_MS) {
         return Err(refused(Refusal::Expired));
     }
-    app.service.stores.archive.put(&blobs).await?;
+    app.service.store_blobs(&blobs).await?;
     drop(body);
     apply(app, commands, Some(turn)).await
 }
@@ -148,10 +147,8 @@ async fn apply(
     turn: Option<Turn>,
 ) -> Result<Json<Relayed>, ApiError> {
     let applying = tokio::spawn(async move {
-        let (id, _turn) = (commands[0].verification_id(), turn);
-        let applied = app.service.stores.ledger.submit_batch(Batch::of(commands)).await;
-        id.into_iter().for_each(|id| app.service.changed(id));
-        applied
+        let _turn = turn;
+        app.service.relay(commands).await
     });
     let events = applying.await.map_err(ApiError::internal)?.map_err(of_ledger)?;
     Ok(Json(Relayed { events }))

@@ -84,8 +84,8 @@ pub(crate) struct TrackRecord {
 /// Every seat that was ever registered, the active ones first.
 #[utoipa::path(get, path = "/api/agents", tag = "agents", responses((status = 200, description = "The seats", body = AgentList)))]
 pub(crate) async fn list_agents(State(app): State<App>) -> Result<Json<AgentList>, ApiError> {
-    let seats = app.service.stores.ledger.seats().await?;
-    let google = GoogleStakers::read(&app.service.database)?;
+    let seats = app.service.ledger().seats().await?;
+    let google = GoogleStakers::read(app.service.database())?;
     let row = |(id, seat)| AgentRow::of(id, seat, &google);
     let mut agents: Vec<_> = seats.into_iter().map(row).collect();
     agents.sort_by(|a, b| (!a.active, &a.model_id, a.role).cmp(&(!b.active, &b.model_id, b.role)));
@@ -101,7 +101,7 @@ async fn agent_manifest(
     State(app): State<App>,
     Path(id): Path<Id>,
 ) -> Result<impl IntoResponse, ApiError> {
-    let seat = app.service.stores.ledger.seats().await?.remove(&id);
+    let seat = app.service.ledger().seats().await?.remove(&id);
     let seat = seat.ok_or_else(|| ApiError::not_found("manifest", "id"))?;
     let (_, bytes) = read_manifest(&app, seat.profile.manifest_hash).await?;
     Ok(([(header::CONTENT_TYPE, "application/json")], bytes))
@@ -110,10 +110,7 @@ async fn agent_manifest(
 /// The manifest, and the bytes that have this hash.
 pub(crate) async fn read_manifest(app: &App, hash: Hash) -> Result<(Manifest, Vec<u8>), ApiError> {
     let absent = || ApiError::not_found("manifest", "id");
-    let bytes = match app.service.stores.archive.get(hash).await {
-        Err(openverdict_archive::Error::Missing(_)) => return Err(absent()),
-        bytes => bytes?,
-    };
+    let bytes = app.service.blob(hash).await?.ok_or_else(absent)?;
     // A seat can name any hash as its manifest, such as that of a page which is still private.
     Ok((canonical::read(&bytes).map_err(|_| absent())?, bytes))
 }

@@ -43,11 +43,11 @@ async fn readyz(State(app): State<App>) -> Result<Json<Healthy>, ApiError> {
         return Err(not_ready("this process is shutting down"));
     }
     // Database calls block, so only a thread of their own can be left behind.
-    let database = app.service.database.clone();
+    let database = app.service.database().clone();
     let ping = tokio::task::spawn_blocking(move || database.ping());
     let ping = async { ping.await.map_err(|it| it.to_string())?.map_err(|it| it.to_string()) };
     in_time("database", ping).await.ok_or_else(|| not_ready("the database is out of reach"))?;
-    let registry = in_time("ledger", app.service.stores.ledger.registry()).await;
+    let registry = in_time("ledger", app.service.ledger().registry()).await;
     registry.ok_or_else(|| not_ready("the ledger is out of reach"))?;
     Ok(Json(Healthy { status: "ok" }))
 }

@@ -104,7 +104,7 @@ async fn reexecute(
         return Err(conflict("run_not_revealed", "its seat did not publish this run"));
     };
     // An independent seat's manifest must not choose a host to call, or weights to download.
-    let models = app.service.engine.models();
+    let models = app.service.models();
     let model = models.iter().find(|model| is_same_model(model.pin(), &manifest.model));
     let model = model.ok_or_else(|| conflict("model_not_served", "this server lacks its model"))?;
 

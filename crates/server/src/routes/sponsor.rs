@@ -90,7 +90,7 @@ async fn offer_gas(
     Json(GasWish { command, sender }): Json<GasWish>,
 ) -> Result<Json<GasOffer>, ApiError> {
     let (sui, sender) = (sponsor(&app)?, sender.unwrap_or(command.sui_address()));
-    command.authenticate(app.service.stores.ledger.origin(), app.now_ms())?;
+    command.authenticate(app.service.ledger().origin(), app.now_ms())?;
     app.service.spend_subsidy(0)?;
     Ok(Json(sui.offer(&with_admission(&app, command).await?, sender).await?.into()))
 }
@@ -117,7 +117,7 @@ async fn execute_sponsored(
     }
     // Before the stake, so that no crash can come between it and its label.
     if let Some(staker) = offer.google_staker() {
-        GoogleStakers::add(&app.service.database, staker)?;
+        GoogleStakers::add(app.service.database(), staker)?;
     }
     let (digest, claim) =
         (offer.digest(), offer.commands().iter().find_map(Signed::verification_id));

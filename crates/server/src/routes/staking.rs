@@ -5,7 +5,6 @@
 
 use axum::{extract::State, http::StatusCode};
 use base64::{Engine as _, prelude::BASE64_STANDARD};
-use openverdict_ledger::Batch;
 use openverdict_protocol::{
     Hash, Id, PublicKey, canonical,
     juror::{Manifest, ModelPin, Role},
@@ -108,17 +107,14 @@ async fn prepare_stake(
     _: PublicWrite,
     Json(wish): Json<StakeWish>,
 ) -> Result<Json<Reservation>, ApiError> {
-    let (stores, pins) = (&app.service.stores, pins(&app));
+    let (service, pins) = (&app.service, pins(&app));
     let amount = wish.amount_mist.map_or(MIN_STAKE, |amount| amount.0);
     Stake::validate_amount(amount).map_err(|refusal| ApiError::invalid("amountMist", refusal))?;
     let pin = pins.iter().find(|pin| pin.id == wish.model_id).ok_or_else(|| {
         let ids: Vec<_> = pins.iter().map(|pin| pin.id.as_str()).collect();
         ApiError::invalid("modelId", format!("this server runs only {}", ids.join(", ")))
     })?;
-    if stores.ledger.registry().await?.is_none() {
-        stores.enroll(&pins).await?;
-    }
-    let registry = stores.ledger.registry().await?.ok_or(Refusal::NoRegistry)?;
+    let registry = service.enrolled_registry().await?;
     require_slot(&registry)?;
     let seats_in = |role: &Role| {
         let profiles = registry.roster.iter().map(|agent| &agent.profile);
@@ -126,14 +122,14 @@ async fn prepare_stake(
     };
     let rarest = Role::ALL.iter().copied().min_by_key(seats_in);
     let role = wish.role.or(rarest).unwrap_or(Role::Investigator);
-    let manifest = stores.offer_seat(pin.clone(), role).await?;
+    let manifest = service.offer_seat(pin.clone(), role).await?;
     let profile = NewAgent::from(&manifest);
     registry.could_seat(&profile)?;
 
     let change = RegistryChange::Stake { manifest_hash: profile.manifest_hash, amount };
     // The admission comes first.
     let command = Command::Registry { sequence: registry.sequence + 1, change };
-    let message = Message::new(stores.ledger.id(), app.now_ms() + RESERVATION_MS, command);
+    let message = Message::new(service.ledger().id(), app.now_ms() + RESERVATION_MS, command);
     Ok(Json(Reservation {
         reservation_id: reservation_id(wish.address, profile.manifest_hash),
         expires_at: time::iso(message.expires_at_ms),
@@ -159,7 +155,7 @@ async fn confirm_stake(
     _: PublicWrite,
     Json(proof): Json<StakeProof>,
 ) -> Result<Json<StakedSeat>, ApiError> {
-    let (ledger, id) = (&app.service.stores.ledger, proof.reservation_id);
+    let (ledger, id) = (app.service.ledger(), proof.reservation_id);
     let is_reserved = |agent: &Agent| {
         agent.stake.is_some_and(|it| reservation_id(it.staker, agent.profile.manifest_hash) == id)
     };
@@ -171,7 +167,7 @@ async fn confirm_stake(
     };
     let agent = match (&app.tools.sponsor, proof.command, &proof.digest) {
         (Some(sui), None, Some(digest)) => sui.events_in(digest).await?.and_then(registered),
-        (None, Some(signed), None) if !ledger.origin().is_sui() => {
+        (None, Some(signed), None) if !ledger.capabilities().checks_senders => {
             let (manifest_hash, amount) = stake_in(&signed)
                 .ok_or_else(|| ApiError::invalid("command", "it is not a stake"))?;
             let roster = ledger.registry().await?.map(|it| it.roster).unwrap_or_default();
@@ -181,13 +177,10 @@ async fn confirm_stake(
                 None if ledger.account(signed.signer).await?.balance < amount => {
                     return Err(Refusal::InsufficientFunds.into());
                 }
-                None => {
-                    let batch = Batch::of(with_admission(&app, signed).await?);
-                    registered(ledger.submit_batch(batch).await?)
-                }
+                None => registered(app.service.relay(with_admission(&app, signed).await?).await?),
             }
         }
-        _ if ledger.origin().is_sui() => {
+        _ if ledger.capabilities().checks_senders => {
             return Err(ApiError::invalid("digest", "give it alone, from /api/sponsor/execute"));
         }
         _ => return Err(ApiError::invalid("command", "give the signed command, and no digest")),
@@ -200,7 +193,7 @@ async fn confirm_stake(
         staker: stake.staker,
         stake_mist: Mist(stake.amount),
         digest: proof.digest,
-        backing_kind: GoogleStakers::read(&app.service.database)?.kind_of(Some(stake)),
+        backing_kind: GoogleStakers::read(app.service.database())?.kind_of(Some(stake)),
         operational_owner: profile.owner,
     }))
 }
@@ -208,8 +201,8 @@ async fn confirm_stake(
 /// `signed`, and before it the operator's admission if it stakes on a seat that is on offer.
 pub(super) async fn with_admission(app: &App, signed: Signed) -> Result<Vec<Signed>, ApiError> {
     let Some((manifest_hash, _)) = stake_in(&signed) else { return Ok(vec![signed]) };
-    let (stores, staker, now_ms) = (&app.service.stores, signed.signer, app.now_ms());
-    let (origin, registry) = (stores.ledger.origin(), stores.ledger.registry().await?);
+    let (service, staker, now_ms) = (&app.service, signed.signer, app.now_ms());
+    let (origin, registry) = (service.ledger().origin(), service.ledger().registry().await?);
     let lapsed = || {
         let message = "the reservation is unknown or has lapsed; prepare the stake again";
         ApiError::new(StatusCode::NOT_FOUND, "reservation_not_found", message)
@@ -220,21 +213,19 @@ pub(super) async fn with_admission(app: &App, signed: Signed) -> Result<Vec<Sign
         return Ok(vec![signed]);
     }
     require_slot(&registry)?;
-    let owner = stores.offer_seat(pins[0].clone(), Role::Skeptic).await?.operational_owner;
-    let pins = pins.iter().map(|pin| stores.pinned(pin)).collect::<Result<Vec<_>, _>>()?;
+    let owner = service.offer_seat(pins[0].clone(), Role::Skeptic).await?.operational_owner;
+    let pins = pins.iter().map(|pin| service.pinned(pin)).collect::<Result<Vec<_>, _>>()?;
     let manifest = on_offer(owner, &pins, manifest_hash).ok_or_else(lapsed)?;
 
-    let change = RegistryChange::Admit(Admission { profile: (&manifest).into(), staker });
-    let command = Command::Registry { sequence: registry.sequence, change };
-    let admission =
-        Signed::new(&stores.keys.operator(), origin.id(), now_ms + RESERVATION_MS, command);
+    let admission = Admission { profile: (&manifest).into(), staker };
+    let admission = service.sign_admission(&registry, admission, RESERVATION_MS);
     // The embedded ledger would keep the admission of a stake that it then refused.
     let (admitted, _) = Registry::apply(Some(&registry), &admission, origin, now_ms)?;
     Registry::apply(Some(&admitted), &signed, origin, now_ms).map_err(|refusal| match refusal {
         Refusal::Expired | Refusal::StaleSequence => lapsed(),
         other => other.into(),
     })?;
-    stores.archive.put(&[canonical::to_string(&manifest).as_bytes()]).await?;
+    service.store_blobs(&[canonical::to_string(&manifest).as_bytes()]).await?;
     Ok(vec![admission, signed])
 }
 
@@ -268,5 +259,5 @@ fn reservation_id(staker: PublicKey, manifest_hash: Hash) -> Id {
 }
 
 fn pins(app: &App) -> Vec<ModelPin> {
-    app.service.engine.models().iter().map(|model| model.pin().clone()).collect()
+    app.service.models().iter().map(|model| model.pin().clone()).collect()
 }

@@ -5,10 +5,7 @@ use std::collections::BTreeSet;
 use axum::extract::State;
 use openverdict_engine::{Probe, Weather};
 use openverdict_models::gateway::{GONKA_BASE_URL, provider_id};
-use openverdict_protocol::{
-    Id, PublicKey,
-    log::{Checkpoint, Origin},
-};
+use openverdict_protocol::{Id, PublicKey};
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -91,23 +88,21 @@ pub(crate) struct SearchProbe {
 /// This server's version, ledger and stores.
 #[utoipa::path(get, path = "/api/status", tag = "server", responses((status = 200, description = "The status", body = ServerStatus)))]
 pub(crate) async fn status(State(app): State<App>) -> Json<ServerStatus> {
-    let (service, origin) = (&app.service, app.service.stores.ledger.origin());
-    let registry = in_time("ledger", service.stores.ledger.registry()).await;
-    let size = service.embedded.as_ref().and_then(|ledger| {
-        Some(Checkpoint::open(&ledger.checkpoint().ok()?, ledger.key()).ok()?.size)
-    });
+    let (service, origin) = (&app.service, app.service.ledger().origin());
+    let registry = in_time("ledger", service.ledger().registry()).await;
+    let size = service.ledger().log().and_then(|log| log.size().ok());
     let mode = |is_live| if is_live { "live" } else { "off" };
     Json(ServerStatus {
         app_version: env!("CARGO_PKG_VERSION"),
-        network: if origin.is_sui() { "sui" } else { "embedded" },
+        network: origin.capabilities().kind,
         ledger_key: origin.key(),
-        package_id: if let Origin::Sui { package, .. } = origin { Some(package) } else { None },
+        package_id: origin.package(),
         registry_object_id: origin.id(),
         sui_healthy: registry.is_some(),
         latest_checkpoint: size,
         gonka_mode: mode(app.is_on_gonka()),
-        walrus_mode: mode(origin.is_sui()),
-        db_healthy: service.database.ping().is_ok(),
+        walrus_mode: mode(origin.capabilities().publishes_blobs),
+        db_healthy: service.database().ping().is_ok(),
         paused: registry.map(|registry| registry.is_some_and(|registry| registry.paused)),
         public_writes: app.settings.public_writes,
     })
@@ -118,7 +113,7 @@ pub(crate) async fn status(State(app): State<App>) -> Json<ServerStatus> {
 pub(crate) async fn weather(State(app): State<App>) -> Result<Json<WeatherReport>, ApiError> {
     let kept = app.service.weather()?;
     let mut report = WeatherReport::of(kept.as_ref(), app.now_ms());
-    let models = app.service.engine.models().iter();
+    let models = app.service.models().iter();
     report.required_families = models.map(|it| &it.pin().family).collect::<BTreeSet<_>>().len();
     Ok(Json(report))
 }
@@ -126,7 +121,7 @@ pub(crate) async fn weather(State(app): State<App>) -> Result<Json<WeatherReport
 impl App {
     pub(super) fn is_on_gonka(&self) -> bool {
         let gonka = provider_id(GONKA_BASE_URL);
-        self.service.engine.models().iter().any(|model| model.pin().provider_id() == gonka)
+        self.service.models().iter().any(|model| model.pin().provider_id() == gonka)
     }
 }
 

@@ -41,6 +41,7 @@ pub(crate) struct Server {
     pub(crate) url: String,
     pub(crate) court: Court,
     pub(crate) service: Service,
+    pub(crate) engine: Engine,
     http: reqwest::Client,
     running: DropGuard,
     tasks: JoinSet<()>,
@@ -68,9 +69,8 @@ impl Setup {
 
     pub(crate) async fn start_with(self, adjust: impl FnOnce(App) -> App) -> Server {
         let Self { court, engine, settings, options, has_worker } = self;
-        let (stores, database) = (court.stores.clone(), court.database.clone());
-        let (embedded, limits) = (Some(court.ledger.clone()), settings.limits().unwrap());
-        let service = Service::open(stores, database, engine, embedded, limits).unwrap();
+        let limits = settings.limits().unwrap();
+        let service = Service::open(court.stores.clone(), engine.clone(), limits).unwrap();
         let app = App::new(service.clone(), settings, options).unwrap().with_operator_token(TOKEN);
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
@@ -87,7 +87,7 @@ impl Setup {
             }
         });
         let http = reqwest::Client::builder().no_proxy().timeout(PATIENCE).build().unwrap();
-        Server { url, court, service, http, running: shutdown.drop_guard(), tasks }
+        Server { url, court, service, engine, http, running: shutdown.drop_guard(), tasks }
     }
 }
 

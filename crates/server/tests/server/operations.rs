@@ -49,7 +49,7 @@ async fn the_weather_is_unknown_until_it_is_probed_and_then_names_the_family_tha
     };
     assert_eq!((summary().await.0, jury.probes()), (json!([true, false, 0, 3]), 0));
 
-    server.service.engine.weather().await.unwrap();
+    server.engine.weather().await.unwrap();
     let (counts, weather) = summary().await;
     assert_eq!(counts, json!([false, false, 2, 3]));
     assert_eq!(weather["families"][1]["modelId"], "scripted-birch");

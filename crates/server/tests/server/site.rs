@@ -214,7 +214,7 @@ async fn the_status_shows_bad_weather_in_the_hosts_own_words() {
     let jury = ScriptedJury::new(move |_| Line::http(400, refusal.as_str()));
     let server = Setup { has_worker: false, ..Setup::new(Court::new(), &jury) }.start().await;
     assert_has(&html(server.get("/status").await, 200), &["Nothing has been tested yet"]);
-    server.service.engine.weather().await.unwrap();
+    server.engine.weather().await.unwrap();
     let page = html(server.get("/status").await, 200);
     assert_has(&page, &["Held up", ">Down<", "&lt;img src=x", "Play money"]);
 }
@@ -245,7 +245,7 @@ async fn the_reference_has_every_route_and_type_and_its_example_works() {
 async fn a_staked_seat_shows_its_backing_and_its_own_prompt_on_either_ledger() {
     for (court, ledger) in [(Court::new(), "signed log"), (Venue::SuiSimulator.court(), "Walrus")] {
         let server = idle(court, json!({})).await;
-        let (engine, stores) = (&server.service.engine, &server.court.stores);
+        let (engine, stores) = (&server.engine, &server.court.stores);
         engine.enroll_roster().await.unwrap();
         let mut model = engine.models()[0].pin().clone();
         let [repo, revision, file, sha256] = [HOSTILE; 4].map(String::from);

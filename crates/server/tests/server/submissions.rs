@@ -107,7 +107,7 @@ async fn bad_weather_refuses_a_submission_if_the_operator_says_so() {
     let mut setup = Setup::new(Court::new(), &ScriptedJury::new(|_| Line::http(401, "{}")));
     (setup.settings.refuse_in_bad_weather, setup.has_worker) = (true, false);
     let server = setup.start().await;
-    server.service.engine.weather().await.unwrap();
+    server.engine.weather().await.unwrap();
     let refused = server.post("/api/fact-checks", &json!({ "claim": STATEMENT })).await;
     assert_eq!(refused.error(), (503, "WEATHER_NOT_CLEAR", ""));
     assert_eq!(refused.header("retry-after"), Some("120"));

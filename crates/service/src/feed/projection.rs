@@ -96,8 +96,8 @@ impl Update {
             Source::Model => "GONKA_ROUTER",
             Source::Tool => "TOOL",
             Source::Evidence => "EVIDENCE",
-            Source::Ledger if self.origin.is_sui() => "SUI",
-            Source::Ledger => "LEDGER",
+            Source::Ledger if self.origin.capabilities().has_log => "LEDGER",
+            Source::Ledger => "SUI",
         };
         self.events.push(FeedEvent {
             event_id: format!("{}:{sequence}", self.id),

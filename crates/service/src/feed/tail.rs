@@ -23,7 +23,7 @@ impl Service {
     pub(crate) async fn keep_tailing(self) {
         let (mut pace, mut tail) = (self.pace("tail", PERIOD), Tail::default());
         loop {
-            let turn = match &self.embedded {
+            let turn = match self.ledger().log() {
                 Some(ledger) => self.tail_log(ledger, &mut tail).await,
                 None => self.tail_queue(),
             };

@@ -80,7 +80,9 @@ impl Service {
         let (revision, state) = match kept {
             Some((revision, state)) => (revision, serde_json::from_str(&state)?),
             // Strangers open claims on Sui too, and nothing here would keep those current.
-            None if self.embedded.is_none() && self.duty(id)?.is_none() => return Ok(None),
+            None if self.ledger().capabilities().is_permissionless && self.duty(id)?.is_none() => {
+                return Ok(None);
+            }
             None => (0, Projection::default()),
         };
         if state.has_ended {
@@ -120,7 +122,7 @@ impl Service {
     }
 
     async fn entries(&self, id: Id, from_index: u64) -> Result<Vec<Entry>, Error> {
-        if let Some(ledger) = &self.embedded {
+        if let Some(ledger) = self.ledger().log() {
             return Ok(ledger.entries_of(id, from_index)?);
         }
         let included = match self.stores.ledger.excerpt(id).await {

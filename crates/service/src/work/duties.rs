@@ -13,13 +13,6 @@ pub(crate) struct Duty {
     rings: u64,
 }
 
-pub(super) struct Due {
-    pub(super) id: Id,
-    pub(super) at_ms: u64,
-    /// Then its deadlines are running.
-    pub(super) is_launched: bool,
-}
-
 pub(super) enum Next {
     At { time_ms: u64, held_back: Option<String> },
     Retry { time_ms: u64 },
@@ -40,19 +33,19 @@ impl Service {
     }
 
     /// The duties that are due and that nobody is at work on. Launched claims come first.
-    pub(super) fn due(&self, limit: usize) -> Result<Vec<Due>, Error> {
+    pub(super) fn due(&self, limit: usize) -> Result<Vec<Id>, Error> {
         self.database.read(|tx| {
             let mut due = Vec::new();
-            for (is_launched, test, order) in [(true, "", ""), (false, "NOT", ", waiting_at")] {
+            for (test, order) in [("", ""), ("NOT", ", waiting_at")] {
                 let query = format!(
-                    "SELECT verification_id, due_at_ms FROM duties AS d
+                    "SELECT verification_id FROM duties AS d
                      WHERE waiting_at IS {test} NULL AND due_at_ms <= ?1
                      AND (is_accepted = 0 OR ?1 >= coalesce(
                         (SELECT expires_at_ms FROM leases WHERE verification_id = d.verification_id), 0))
                      ORDER BY due_at_ms{order} LIMIT ?2"
                 );
                 let rows = tx.all(&query, params![self.now_ms(), limit - due.len()])?;
-                due.extend(rows.into_iter().map(|(id, at_ms)| Due { id: Id(id), at_ms, is_launched }));
+                due.extend(rows.into_iter().map(|(id,)| Id(id)));
             }
             Ok(due)
         })

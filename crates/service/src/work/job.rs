@@ -1,13 +1,11 @@
-//! One visit to a claim: it goes as far as it can without waiting, and says when to come back.
+//! One job: it takes a claim as far as it can without waiting, and says when to come back.
 
 use std::{panic::AssertUnwindSafe, time::Duration};
 
 use futures::FutureExt;
-use openverdict_engine::{self as engine, Keys, Lease, Outcome, Patience, QueueStatus};
-use openverdict_protocol::{
-    Id,
-    rules::{Refusal, Verification},
-};
+use openverdict_engine as engine;
+use openverdict_engine::{Keys, Lease, LeaseGuard, Outcome, Patience, QueueStatus};
+use openverdict_protocol::Id;
 use tokio_util::sync::CancellationToken;
 
 use super::{
@@ -23,12 +21,15 @@ const RECHECK_MS: u64 = 1_000;
 
 impl Worker {
     /// Returns early if `stop` is cancelled. The journal holds all that a successor needs.
-    pub(super) async fn visit(&self, id: Id, stop: &CancellationToken) -> Result<(), Error> {
+    pub(super) async fn run_job(&self, id: Id, stop: &CancellationToken) -> Result<(), Error> {
         let service = &self.service;
         let Some(duty) = service.duty(id)?.filter(|duty| duty.due_at_ms <= service.now_ms()) else {
             return Ok(());
         };
-        let lease = if duty.is_accepted { self.take_lease(id)? } else { None };
+        let lost = stop.clone();
+        let guard =
+            if duty.is_accepted { self.leases.take(id, move || lost.cancel())? } else { None };
+        let lease = guard.as_ref().map(LeaseGuard::lease);
         if duty.is_accepted && lease.is_none() {
             return Ok(());
         }
@@ -61,7 +62,9 @@ impl Service {
         self.project().await?;
         let now_ms = self.now_ms();
         let time_ms = match wake_at_ms {
-            Some(time_ms) if self.embedded.is_none() => time_ms.min(now_ms + SUI_POLL_MS),
+            Some(time_ms) if self.ledger().capabilities().is_permissionless => {
+                time_ms.min(now_ms + SUI_POLL_MS)
+            }
             Some(time_ms) => time_ms,
             None if self.has_ended(id)? => return Ok(Next::Never),
             None => now_ms + RECHECK_MS,
@@ -111,13 +114,6 @@ impl Service {
             self.engine.prune_snapshots();
         }
         Ok(engine::next_deadline_ms(&verification, now_ms))
-    }
-
-    async fn on_ledger(&self, id: Id) -> Result<Option<Verification>, Error> {
-        match self.stores.ledger.verification(id).await {
-            Err(openverdict_ledger::Error::Refused(Refusal::UnknownClaim)) => Ok(None),
-            found => Ok(Some(found?)),
-        }
     }
 
     fn retry(&self, id: Id, duty: &Duty, error: &str) -> Next {

@@ -1,21 +1,21 @@
-//! A worker. It visits each claim that is due, under a lease that it keeps renewing.
+//! A worker. It polls the table of duties, and runs each claim that is due under a lease.
+//!
+//! Workers share nothing but the database. Of two that find the same claim, the lease lets one through.
 
 mod duties;
 mod job;
-mod leases;
-mod postgres;
 
 use std::{
-    collections::HashMap,
+    collections::HashSet,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
     time::Duration,
 };
 
-use openverdict_engine::{Lease, Weather};
+use openverdict_engine::{LeaseHolder, Stores, Weather};
 use openverdict_protocol::Id;
 use tokio::{
     sync::{OwnedSemaphorePermit, Semaphore},
-    task::{JoinHandle, JoinSet},
+    task::JoinSet,
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
@@ -30,17 +30,11 @@ const LAST_WRITE: Duration = Duration::from_secs(5);
 
 struct Worker {
     service: Service,
-    /// The holder of its leases. No two workers ever have the same.
-    name: String,
+    leases: LeaseHolder,
     slots: Arc<Semaphore>,
-    visits: Mutex<HashMap<Id, Visit>>,
+    running: Mutex<HashSet<Id>>,
     tasks: TaskTracker,
     shutdown: CancellationToken,
-}
-
-struct Visit {
-    lease: Option<Lease>,
-    stop: CancellationToken,
 }
 
 impl Service {
@@ -48,16 +42,18 @@ impl Service {
     /// No error ends it. If it is dropped instead, its claims wait for their leases to run out.
     pub async fn work(&self, shutdown: CancellationToken) {
         let shutdown = shutdown.child_token();
-        let _stop_visits = shutdown.clone().drop_guard();
+        let _stop_jobs = shutdown.clone().drop_guard();
+        let (Stores { queue, clock, .. }, service) = (self.stores.clone(), self.clone());
+        let on_error = move |error| service.log_retry("leases", &Error::from(error));
         let worker = Arc::new(Worker {
             service: self.clone(),
-            name: Lease::new_holder(),
+            leases: LeaseHolder::start(queue, clock, self.limits.lease, on_error),
             slots: Arc::new(Semaphore::new(self.limits.juries)),
-            visits: Mutex::default(),
+            running: Mutex::default(),
             tasks: TaskTracker::new(),
             shutdown: shutdown.clone(),
         });
-        tracing::info!(worker = worker.name, juries = self.limits.juries, "working");
+        tracing::info!(worker = worker.leases.name(), juries = self.limits.juries, "working");
         let (service, watching) = (self.clone(), CancellationToken::new());
         let mut loops = JoinSet::new();
         loops.spawn(async move { service.watch(watching).await });
@@ -65,19 +61,18 @@ impl Service {
         for is_public in [false, true] {
             loops.spawn(self.clone().keep_delivering(is_public));
         }
-        loops.spawn(worker.clone().keep_leases());
-        shutdown.run_until_cancelled(worker.clone().keep_visiting()).await;
+        shutdown.run_until_cancelled(worker.clone().keep_starting_jobs()).await;
 
         worker.tasks.close();
         worker.tasks.wait().await;
         let projected = tokio::time::timeout(LAST_WRITE, self.project()).await.unwrap_or(Ok(()));
         loops.shutdown().await;
         let steps =
-            [worker.release_all(), worker.return_jobs(), self.count_jury_tokens(), projected];
+            [worker.leases.release_all().map_err(Error::from), self.count_jury_tokens(), projected];
         for error in steps.into_iter().filter_map(Result::err) {
             tracing::warn!(error = error.for_log(), "the handover is left to the leases");
         }
-        tracing::info!(worker = worker.name, "stopped");
+        tracing::info!(worker = worker.leases.name(), "stopped");
     }
 
     async fn keep_weather(self) {
@@ -99,13 +94,10 @@ impl Service {
 }
 
 impl Worker {
-    async fn keep_visiting(self: Arc<Self>) {
+    async fn keep_starting_jobs(self: Arc<Self>) {
         // Each launch does this too. Once here, the first launches do not race to found the registry.
         if let Err(error) = self.service.engine.enroll_roster().await {
             tracing::warn!(%error, "the roster is left to the first launch");
-        }
-        if let Some(url) = self.service.database.postgres_url() {
-            return self.keep_taking_jobs(url).await;
         }
         let mut pace = self.service.pace("sweep", SWEEP).or_on(&self.service.shared.duty_is_due);
         loop {
@@ -115,30 +107,29 @@ impl Worker {
 
     fn start_due(self: &Arc<Self>) -> Result<(), Error> {
         let room @ 1.. = self.slots.available_permits() else { return Ok(()) };
-        // A visit that has yet to take its lease is among them.
-        let unleased = self.visits().values().filter(|visit| visit.lease.is_none()).count();
-        for due in self.service.due(room + unleased)? {
+        // A job that has yet to take its lease is among them.
+        let unleased = self.running().len().saturating_sub(self.leases.count());
+        for id in self.service.due(room + unleased)? {
             let Ok(slot) = self.slots.clone().try_acquire_owned() else { break };
-            self.start(due.id, slot);
+            self.start(id, slot);
         }
         Ok(())
     }
 
     /// Does nothing if this worker is already at that claim.
-    fn start(self: &Arc<Self>, id: Id, slot: OwnedSemaphorePermit) -> Option<JoinHandle<()>> {
+    fn start(self: &Arc<Self>, id: Id, slot: OwnedSemaphorePermit) {
         let (worker, stop) = (self.clone(), self.shutdown.child_token());
-        match self.visits().entry(id) {
-            std::collections::hash_map::Entry::Occupied(_) => return None,
-            vacant => vacant.or_insert(Visit { lease: None, stop: stop.clone() }),
-        };
-        Some(self.tasks.spawn(async move {
+        if !self.running().insert(id) {
+            return;
+        }
+        self.tasks.spawn(async move {
             let service = &worker.service;
             service.metrics.running.inc();
-            let visited = worker.visit(id, &stop).await;
+            let ended = worker.run_job(id, &stop).await;
             service.metrics.running.dec();
-            worker.visits().remove(&id);
+            worker.running().remove(&id);
             drop(slot);
-            match visited {
+            match ended {
                 Ok(()) => service.shared.duty_is_due.notify_one(),
                 // Its duty is as it was, so a later sweep finds it.
                 Err(error) => {
@@ -146,10 +137,10 @@ impl Worker {
                     tracing::warn!(claim = %id, error = error.for_log(), "will retry");
                 }
             }
-        }))
+        });
     }
 
-    fn visits(&self) -> MutexGuard<'_, HashMap<Id, Visit>> {
-        self.visits.lock().unwrap_or_else(PoisonError::into_inner)
+    fn running(&self) -> MutexGuard<'_, HashSet<Id>> {
+        self.running.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use openverdict_database::params;
 use openverdict_postgres_server::Postgres;
 use openverdict_protocol::vote::Verdict;
 use openverdict_service::Limits;
@@ -39,21 +38,6 @@ async fn a_shutdown_hands_over_without_waiting_for_the_lease() {
 #[tokio::test(flavor = "multi_thread")]
 async fn a_dead_workers_claim_comes_back_when_its_lease_runs_out() {
     hand_over(leasing(2), async |working| drop(working)).await;
-}
-
-#[tokio::test(flavor = "multi_thread")]
-async fn a_lost_job_is_made_again() {
-    let Some(postgres) = Postgres::find() else { return };
-    let (site, stuck) = (Site::on(postgres.database()), stuck_jury());
-    let service = site.service(&stuck, leasing(2));
-    let (id, working) = (submit(&service, request(STATEMENT)).await, Process::working(&service));
-    until(|| !stuck.calls().is_empty()).await;
-    drop(working);
-    let lost = site.court.database.write(|tx| tx.execute("DELETE FROM apalis.jobs", params![]));
-    assert_eq!(lost.unwrap(), 1);
-    let service = site.service(&Scenario::Unanimous.jury(), leasing(2));
-    let _working = Process::working(&service);
-    assert_eq!(to_the_end(&service, id).await.last().unwrap().payload["result"], "YES");
 }
 
 #[tokio::test(flavor = "multi_thread")]

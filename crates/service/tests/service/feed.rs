@@ -159,11 +159,8 @@ async fn a_jury_with_an_independent_seat_shows_only_ticks() {
     let (site, jury) = (sites().next().unwrap(), Scenario::Unanimous.jury());
     let court = &site.court;
     let outsider = court.outsider(&jury, 0, Role::Skeptic).await;
-    let (stores, database) = (court.stores.clone(), court.database.clone());
-    let (engine, ledger) = (court.engine_without(&jury, 1), Some(court.ledger.clone()));
-    let service =
-        openverdict_service::Service::open(stores, database, engine, ledger, Limits::default());
-    let service = service.unwrap();
+    let (stores, engine) = (court.stores.clone(), court.engine_without(&jury, 1));
+    let service = openverdict_service::Service::open(stores, engine, Limits::default()).unwrap();
     let (id, _working) = (submit(&service, request(STATEMENT)).await, Process::working(&service));
     let events = while_serving(&[outsider.seat(&jury)], to_the_end(&service, id)).await;
     let actors = of_kind(&events, "vote_committed").into_iter().map(|event| event.actor_id);

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use openverdict_engine::{Error, Home, Keys, Lease, Options, Patience};
+use openverdict_engine::{DataFolder, Error, Keys, Lease, Options, Patience};
 use openverdict_ledger::SystemClock;
 use openverdict_protocol::{Id, vote::Verdict};
 use openverdict_service::Limits;
@@ -94,21 +94,21 @@ async fn a_command_and_a_worker_keep_off_each_others_claims() {
     let (folder, jury) = (tempfile::tempdir().unwrap(), stuck_jury());
     let court = Court::in_folder(folder.path(), Arc::new(SystemClock::default()));
     let (home, service) =
-        (Home::open(folder.path()).unwrap(), service_of(&court, &jury, Limits::default()));
+        (DataFolder::open(folder.path()).unwrap(), service_of(&court, &jury, Limits::default()));
     let commands = submit(&service, request("The command holds this.")).await;
-    let held = home.hold(commands).unwrap().unwrap();
+    let held = home.lock(commands).unwrap().unwrap();
     let workers = submit(&service, request(STATEMENT)).await;
     let working = Process::working(&service);
     until_seen(&service, workers, "research_step", 5).await;
-    assert!(home.hold(workers).unwrap().is_none());
+    assert!(home.lock(workers).unwrap().is_none());
     assert!(service.events(commands, 0).unwrap().is_empty());
 
-    assert!(home.stores.interrupted().await.unwrap().is_empty());
+    assert!(court.stores.interrupted().await.unwrap().is_empty());
 
     drop(held);
     until_seen(&service, commands, "claim_created", 1).await;
     working.stop().await;
-    let held = home.hold(workers).unwrap().unwrap();
-    let stores = home.stores.clone().under(held.lease());
+    let held = home.lock(workers).unwrap().unwrap();
+    let stores = court.stores.clone().under(held.lease());
     stores.party(Keys::DEFAULT_ACCOUNT).faucet(1).await.unwrap();
 }

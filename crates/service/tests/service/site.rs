@@ -72,7 +72,7 @@ impl Site {
 pub(crate) fn service_of(court: &Court, jury: &ScriptedJury, limits: Limits) -> Service {
     let court = court.reopened();
     let engine = court.engine(jury);
-    Service::open(court.stores, court.database, engine, Some(court.ledger), limits).unwrap()
+    Service::open(court.stores, engine, limits).unwrap()
 }
 
 /// Dropping it is a crash.

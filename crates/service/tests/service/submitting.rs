@@ -132,7 +132,7 @@ async fn bad_weather_denies_only_where_that_is_chosen() {
     let (site, jury) = (sites().next().unwrap(), Scenario::Unanimous.jury());
     let strict = site.service(&jury, Limits { refuse_in_bad_weather: true, ..Limits::default() });
     site.court.sources.set_down(true);
-    strict.engine.weather().await.unwrap();
+    site.court.engine(&jury).weather().await.unwrap();
     assert!(matches!(denial(strict.submit(request(STATEMENT)).await), Denied::Weather(_)));
     submit(&site.service(&jury, Limits::default()), request(STATEMENT)).await;
 }
@@ -148,7 +148,12 @@ async fn a_receipt_is_tied_to_the_ledger_and_shows_a_withheld_claim() {
     assert_eq!(promise.standing(None, promise.on_ledger_by_ms), Standing::Pending);
     assert_eq!(promise.standing(None, promise.on_ledger_by_ms + 1), Standing::Withheld);
 
-    let outcome = service.engine.settle(&accepted.ticket, Patience::Wait).await.unwrap();
+    let outcome = site
+        .court
+        .engine(&Scenario::Unanimous.jury())
+        .settle(&accepted.ticket, Patience::Wait)
+        .await
+        .unwrap();
     let standing = |promise: Promise| promise.standing(outcome.verification.as_ref(), u64::MAX);
     assert_eq!(standing(promise), Standing::Kept);
     assert_eq!(standing(Promise { on_ledger_by_ms: 0, ..promise }), Standing::Late);

@@ -111,7 +111,7 @@ async fn an_opening_that_the_rules_refuse_is_retried_and_then_dropped() {
 async fn on_sui_a_worker_outlasts_walrus_and_runs_no_strangers_claim() {
     let (court, jury) = (Venue::SuiSimulator.court(), Scenario::Unanimous.jury());
     let service = service_of(&court, &jury, Limits::default());
-    service.engine.enroll_roster().await.unwrap();
+    court.engine(&jury).enroll_roster().await.unwrap();
     let elsewhere = openverdict_database::Database::in_memory().unwrap();
     let stranger = openverdict_engine::Stores {
         queue: openverdict_engine::Queue::open(elsewhere).unwrap(),

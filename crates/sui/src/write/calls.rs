@@ -94,8 +94,8 @@ impl Calls<'_> {
 
     /// Whoever opens a claim picks its coin, and every amount is shown to its payer as SUI.
     pub(super) fn require_sui(&self) -> Result<(), OfferError> {
-        let is_sui = self.due().is_none_or(|(_, coin)| *coin == StructTag::sui().into());
-        is_sui.then_some(()).ok_or(OfferError::OtherCoin)
+        let is_in_sui = self.due().is_none_or(|(_, coin)| *coin == StructTag::sui().into());
+        is_in_sui.then_some(()).ok_or(OfferError::OtherCoin)
     }
 }
 

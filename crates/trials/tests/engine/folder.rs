@@ -7,23 +7,24 @@ use std::{
     thread,
 };
 
-use openverdict_engine::{Engine, Error, Home, Options, Patience};
+use openverdict_engine::{DataFolder, Engine, Error, Options, Patience};
 use openverdict_protocol::Id;
 use openverdict_record::export;
 use openverdict_trials::*;
 
 fn refusal(path: &Path) -> String {
-    Home::open(path).err().expect("it is refused").to_string()
+    DataFolder::open(path).err().expect("it is refused").to_string()
 }
 
 #[tokio::main(flavor = "current_thread")]
-async fn check(home: &Home) -> (u32, Vec<u8>) {
+async fn check(home: &DataFolder) -> (u32, Vec<u8>) {
     let (models, sources) = (Scenario::Unanimous.jury().models(), ScriptedSources::default());
-    let engine = Engine::new(home.stores.clone(), models, Arc::new(sources)).unwrap();
+    let stores = home.embedded_stores().unwrap();
+    let engine = Engine::new(stores.clone(), models, Arc::new(sources)).unwrap();
     let ticket = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
     let verification =
         engine.settle(&ticket, Patience::GiveUp).await.unwrap().verification.unwrap();
-    let case = export(home.ledger.as_ref(), home.stores.archive.as_ref(), verification.id).await;
+    let case = export(stores.ledger.as_ref(), stores.archive.as_ref(), verification.id).await;
     (
         verification.certificate().unwrap().same_content_claims,
         case.unwrap().whole().unwrap().case_file,
@@ -37,11 +38,11 @@ fn three_checks_share_a_folder_from_its_first_use() {
     let cases = thread::scope(|scope| {
         let racer = || {
             start.wait();
-            check(&Home::open(&path).unwrap())
+            check(&DataFolder::open(&path).unwrap())
         };
         [scope.spawn(racer), scope.spawn(racer), scope.spawn(racer)].map(|it| it.join().unwrap())
     });
-    let key = Home::open(&path).unwrap().ledger.key();
+    let key = DataFolder::open(&path).unwrap().keys.ledger().public();
     for (_, case) in &cases {
         let report = openverdict_audit::audit(case, &[key]).unwrap();
         assert_eq!(report.status, openverdict_audit::Status::Verified);
@@ -52,12 +53,13 @@ fn three_checks_share_a_folder_from_its_first_use() {
 #[test]
 fn one_holder_at_a_time_may_drive_a_claim() {
     let folder = tempfile::tempdir().unwrap();
-    let (first, second) = (Home::open(folder.path()).unwrap(), Home::open(folder.path()).unwrap());
-    let held = first.hold(Id([1; 32])).unwrap().unwrap();
-    assert!(second.hold(Id([1; 32])).unwrap().is_none());
-    assert!(second.hold(Id([2; 32])).unwrap().is_some());
+    let (first, second) =
+        (DataFolder::open(folder.path()).unwrap(), DataFolder::open(folder.path()).unwrap());
+    let held = first.lock(Id([1; 32])).unwrap().unwrap();
+    assert!(second.lock(Id([1; 32])).unwrap().is_none());
+    assert!(second.lock(Id([2; 32])).unwrap().is_some());
     drop(held);
-    assert!(second.hold(Id([1; 32])).unwrap().is_some());
+    assert!(second.lock(Id([1; 32])).unwrap().is_some());
 }
 
 #[cfg(unix)]
@@ -67,7 +69,7 @@ fn only_the_owner_can_read_the_key_and_the_database() {
 
     let parent = tempfile::tempdir().unwrap();
     let path = parent.path().join("home");
-    let _open = Home::open(&path).unwrap();
+    let _open = DataFolder::open(&path).unwrap();
     let mode = |name: &str| fs::metadata(path.join(name)).unwrap().permissions().mode() & 0o777;
     let names = [".", "secret.key", "openverdict.sqlite", "openverdict.sqlite-wal"];
     assert_eq!(names.map(mode), [0o700, 0o600, 0o600, 0o600]);
@@ -78,8 +80,8 @@ fn only_the_owner_can_read_the_key_and_the_database() {
 #[test]
 fn a_lost_damaged_or_foreign_key_is_refused_and_never_replaced() {
     let (folder, other) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-    check(&Home::open(folder.path()).unwrap());
-    Home::open(other.path()).unwrap();
+    check(&DataFolder::open(folder.path()).unwrap());
+    DataFolder::open(other.path()).unwrap();
     let key_file = folder.path().join("secret.key");
 
     fs::copy(other.path().join("secret.key"), &key_file).unwrap();
@@ -95,6 +97,6 @@ fn a_lost_damaged_or_foreign_key_is_refused_and_never_replaced() {
 fn a_file_in_the_folders_place_is_named() {
     let file = tempfile::NamedTempFile::new().unwrap();
     assert!(
-        matches!(Home::open(file.path()), Err(Error::File { path, .. }) if path == file.path())
+        matches!(DataFolder::open(file.path()), Err(Error::File { path, .. }) if path == file.path())
     );
 }

@@ -29,7 +29,7 @@ fn a_newer_schema_of_any_part_is_refused() {
             &database,
             &format!("UPDATE schema_versions SET version = 99 WHERE part = '{part}'"),
         );
-        let error = Stores::embedded(database, stores.keys, stores.clock).err().unwrap();
+        let error = Court::try_on(database, stores.keys, stores.clock).err().unwrap();
         assert!(error.to_string().contains(&format!("{part} was written by a newer")), "{error}");
     }
 }

@@ -1,9 +1,4 @@
-mod figures;
 mod resuming;
-// The binary has no unit tests, since they would build all of it a second time.
-#[allow(dead_code)]
-#[path = "../../../src/commands/eval/statistics/mod.rs"]
-mod statistics;
 
 use openverdict_protocol::vote::Outcome::{No, Unsure, Yes};
 use openverdict_trials::{Line, Scenario, ScriptedJury};

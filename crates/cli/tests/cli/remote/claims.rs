@@ -5,7 +5,7 @@ use std::{
     thread,
 };
 
-use openverdict_engine::Home;
+use openverdict_engine::DataFolder;
 use openverdict_protocol::{
     Hash, Id,
     receipt::{Promise, Receipt},
@@ -102,7 +102,7 @@ fn a_receipt_shows_that_a_claim_was_withheld() {
     let accepted = court.run(&["submit", CLAIM, "--json"]).exits(0).json();
     court.run(&["watch", &text(&accepted["claimId"])]).exits(0);
     let real: Receipt = serde_json::from_value(accepted["receipt"].clone()).unwrap();
-    let operator = Home::open(&court.operator.path("home")).unwrap().stores.keys.operator();
+    let operator = DataFolder::open(&court.operator.path("home")).unwrap().keys.operator();
     let check = |receipt: Receipt| {
         court.visitor.write("r.json", serde_json::to_vec(&receipt).unwrap());
         court.trusting(&["receipt", "r.json"])

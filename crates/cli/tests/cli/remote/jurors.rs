@@ -78,8 +78,7 @@ async fn serve_without_own_seats(
     // Each seat's faucet and stake, and the claim. That leaves nothing for the jurors' own steps.
     settings.rate_limit_per_minute = 2 * SEATS.len() as u32 + 1;
     let (key, limits) = (court.ledger.key().to_string(), settings.limits().unwrap());
-    let service =
-        Service::open(court.stores, database, engine, Some(court.ledger), limits).unwrap();
+    let service = Service::open(court.stores, engine, limits).unwrap();
     let app = App::new(service.clone(), settings, Options::default()).unwrap();
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url = format!("http://{}", listener.local_addr().unwrap());

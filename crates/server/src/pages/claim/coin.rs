@@ -14,13 +14,13 @@ pub(super) enum Coin {
 
 impl Coin {
     pub(super) async fn of(app: &App, verification: &Verification) -> Result<Self, ApiError> {
-        let ledger = &app.service.stores.ledger;
+        let ledger = app.service.ledger();
         let has_amounts =
             verification.terms.optimistic.is_some() || !verification.payouts.is_empty();
         if has_amounts && let Some(coin) = ledger.foreign_coin(verification.id).await? {
             return Ok(Self::Foreign(coin));
         }
-        Ok(if ledger.origin().is_sui() { Self::Sui } else { Self::Play })
+        Ok(if ledger.capabilities().has_faucet { Self::Play } else { Self::Sui })
     }
 
     pub(super) fn amount(&self, units: u64) -> String {

@@ -55,7 +55,7 @@ async fn claim(
     }
     // Read first, so that the page is at least as new as the event that its follower starts after.
     let events = app.service.events(id, 0)?;
-    let Some(verification) = app.find_claim(id).await? else {
+    let Some(verification) = app.service.find_claim(id).await? else {
         return Ok(page::queued(&app, &app.queued(id)?, &events).await?.into_response());
     };
     if verification.id != id {

@@ -134,7 +134,7 @@ pub(super) async fn on_ledger(
         ("basis", record::basis(&basis.unwrap_or_default())),
     ]);
     if conclusion.is_some() {
-        let key = app.service.stores.ledger.origin().key();
+        let key = app.service.ledger().origin().key();
         let panel = verifier::panel(*id, key, noun(certificate));
         let check = html! { h2 { "Check it yourself" } (panel) (record::case_file(*id)) };
         sections.push(("check", check));

@@ -44,7 +44,7 @@ async fn show(State(app): State<App>) -> Result<Page, PageError> {
         p {
             "A seat is a model in a role, with instructions that are fixed before any draw. Anyone can "
             a href="/account" { "stake on a seat" } " and earn its rewards. A larger stake does not make it likelier to be drawn."
-            @if !app.service.stores.ledger.origin().is_sui() { " The coins here are play money." }
+            @if app.service.ledger().capabilities().has_faucet { " The coins here are play money." }
         }
         @if families.is_empty() {
             (empty("No seat is on the roster yet", html! { "The operator’s seats are added once the court starts work." }))

@@ -18,9 +18,9 @@ use crate::{
 const ENOKI: &str = "https://api.enoki.mystenlabs.com";
 
 pub(super) async fn page(State(app): State<App>) -> Page {
-    let is_sui = app.service.stores.ledger.origin().is_sui();
+    let ledger = app.service.ledger().capabilities();
     let body = html! {
-        p.eyebrow { @if is_sui { "Coins on Sui" } @else { "Play money" } }
+        p.eyebrow { @if ledger.has_faucet { "Play money" } @else { "Coins on Sui" } }
         h1 { "Your account" }
         p.lede { "It is only for bonds and stakes. Reading and asking need none." }
         @if !app.settings.public_writes {
@@ -41,7 +41,7 @@ pub(super) async fn page(State(app): State<App>) -> Page {
         section: "/account",
         head: html! { (stylesheet("money/money.css")) (script("money/page.js")) },
         body,
-        also_calls: (is_sui && app.settings.google.is_some()).then_some(ENOKI),
+        also_calls: (ledger.checks_senders && app.settings.google.is_some()).then_some(ENOKI),
     }
 }
 
@@ -90,7 +90,7 @@ fn stake(app: &App) -> Markup {
             div.field {
                 label for="model" { "Model" }
                 select #model name="modelId" {
-                    @for model in app.service.engine.models() {
+                    @for model in app.service.models() {
                         option value=(model.pin().id) { (model.pin().id) }
                     }
                 }

@@ -21,7 +21,7 @@ pub(super) fn routes() -> Router<App> {
 /// The figures from which scripts word a confirmation: `Rules` in `terms.js`.
 fn rules(app: &App, challenge_window_ms: u64) -> String {
     json!({
-        "isSui": app.service.stores.ledger.origin().is_sui(),
+        "isSui": app.service.ledger().capabilities().checks_senders,
         "faucet": Mist(FAUCET_PER_CALL),
         "minStake": Mist(MIN_STAKE),
         "minBond": Mist(MIN_BOND),

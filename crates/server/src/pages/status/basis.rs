@@ -7,23 +7,23 @@ use openverdict_protocol::{canonical, juror::Backend};
 use crate::App;
 
 pub(super) fn basis(app: &App) -> Vec<Basis> {
-    let (origin, options) = (app.service.stores.ledger.origin(), &app.options);
+    let (origin, options) = (app.service.ledger().origin(), &app.options);
     let parts = [
         names(app, is_local).map(|names| Basis::local_jurors(&with_accuracy(app, names))),
         names(app, |backend| !is_local(backend)).map(|names| Basis::hosted_jurors(&names)),
-        Some(Basis::sources(app.service.engine.search_provider(), options.min_sites)),
+        Some(Basis::sources(app.service.search_provider(), options.min_sites)),
         Some(Basis::ledger(origin)),
         Some(Basis::blobs(origin)),
         Some(Basis::draw(origin, options.beacon.filter(|_| options.draws_from_beacon))),
         Some(Basis::attempts()),
-        (!origin.is_sui()).then(|| Basis::coins(origin)),
+        origin.capabilities().has_faucet.then(|| Basis::coins(origin)),
     ];
     parts.into_iter().flatten().collect()
 }
 
 /// Adds nothing, unless this very jury was measured.
 fn with_accuracy(app: &App, names: String) -> String {
-    let (measured, models) = (measured_jury(), app.service.engine.models());
+    let (measured, models) = (measured_jury(), app.service.models());
     let is_measured = models.iter().all(|it| measured.pins.contains(&canonical::hash(it.pin())));
     if is_measured { format!("{names}; {}", measured.accuracy) } else { names }
 }
@@ -37,7 +37,7 @@ fn is_local(backend: &Backend) -> bool {
 }
 
 fn names(app: &App, is_wanted: fn(&Backend) -> bool) -> Option<String> {
-    let pins = app.service.engine.models().iter().map(|model| model.pin());
+    let pins = app.service.models().iter().map(|model| model.pin());
     let names: Vec<_> =
         pins.filter(|pin| is_wanted(&pin.backend)).map(|pin| pin.id.as_str()).collect();
     (!names.is_empty()).then(|| names.join(", "))

@@ -28,7 +28,7 @@ pub(super) fn routes() -> Router<App> {
 }
 
 async fn show(State(app): State<App>) -> Page {
-    let key = app.service.stores.ledger.origin().key();
+    let key = app.service.ledger().origin().key();
     let body = html! {
         (chooser(Some(key)))
         section.section {

@@ -125,7 +125,7 @@ async fn fetch(app: &App, url: String) -> Result<(String, Option<String>), ApiEr
 /// A hosted model, if possible one that answered its last probe.
 fn writer(app: &App) -> Result<Option<&dyn Model>, ApiError> {
     let probes = app.service.weather()?.map(|weather| weather.families).unwrap_or_default();
-    let models = app.service.engine.models().iter().map(AsRef::as_ref);
+    let models = app.service.models().iter().map(AsRef::as_ref);
     Ok(models
         .filter(|model| matches!(model.pin().backend, Backend::Hosted(_)))
         .min_by_key(|model| probes.iter().any(|it| !it.ok && it.name == model.pin().id)))
@@ -137,7 +137,7 @@ async fn ask(
     model: &dyn Model,
     text: &str,
 ) -> Result<(Picks, Option<String>, BTreeMap<String, String>), ApiError> {
-    let pin = app.service.stores.pinned(model.pin())?;
+    let pin = app.service.pinned(model.pin())?;
     let request = picking::request(&pin, text);
     app.spend_tokens_on(&request)?;
     let call = model.call(&request, app.now_ms() + CALL_LIMIT.as_millis() as u64);

@@ -1,0 +1,102 @@
+//! Finds the case that a user names, and reads it by auditing it.
+
+use std::{path::Path, time::Duration};
+
+use anyhow::{Result, anyhow};
+use openverdict_audit::{Case, CheckId, CheckStatus, Report, Status, case_file::MAX_FILE_BYTES};
+use openverdict_protocol::PublicKey;
+
+use crate::{
+    audit,
+    cli::{
+        args::{CaseName, Trust},
+        confirm,
+        context::Context,
+        exit::Exit,
+        ids, remote,
+    },
+    input,
+};
+
+const NETWORK_PATIENCE: Duration = Duration::from_secs(30);
+pub(crate) async fn audit(cx: &Context, name: &str, trust: &Trust) -> Result<Report> {
+    let is_id = ids::id_prefix(name).is_some() && !Path::new(name).exists();
+    let served = match (&cx.server, trust.endpoints()) {
+        (_, Some(endpoints)) if is_id && (trust.walrus.is_some() || cx.server.is_none()) => {
+            let walrus = trust.walrus.as_deref().ok_or_else(|| {
+                bad_input!("a claim's documents are on Walrus; name an aggregator with --walrus")
+            })?;
+            return confirm::claim(name, trust, endpoints, walrus).await;
+        }
+        (Some(client), _) if is_id => Some((client.clone(), remote::find(client, name).await?)),
+        _ => remote::claim_url(name),
+    };
+    let mut report = match served {
+        Some((client, id)) => remote::audit(&client, id, trusted_keys(cx, trust)?).await?.0,
+        None => {
+            let bytes = if input::is_url(name) {
+                download(name).await?
+            } else if is_id {
+                let home = cx.setup.home_with_ledger()?;
+                audit::export(&home, ids::find(&home, name).await?).await?.case_file
+            } else {
+                input::bytes(name.as_ref(), MAX_FILE_BYTES)?
+            };
+            audit::bytes(name, bytes, trusted_keys(cx, trust)?).await?
+        }
+    };
+    confirm::entries(cx, trust, &mut report).await?;
+    Ok(report)
+}
+
+/// A case to show. One that does not verify is shown with a warning, and its exit status.
+pub(crate) async fn read(cx: &Context, name: &CaseName) -> Result<(Case, Status, Exit)> {
+    let Report { status, case, checks, .. } = audit(cx, &name.case, &name.trust).await?;
+    let advice = format!("its audit is {}; `openverdict audit` says why", status.as_str());
+    let case = case.ok_or_else(|| anyhow!("this case cannot be shown: {advice}"))?;
+    // That a claim has not ended yet is no reason to doubt what it has so far.
+    let is_doubtful = checks.iter().any(|it| it.status > CheckStatus::Pass && it.id != CheckId::L7);
+    if is_doubtful {
+        let lacks = |id| checks.iter().any(|it| it.id == id && it.status > CheckStatus::Pass);
+        let hint = match (lacks(CheckId::L2), lacks(CheckId::L8)) {
+            (true, _) => ". Another's ledger is named with --trust",
+            (_, true) => ". A Sui node is named with --sui-node",
+            _ => "",
+        };
+        note!("warning: do not rely on this case: {advice}{hint}");
+    }
+    Ok((case, status, if is_doubtful { status.into() } else { Exit::Done }))
+}
+
+/// Naming a key replaces the data folder's own, so that `--trust` tests exactly that key.
+pub(crate) fn trusted_keys(cx: &Context, trust: &Trust) -> Result<Vec<PublicKey>> {
+    if !trust.keys.is_empty() {
+        return Ok(trust.keys.clone());
+    }
+    Ok(cx.setup.existing_home()?.map(|home| home.ledger_key()).into_iter().collect())
+}
+
+/// The user typed this URL, so unlike a juror's it may be private.
+async fn download(url: &str) -> Result<Vec<u8>> {
+    let failed = |error: reqwest::Error| {
+        anyhow!("cannot fetch the case file: {:#}", anyhow::Error::new(error.without_url()))
+    };
+    let too_large = || bad_input!("the case file is larger than {} MiB", MAX_FILE_BYTES >> 20);
+    let client = reqwest::Client::builder()
+        .connect_timeout(NETWORK_PATIENCE)
+        .read_timeout(NETWORK_PATIENCE)
+        .build()?;
+    let response = client.get(url).send().await.and_then(|response| response.error_for_status());
+    let mut response = response.map_err(failed)?;
+    if response.content_length().is_some_and(|length| length > MAX_FILE_BYTES) {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await.map_err(failed)? {
+        if (bytes.len() + chunk.len()) as u64 > MAX_FILE_BYTES {
+            return Err(too_large());
+        }
+        bytes.extend_from_slice(&chunk);
+    }
+    Ok(bytes)
+}

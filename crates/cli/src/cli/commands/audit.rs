@@ -1,0 +1,118 @@
+//! `audit` of one case.
+
+use anyhow::Result;
+use futures::future::join_all;
+use openverdict_audit::{Case, CheckId, CheckStatus, Report, Status};
+use openverdict_models::gateway;
+use openverdict_sources::find_documents;
+
+use super::open::{self, Recovery};
+use crate::{
+    cli::{args::Audit, cases, context::Context, exit::Exit, show::findings, terminal},
+    sources, text,
+};
+
+const PROVES: [&str; 4] = [
+    "The ledger has this record, and every step in it keeps the rules, payouts and slashes included.",
+    "Each jury follows from its seed, and each vote was sealed before any was revealed.",
+    "Each revealed vote follows from its model's recorded reply, under the pinned prompt and \
+     budgets, and each quote is in what its juror was shown.",
+    "The outcome and any Truth Score follow from those votes.",
+];
+
+pub(super) async fn run(cx: &Context, args: Audit) -> Result<Exit> {
+    let mut report = cases::audit(cx, &args.case.unwrap_or_default(), &args.trust).await?;
+    if !args.corpus.is_empty() {
+        let excerpted = report.case.as_ref().map(Case::excerpted).unwrap_or_default();
+        let files = find_documents(&args.corpus, &excerpted);
+        report.compare_documents(&files.map_err(sources::explain)?);
+    }
+    if args.online {
+        fetch_receipts(&mut report).await;
+    }
+    let voided = match &report.case {
+        Some(case) => open::voided(cx, case, args.online).await?,
+        None => Vec::new(),
+    };
+    if cx.json {
+        let voided: Vec<_> = voided.iter().map(Recovery::to_json).collect();
+        terminal::json(&report.to_json(&openverdict_engine::measured_jury(), &voided));
+    } else {
+        print(&report, &voided, args.verbose, args.online);
+    }
+    Ok(report.status.into())
+}
+
+async fn fetch_receipts(report: &mut Report) {
+    let queries = report.receipt_queries();
+    let asked = queries.iter().map(|query| gateway::receipt(&query.base_url, &query.request_id));
+    for (query, receipt) in queries.iter().zip(join_all(asked).await) {
+        let receipt = receipt.map_err(|error| error.to_string());
+        report.corroborate(query, receipt.as_ref().map(Option::as_deref).map_err(String::as_str));
+    }
+}
+
+fn print(report: &Report, voided: &[Recovery], verbose: bool, online: bool) {
+    findings::headline(report.status, &report.checks);
+    report.case.iter().for_each(|case| describe(case, report.status));
+    if !voided.is_empty() {
+        say!();
+        say!(Heading: "Votes sealed in voided attempts");
+        voided.iter().for_each(|recovery| say!("  {}", recovery.line()));
+    }
+    findings::problems(&report.checks);
+    if verbose {
+        findings::section("Every check", report.checks.iter());
+    } else if online {
+        let receipts = report.checks.iter().filter(|check| check.id == CheckId::R17);
+        findings::section("Receipts", receipts.filter(|check| check.status <= CheckStatus::Pass));
+    }
+    say!();
+    say!(Heading: "What this audit proves");
+    let has_jury = report.case.as_ref().is_some_and(|case| case.seats().next().is_some());
+    match report.status {
+        Status::Verified if !has_jury => say!("  {}", PROVES[0]),
+        Status::Verified => PROVES.iter().for_each(|proof| say!("  {proof}")),
+        Status::Failed => say!("  That this record breaks the rules. Do not rely on its outcome."),
+        Status::Incomplete => say!("  Nothing yet: no check failed, but not all could be made."),
+    }
+    let documents = report.checks.iter().filter(|check| check.id == CheckId::E4);
+    let compared = documents.filter(|check| check.status == CheckStatus::Pass).count();
+    if report.status == Status::Verified && compared > 0 {
+        say!(
+            "  The slices of {} are in the files themselves (E4).",
+            text::count(compared, "document")
+        );
+    }
+    if let Some(case) = report.case.as_ref().filter(|_| report.status != Status::Failed) {
+        say!();
+        say!(Heading: "What it leaves to trust");
+        for basis in openverdict_engine::basis(case) {
+            say!("  {}: {}", basis.part, basis.uses);
+            say!(Faint: "      {}", basis.trusts);
+        }
+    }
+}
+
+fn describe(case: &Case, status: Status) {
+    let verification = &case.verification;
+    let lead = if status == Status::Verified { "Outcome" } else { "Claimed" };
+    let mut facts = vec![verification.state().to_string()];
+    if let Some(certificate) = verification.certificate() {
+        let score = certificate.truth_score_bps.map(text::out_of_100);
+        facts.extend(score.map(|score| format!("Truth Score {score}")));
+        facts.push(
+            certificate
+                .final_phase
+                .map_or(text::UNREVIEWED.into(), |round| format!("round {round}")),
+        );
+        let asked = text::count(certificate.same_content_claims as usize, "time");
+        facts.push(format!("asked {asked} on this ledger"));
+    }
+    facts.push(text::count(verification.attempts.len(), "attempt"));
+    say!();
+    case.submission.iter().for_each(|submission| say!("  Statement   {}", submission.statement));
+    say!("  {lead}     {}", facts.join(", "));
+    terminal::raw(&format!("  Claim       {}", verification.id));
+    terminal::raw(&format!("  Ledger key  {}", case.ledger_key));
+}

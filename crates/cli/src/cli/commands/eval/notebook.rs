@@ -1,0 +1,169 @@
+//! The results so far, in a file for each jury, set of sources and settings.
+//!
+//! It is JSON Lines: a header, and then a line when a claim is submitted and another when it ends.
+
+use std::{
+    collections::HashMap,
+    fs::{self, File, TryLockError},
+    io::{self, Read, Seek, SeekFrom, Write},
+    path::PathBuf,
+};
+
+use anyhow::{Result, anyhow};
+use openverdict_protocol::{
+    Hash, Id, PublicKey, canonical,
+    juror::{Manifest, Role},
+};
+use openverdict_sources::Sources;
+use serde::{Deserialize, Serialize};
+
+use super::{labelled::Key, tried::Tried};
+use crate::court::Court;
+
+const VERSION: u32 = 1;
+
+/// Everything that a result depends on, beside its claim.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Conditions {
+    pub(super) release: &'static str,
+    pub(super) models: Vec<String>,
+    /// Of the models' hosts, settings, weights and prompts, and of the staked seats.
+    jury_hash: Hash,
+    pub(super) search: String,
+    /// Of the documents, or else of where the web is searched and what may be fetched.
+    sources_hash: Hash,
+    pub(super) min_sites: u8,
+    ledger_key: PublicKey,
+}
+
+pub(super) struct Notebook {
+    pub(super) path: PathBuf,
+    /// Locked for as long as this lives.
+    file: File,
+    header: String,
+    /// Whatever lies beyond is cut off at the next write, and not before.
+    sound_bytes: u64,
+    progress: HashMap<Key, Progress>,
+}
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) enum Progress {
+    Submitted(Id),
+    Ended(Tried),
+}
+
+#[derive(Serialize, Deserialize)]
+struct Line {
+    #[serde(flatten)]
+    key: Key,
+    #[serde(flatten)]
+    progress: Progress,
+}
+
+impl Conditions {
+    pub(super) async fn of(court: &Court, sources: &dyn Sources, min_sites: u8) -> Result<Self> {
+        let mut pins = court.jury.pins();
+        pins.sort_by_cached_key(canonical::to_string);
+        let mut models: Vec<_> = pins.iter().map(|pin| pin.id.clone()).collect();
+        models.sort();
+        let manifest = |pin| Manifest::standard(PublicKey([0; 32]), Role::Investigator, pin);
+        let manifests: Vec<_> = pins.into_iter().map(manifest).collect();
+        let registry = court.home.stores.ledger.registry().await?;
+        let staked: Vec<_> = (registry.iter().flat_map(|registry| &registry.roster))
+            .filter(|agent| agent.stake.is_some())
+            .map(|agent| agent.profile.manifest_hash)
+            .collect();
+        let web = || canonical::hash(&(&court.config.search.base_url, &court.config.crawler.allow));
+        Ok(Self {
+            release: env!("CARGO_PKG_VERSION"),
+            models,
+            jury_hash: canonical::hash(&(manifests, staked)),
+            search: sources.provider().into(),
+            sources_hash: sources.snapshot().await?.map_or_else(web, |snapshot| snapshot.digest()),
+            min_sites,
+            ledger_key: court.home.ledger_key(),
+        })
+    }
+}
+
+impl Notebook {
+    pub(super) fn open(court: &Court, conditions: &Conditions, is_fresh: bool) -> Result<Self> {
+        let folder = court.home.folder.path.join("evals");
+        let name = hex::encode(&canonical::hash(conditions).0[..16]);
+        let path = folder.join(name).with_extension("jsonl");
+        let failed = |cause: io::Error| anyhow!("cannot open {}: {cause}", path.display());
+        let mut options = File::options();
+        options.read(true).write(true).create(true).truncate(false);
+        let mut file =
+            fs::create_dir_all(&folder).and_then(|()| options.open(&path)).map_err(failed)?;
+        file.try_lock().map_err(|error| match error {
+            TryLockError::WouldBlock => anyhow!("another process is running this same evaluation"),
+            TryLockError::Error(cause) => failed(cause),
+        })?;
+
+        let mut bytes = Vec::new();
+        if !is_fresh {
+            file.read_to_end(&mut bytes).map_err(failed)?;
+        }
+        // A kill may have cut the last line short.
+        bytes.truncate(bytes.iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1));
+        let progress = parse(&bytes).map_err(|cause| {
+            bad_input!("{} {cause}; --fresh discards it and starts again", path.display())
+        })?;
+        let header = serde_json::json!({ "version": VERSION, "conditions": conditions });
+        let (header, sound_bytes) = (format!("{header}\n"), bytes.len() as u64);
+        Ok(Self { path, file, header, sound_bytes, progress })
+    }
+
+    pub(super) fn progress(&self, key: &Key) -> Option<&Progress> {
+        self.progress.get(key)
+    }
+
+    pub(super) fn tried(&self, key: &Key) -> Option<&Tried> {
+        match self.progress(key)? {
+            Progress::Ended(tried) => Some(tried),
+            Progress::Submitted(_) => None,
+        }
+    }
+
+    pub(super) fn record(&mut self, key: &Key, progress: Progress) -> Result<()> {
+        let line = Line { key: key.clone(), progress };
+        let header = if self.sound_bytes == 0 { &self.header } else { "" };
+        let text = format!("{header}{}\n", serde_json::to_string(&line)?);
+        self.append(&text)
+            .map_err(|cause| anyhow!("cannot write {}: {cause}", self.path.display()))?;
+        self.progress.insert(line.key, line.progress);
+        Ok(())
+    }
+
+    fn append(&mut self, text: &str) -> io::Result<()> {
+        self.file.set_len(self.sound_bytes)?;
+        self.file.seek(SeekFrom::End(0))?;
+        self.file.write_all(text.as_bytes())?;
+        self.sound_bytes += text.len() as u64;
+        self.file.sync_data()
+    }
+}
+
+fn parse(bytes: &[u8]) -> Result<HashMap<Key, Progress>, String> {
+    #[derive(Deserialize)]
+    struct Header {
+        version: u32,
+    }
+
+    let damaged = |number: usize| format!("is damaged at line {number}");
+    let mut lines = (1..).zip(bytes.split_inclusive(|byte| *byte == b'\n'));
+    if let Some((number, header)) = lines.next() {
+        let Header { version } = serde_json::from_slice(header).map_err(|_| damaged(number))?;
+        if version != VERSION {
+            return Err(format!("has version {version}, and this build reads version {VERSION}"));
+        }
+    }
+    let entry = |(number, line)| {
+        let Line { key, progress } = serde_json::from_slice(line).map_err(|_| damaged(number))?;
+        Ok((key, progress))
+    };
+    lines.map(entry).collect()
+}

@@ -1,0 +1,171 @@
+//! `ask`, `propose`, `challenge`, `settle` and `cancel`: a claim that goes to a jury only if it is
+//! disputed.
+
+use anyhow::{Result, anyhow};
+use openverdict_engine::{Keys, Ticket};
+use openverdict_protocol::{
+    Id,
+    claim::Submission,
+    rules::{MIST_PER_SUI, Optimistic, Refusal},
+    vote::Outcome,
+};
+
+use super::check::hear;
+use crate::{
+    cli::{
+        args::{Ask, Bonded, Cancel, Challenge, Propose, Settle},
+        context::Context,
+        exit::Exit,
+        ids, interrupt,
+    },
+    court::{Court, Save},
+    destination,
+};
+
+/// What the jury of a challenged claim shares, unless `--budget` says otherwise.
+const COMMITTEE_BUDGET: u64 = MIST_PER_SUI / 100;
+/// The proposal follows the opening at once. If it does not, the claim can be refunded after this.
+const OWN_PROPOSAL_WINDOW_MS: u64 = 600_000;
+
+pub(super) async fn ask(cx: &Context, args: Ask) -> Result<Exit> {
+    let submission = args.bonded.background.submission(&args.claim)?;
+    open(cx, &submission, &args.bonded, args.proposal_window, None).await
+}
+
+pub(super) async fn propose(cx: &Context, args: Propose) -> Result<Exit> {
+    let Some(name) = &args.on else {
+        let submission = args.bonded.background.submission(&args.claim.unwrap_or_default())?;
+        return open(cx, &submission, &args.bonded, OWN_PROPOSAL_WINDOW_MS, Some(args.outcome))
+            .await;
+    };
+    let (court, account) = (cx.court().await?, &args.bonded.trial.account);
+    let id = ids::find(&court.home, name).await?;
+    court.require_bond(id, &account.name).await?;
+    court.home.stores.party(&account.name).propose(id, args.outcome).await?;
+    show_open(cx, &court, id).await
+}
+
+pub(super) async fn challenge(cx: &Context, args: Challenge) -> Result<Exit> {
+    let objection = args.objection()?;
+    let Challenge { claim_id, account, rehearing, out, .. } = args;
+    out.as_deref().map(destination::check).transpose()?;
+    let court = cx.court().await?;
+    let (id, party) =
+        (ids::find(&court.home, &claim_id).await?, court.home.stores.party(&account.name));
+    let verification = court.home.stores.ledger.verification(id).await?;
+    match verification.proposal {
+        _ if verification.conclusion.is_some() => return Err(bad_input!("{}", Refusal::Concluded)),
+        None => return Err(bad_input!("this claim has no proposal to challenge")),
+        Some(proposal) if proposal.proposer == party.address() => {
+            return Err(bad_input!(
+                "{}; use another account, as with `--as rival`",
+                Refusal::OwnProposal
+            ));
+        }
+        Some(_) if verification.challenge.is_some() => {
+            return Err(bad_input!("{}", Refusal::AlreadyChallenged));
+        }
+        Some(proposal) if court.home.stores.clock.now_ms() > proposal.challenge_deadline_ms => {
+            return Err(bad_input!("{}; `openverdict settle` ends the claim", Refusal::TooLate));
+        }
+        Some(_) => court.require_bond(id, &account.name).await?,
+    }
+
+    // The jury's deadlines start with the challenge, so all that it needs is loaded first.
+    let hearing = court.resume(ticket_of(&court, id)?, court.lock(id)?, &rehearing.corpus).await?;
+    if !rehearing.wait.wait
+        && let Some(trouble) = hearing.engine.weather().await?.trouble()
+    {
+        note!(
+            "error: no bond was posted, since {trouble}. Try again, or challenge now with --wait"
+        );
+        return Ok(cx.emit(&court.summary(id, None, Save::To(None)).await?));
+    }
+    interrupt::advise_resuming(cx);
+    party.challenge(id, objection).await?;
+    Ok(cx.emit(&hear(&court, hearing, &rehearing, out.as_deref()).await?))
+}
+
+/// Any claim goes as far as it can now: with no model if time alone ends it, else with its jury.
+pub(super) async fn settle(cx: &Context, args: Settle) -> Result<Exit> {
+    let (court, out) = (cx.court().await?, args.out.as_deref());
+    out.map(destination::check).transpose()?;
+    let id = ids::find(&court.home, &args.claim_id).await?;
+    let verification = court.home.stores.party(Keys::DEFAULT_ACCOUNT).close(id).await?;
+    let needs_jury = verification.conclusion.is_none() && !verification.awaits_party();
+    let summary = if needs_jury && let Some(lock) = court.home.folder.lock(id)? {
+        let hearing = court.resume(ticket_of(&court, id)?, lock, &args.rehearing.corpus).await?;
+        interrupt::advise_resuming(cx);
+        hear(&court, hearing, &args.rehearing, out).await?
+    } else {
+        court.summary(id, None, Save::To(out)).await?
+    };
+    Ok(cx.emit(&summary))
+}
+
+pub(super) async fn cancel(cx: &Context, args: Cancel) -> Result<Exit> {
+    let court = cx.court().await?;
+    let id = ids::find(&court.home, &args.claim_id).await?;
+    court.home.stores.party(&args.account.name).cancel(id).await?;
+    show_open(cx, &court, id).await
+}
+
+async fn open(
+    cx: &Context,
+    submission: &Submission,
+    terms: &Bonded,
+    proposal_window_ms: u64,
+    outcome: Option<Outcome>,
+) -> Result<Exit> {
+    let (court, trial) = (cx.court().await?, &terms.trial);
+    court.jury.check_criteria(submission)?;
+    let optimistic =
+        Optimistic { bond: terms.bond, proposal_window_ms, challenge_window_ms: terms.window };
+    optimistic.validate().map_err(|refusal| bad_input!("{refusal}"))?;
+    let options = court.terms(&trial.options(COMMITTEE_BUDGET)).await?;
+    let due = options.budget.total()? + outcome.map_or(0, |_| terms.bond);
+    court.require_coins(&options.account, due).await?;
+    let sources = court.sources(&trial.corpus.paths, options.min_sites).await?;
+    let stores = &court.home.stores;
+    stores.enroll(&court.jury.pins()).await?;
+    let id = stores
+        .open_optimistic(submission, &*sources, options, optimistic, outcome)
+        .await
+        .map_err(half_opened)?;
+    show_open(cx, &court, id).await
+}
+
+/// The claim stays in the queue or on the ledger, so the same command again would pay for a second.
+fn half_opened(error: openverdict_engine::Error) -> anyhow::Error {
+    match error {
+        openverdict_engine::Error::Ledger(openverdict_ledger::Error::Unavailable(cause)) => {
+            anyhow!(
+                "{cause}. Running this again may open a second claim. After `openverdict resume`, \
+                 `openverdict list` shows this one, for `propose --on` or `cancel`"
+            )
+        }
+        other => other.into(),
+    }
+}
+
+/// The command did what it was asked, though there is no certificate.
+async fn show_open(cx: &Context, court: &Court, id: Id) -> Result<Exit> {
+    cx.emit(&court.summary(id, None, Save::To(None)).await?);
+    Ok(Exit::Done)
+}
+
+fn ticket_of(court: &Court, id: Id) -> Result<Ticket> {
+    let mut tickets = court.home.stores.queue.unfinished()?.into_iter();
+    tickets
+        .find(|ticket| ticket.verification_id == id)
+        .ok_or_else(|| anyhow!("the claim {id} was not submitted through this data folder"))
+}
+
+impl Court {
+    async fn require_bond(&self, id: Id, account: &str) -> Result<()> {
+        let terms = self.home.stores.ledger.verification(id).await?.terms;
+        let optimistic =
+            terms.optimistic.ok_or_else(|| bad_input!("this claim went straight to a jury"))?;
+        self.require_coins(account, optimistic.bond).await
+    }
+}

@@ -1,0 +1,170 @@
+//! `list`, `show`, `export`, `key` and `checkpoint`: what a ledger holds.
+
+use std::path::PathBuf;
+
+use anyhow::{Result, anyhow};
+use openverdict_archive::Error::Missing;
+use openverdict_audit::case_file;
+use openverdict_protocol::{canonical, claim::Submission, rules::Verification, time};
+use serde_json::json;
+
+use crate::{
+    audit,
+    cli::{
+        args::CaseName,
+        cases, confirm,
+        context::Context,
+        exit::Exit,
+        ids, logs, remote,
+        show::{board, verdict},
+        terminal,
+    },
+    home::Home,
+    jury::Jury,
+    summary::Summary,
+    text,
+};
+
+pub(super) async fn list(cx: &Context, limit: u32) -> Result<Exit> {
+    let mut claims = Vec::new();
+    if let Some(home) = cx.setup.existing_home()? {
+        for id in home.stores.ledger.find("0x", limit).await? {
+            let verification = home.stores.ledger.verification(id).await?;
+            let statement = match home.stores.archive.get(verification.terms.submission_hash).await
+            {
+                // On Sui anyone can open a claim.
+                Err(Missing(_)) if home.stores.ledger.capabilities().is_permissionless => {
+                    "(opened elsewhere)".into()
+                }
+                blob => canonical::read::<Submission>(&blob?)?.statement,
+            };
+            claims.push((verification, statement));
+        }
+    }
+    let row = |(verification, statement): (Verification, String)| {
+        let certificate = verification.certificate();
+        board::Row {
+            claim_id: verification.id,
+            opened_at: time::iso(verification.opened_at_ms),
+            state: verification.state().to_string(),
+            result: certificate.map(|certificate| certificate.result.as_str()),
+            truth_score_bps: certificate.and_then(|certificate| certificate.truth_score_bps),
+            attempts: verification.attempts.len(),
+            statement,
+        }
+    };
+    let rows: Vec<_> = claims.into_iter().map(row).collect();
+    board::emit(cx.json, &rows, &cx.setup.home_path.display().to_string());
+    Ok(Exit::Done)
+}
+
+pub(super) async fn show(cx: &Context, name: &CaseName) -> Result<Exit> {
+    let (case, status, exit) = cases::read(cx, name).await?;
+    let coin = confirm::coin(cx, &name.trust, &case).await?;
+    let mut summary = Summary::of(&case, &Jury::of(&cx.setup.config()?)?, None).in_coin(coin);
+    if cx.server.is_some() || remote::claim_url(&name.case).is_some() {
+        summary = summary.under_way();
+    }
+    if exit == Exit::Failed && summary.certificate.is_none() {
+        summary.reason = Some("the record breaks the rules before it gets to one".into());
+    }
+    if cx.json {
+        let mut shown = serde_json::to_value(&summary)?;
+        shown["auditStatus"] = json!(status);
+        terminal::json(&shown);
+    } else {
+        verdict::print(&summary);
+    }
+    Ok(exit)
+}
+
+pub(super) async fn export(
+    cx: &Context,
+    name: &str,
+    with_documents: bool,
+    out: Option<PathBuf>,
+) -> Result<Exit> {
+    let (id, origin, case_file) = match &cx.server {
+        Some(_) if with_documents => {
+            return Err(bad_input!(
+                "a server does not give out its documents; run --with-documents on its data folder"
+            ));
+        }
+        Some(client) => {
+            let id = remote::find(client, name).await?;
+            (id, client.origin().await?, remote::audit(client, id, Vec::new()).await?.1)
+        }
+        None => {
+            let home = cx.setup.home_with_ledger()?;
+            let id = ids::find(&home, name).await?;
+            let mut case_file = audit::export(&home, id).await?.case_file;
+            if with_documents {
+                case_file = add_documents(&home, case_file).await?;
+            }
+            (id, home.stores.ledger.origin(), case_file)
+        }
+    };
+    let path = out.unwrap_or_else(|| format!("{id}.ovcase").into());
+    crate::destination::check(&path)?;
+    std::fs::write(&path, case_file)
+        .map_err(|cause| anyhow!("cannot write {}: {cause}", path.display()))?;
+    let (path, key) = (path.display().to_string(), origin.key());
+    if cx.json {
+        terminal::json(&json!({ "claimId": id, "caseFile": path, "ledgerKey": key }));
+        note!("{}", text::CONTENTS_NOTICE);
+    } else {
+        verdict::case_file(&path, key, !origin.capabilities().has_log, text::CONTENTS_NOTICE);
+    }
+    Ok(Exit::Done)
+}
+
+async fn add_documents(home: &Home, case_file: Vec<u8>) -> Result<Vec<u8>> {
+    let report = audit::bytes("the case", case_file.clone(), Vec::new()).await?;
+    let case = report
+        .case
+        .ok_or_else(|| anyhow!("this case cannot be read; `openverdict audit` says why"))?;
+    let mut documents = Vec::new();
+    for source in case.excerpted().iter().filter(|source| case.is_of_corpus(source)) {
+        let lost = || anyhow!("this data folder has no copy of {}", source.source_url);
+        documents.push(home.stores.queue.document(source.content_hash)?.ok_or_else(lost)?);
+    }
+    let case_file = case_file::with_blobs(&case_file, documents)?;
+    // Its limits are on what it unpacks to.
+    case_file::unzip(&case_file).map_err(|cause| {
+        bad_input!("with its documents, the case could not be audited: {cause}")
+    })?;
+    Ok(case_file)
+}
+
+pub(super) async fn key(cx: &Context) -> Result<Exit> {
+    let key = if let Some(client) = &cx.server {
+        note!(
+            "warning: this is the server's own word; compare it with what its operator publishes"
+        );
+        client.origin().await?.key()
+    } else {
+        if cx.setup.existing_home()?.is_none() {
+            note!("Making a new ledger in {}", cx.setup.home_path.display());
+        }
+        cx.setup.home()?.ledger_key()
+    };
+    if cx.json {
+        terminal::json(&json!({ "ledgerKey": key }))
+    } else {
+        terminal::raw(&key.to_string())
+    }
+    Ok(Exit::Done)
+}
+
+pub(super) async fn checkpoint(cx: &Context) -> Result<Exit> {
+    let checkpoint = match &cx.server {
+        Some(client) => logs::latest(client).await?.1,
+        None => logs::own(&cx.setup.home_with_ledger()?)?.checkpoint()?,
+    };
+    if cx.json {
+        terminal::json(&json!({ "checkpoint": checkpoint }));
+    } else {
+        checkpoint.lines().for_each(terminal::raw);
+    }
+    Ok(Exit::Done)
+}

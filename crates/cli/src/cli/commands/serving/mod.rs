@@ -1,0 +1,146 @@
+//! `serve` and `worker`.
+
+mod logs;
+mod process;
+
+use std::{net::SocketAddr, time::Duration};
+
+use anyhow::Result;
+use openverdict_engine::Options;
+use openverdict_server::App;
+use openverdict_service::Service;
+use serde_json::json;
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+use self::process::Signals;
+use crate::cli::{
+    args::{Serve, Serving, Worker},
+    context::Context,
+    exit::Exit,
+    terminal,
+};
+
+/// Beside its connections, a process has a database, models and pages open.
+const SPARE_FILES: u64 = 1_024;
+
+/// The two steps of stopping.
+#[derive(Clone, Default)]
+struct Stop {
+    draining: CancellationToken,
+    now: CancellationToken,
+}
+
+pub(super) async fn run(cx: &Context, command: Serving) -> Result<Exit> {
+    let (level, drain) = match &command {
+        Serving::Serve(args) => (args.logging.level, args.drain),
+        Serving::Worker(args) => (args.logging.level, 0),
+    };
+    logs::start(level, cx.json);
+    let stop = Stop::on_signal(Signals::catch()?, Duration::from_secs(drain));
+    match command {
+        Serving::Serve(args) => serve(cx, args, &stop).await?,
+        Serving::Worker(args) => work(cx, args, &stop).await?,
+    }
+    Ok(Exit::Done)
+}
+
+async fn serve(cx: &Context, args: Serve, stop: &Stop) -> Result<()> {
+    let (settings, works) = (cx.setup.config()?.server, !args.no_work);
+    process::return_freed_memory();
+    let wanted_files = u64::from(settings.max_connections.get()) + SPARE_FILES;
+    if let Some(limit) = process::raise_open_file_limit().filter(|limit| *limit < wanted_files) {
+        tracing::warn!(limit, "the limit on open files is too low for max_connections");
+    }
+    // A taken port shows before any model is downloaded.
+    let listener = bind(args.listen.unwrap_or(settings.listen)).await?;
+    let court = cx.court().await?;
+    let options = court.terms(&args.trial.options(0)).await?;
+    let sources = court.sources(&args.trial.corpus.paths, options.min_sites).await?;
+    let opening = court.service(sources, options, works, stop.draining.clone());
+    let Some(parts) = stop.draining.run_until_cancelled(opening).await else { return Ok(()) };
+    let (service, app) = parts?;
+    announce(cx, &service, Some(&listener), works)?;
+    let serving = openverdict_server::serve(app, listener, stop.now.clone());
+    run_beside(serving, service, works, stop).await
+}
+
+async fn work(cx: &Context, args: Worker, stop: &Stop) -> Result<()> {
+    process::raise_open_file_limit();
+    process::return_freed_memory();
+    let listener = match args.listen {
+        Some(address) => Some(bind(address).await?),
+        None => None,
+    };
+    let court = cx.court().await?;
+    // Each claim's terms say how many sites it needs.
+    let (sources, options) = (court.sources(&args.corpus.paths, 1).await?, Options::default());
+    let opening = court.service(sources, options, true, stop.draining.clone());
+    let Some(parts) = stop.draining.run_until_cancelled(opening).await else { return Ok(()) };
+    let (service, app) = parts?;
+    announce(cx, &service, listener.as_ref(), true)?;
+    run_beside(serve_health(app, listener, stop), service, true, stop).await
+}
+
+async fn serve_health(app: App, listener: Option<TcpListener>, stop: &Stop) -> std::io::Result<()> {
+    if let Some(listener) = listener {
+        openverdict_server::serve_health(app, listener, stop.now.clone()).await;
+    }
+    Ok(())
+}
+
+/// If either fails the process ends, for its supervisor to start another.
+async fn run_beside(
+    serving: impl Future<Output = std::io::Result<()>>,
+    service: Service,
+    works: bool,
+    stop: &Stop,
+) -> Result<()> {
+    let shutdown = stop.now.clone();
+    let working = tokio::spawn(async move {
+        if works { service.work(shutdown).await } else { service.watch(shutdown).await }
+    });
+    tokio::try_join!(async { anyhow::Ok(serving.await?) }, async { Ok(working.await?) }).map(drop)
+}
+
+async fn bind(address: SocketAddr) -> Result<TcpListener> {
+    let cure = "name another address with --listen";
+    let bound = TcpListener::bind(address).await;
+    bound.map_err(|cause| bad_input!("cannot listen on {address}: {cause}; {cure}"))
+}
+
+/// The one line on standard output, which a script can wait for.
+fn announce(cx: &Context, service: &Service, on: Option<&TcpListener>, works: bool) -> Result<()> {
+    let url = on.map(TcpListener::local_addr).transpose()?.map(|it| format!("http://{it}"));
+    let ledger_key = service.ledger().origin().key();
+    let database = if service.database().is_postgres() { "PostgreSQL" } else { "SQLite" };
+    let version = env!("CARGO_PKG_VERSION");
+    tracing::info!(version, url, works, database, %ledger_key, "started");
+    match url {
+        _ if cx.json => terminal::json(&json!({ "url": url, "ledgerKey": ledger_key })),
+        Some(url) => terminal::raw(&format!("Listening on {url}")),
+        None => say!("Working"),
+    }
+    Ok(())
+}
+
+impl Stop {
+    fn on_signal(mut signals: Signals, drain: Duration) -> Self {
+        let stop = Self::default();
+        let Self { draining, now } = stop.clone();
+        tokio::spawn(async move {
+            signals.next().await;
+            tracing::info!("stopping");
+            draining.cancel();
+            tokio::spawn(async move {
+                tokio::time::sleep(drain).await;
+                now.cancel();
+            });
+            // Every step is on disk, so this loses no more than the calls in flight.
+            signals.next().await;
+            tracing::warn!("stopped at once by a second signal");
+            std::process::exit(1);
+        });
+        stop
+    }
+}

@@ -1,0 +1,170 @@
+//! A claim's outcome, for people.
+
+use openverdict_protocol::{
+    Id, PublicKey,
+    claim::ClaimState,
+    rules::{Certificate, in_sui},
+    vote::{Outcome, Phase, Verdict, Vote},
+};
+
+use crate::{
+    cli::terminal::{self, Tone},
+    summary::{Quote, SeatVote, Summary},
+    text::{self, count},
+};
+
+pub(crate) fn print(summary: &Summary) {
+    headline(summary);
+    if let Some((proposal, bond)) = summary.proposal.zip(summary.bond) {
+        say!("  Proposed as {}, on a bond of {}.", proposal.outcome, summary.coin.amount(bond));
+    }
+    summary
+        .challenge
+        .iter()
+        .for_each(|challenge| say!("  Challenged: {}", challenge.objection.reason));
+    for void in &summary.voids {
+        let detail = void.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
+        say!("  Attempt {} was voided: {}{detail}", void.attempt, void.reason);
+    }
+    for omitted in &summary.omitted_urls {
+        say!("  Not in evidence: {} ({})", omitted.url, omitted.reason);
+    }
+    unread(summary);
+    for round in summary.votes.chunk_by(|a, b| a.round == b.round) {
+        say!();
+        match round[0].round {
+            Phase::One => say!(Heading: "Round 1: research"),
+            Phase::Two => say!(Heading: "Round 2: the table vote, after the debate"),
+        }
+        round.iter().for_each(seat_vote);
+    }
+    money(summary);
+    if summary.case_file.is_some() || summary.result.is_some() {
+        say!();
+        say!(Heading: "What this rests on");
+        summary.basis.iter().for_each(|basis| say!("  {}: {}", basis.part, basis.uses));
+    }
+    let Some(claim_id) = summary.claim_id else { return };
+    say!();
+    if let Some(usage) = &summary.usage {
+        let cost = usage.cost.map(|cost| format!(", costing {cost:.4}")).unwrap_or_default();
+        say!("Tokens      {} in, {} out{cost}", usage.prompt_tokens, usage.completion_tokens);
+    }
+    terminal::raw(&format!("Claim       {claim_id}"));
+    match &summary.case_file {
+        Some(path) => case_file(path, summary.ledger_key, summary.needs_node, &contents(summary)),
+        None => terminal::raw(&format!("Ledger key  {}", summary.ledger_key)),
+    }
+}
+
+pub(crate) fn case_file(path: &str, ledger_key: PublicKey, needs_node: bool, contents: &str) {
+    terminal::raw(&format!("Ledger key  {ledger_key}"));
+    terminal::raw(&format!("Case file   {path}"));
+    say!("{contents}");
+    let node = if needs_node { " --sui-node URL" } else { "" };
+    say!(Faint: "Anyone can check it with: openverdict audit CASE_FILE --trust LEDGER_KEY{node}");
+}
+
+fn contents(summary: &Summary) -> String {
+    if summary.excerpted.is_empty() {
+        return text::CONTENTS_NOTICE.into();
+    }
+    let files = Vec::from_iter(summary.excerpted.iter().map(String::as_str));
+    format!(
+        "The case file holds only what the jurors read of {}: {}",
+        count(files.len(), "document"),
+        files.join(", ")
+    )
+}
+
+fn unread(summary: &Summary) {
+    const SHOWN: usize = 20;
+
+    for file in summary.unread.iter().take(SHOWN) {
+        say!("  Not read: {} ({})", file.url, file.reason);
+    }
+    let more = (summary.unread_total as usize).saturating_sub(summary.unread.len().min(SHOWN));
+    if more > 0 {
+        say!("  Not read: {}", count(more, "more file"));
+    }
+}
+
+fn headline(summary: &Summary) {
+    let tone = match summary.result {
+        Some(Verdict::Yes) => Tone::Good,
+        Some(Verdict::No) => Tone::Bad,
+        _ => Tone::Doubtful,
+    };
+    let result = summary
+        .state
+        .filter(|state| *state != ClaimState::GaveUp)
+        .map_or("NO CERTIFICATE", ClaimState::as_str);
+    match &summary.statement {
+        Some(statement) => terminal::line(tone, &format!("{result}: {statement}")),
+        None => terminal::line(tone, result),
+    }
+    summary.why.iter().for_each(|why| say!("  {}", why.text));
+    match (&summary.certificate, &summary.reason) {
+        (Some(certificate), _) => tally(certificate, &summary.votes),
+        (None, _) if summary.claim_id.is_none() => {}
+        (None, reason) => {
+            say!("  There is no certificate: {}", reason.as_deref().unwrap_or_default())
+        }
+    }
+}
+
+fn tally(certificate: &Certificate, votes: &[SeatVote]) {
+    match certificate.truth_score_bps.zip(certificate.final_phase) {
+        Some((score, round)) => {
+            let cast = Outcome::ALL.iter().filter_map(|outcome| {
+                let number = votes
+                    .iter()
+                    .filter(|vote| (vote.round, vote.outcome) == (round, *outcome))
+                    .count();
+                (number > 0).then(|| format!("{number} {outcome}"))
+            });
+            let (score, cast) = (text::out_of_100(score), cast.collect::<Vec<_>>().join(", "));
+            say!("  Truth Score {score} out of 100. Round {round} ended {cast}.");
+        }
+        None => say!("  Nobody challenged it, so it was {}, and has no score.", text::UNREVIEWED),
+    }
+    if certificate.same_content_claims > 1 {
+        let earlier = count(certificate.same_content_claims as usize - 1, "other time");
+        say!("  This ledger had been asked the same question {earlier}.");
+    }
+}
+
+fn seat_vote(seat: &SeatVote) {
+    let vote = text::vote(Vote { outcome: seat.outcome, confidence_bps: seat.confidence_bps });
+    say!(
+        "  Seat {}: {vote} ({})",
+        seat.seat,
+        text::juror(&seat.model, seat.role, seat.independent)
+    );
+    for Quote { url, quote, location, copy_of, .. } in &seat.quotes {
+        say!("      \"{quote}\"");
+        say!(Faint: "        {}", text::place(url, location, copy_of.as_deref()));
+    }
+    if let Some(reasoning) = seat.reasoning.as_ref().filter(|_| seat.quotes.is_empty()) {
+        say!(Faint: "      {reasoning}");
+    }
+}
+
+fn money(summary: &Summary) {
+    if summary.payouts.len() + summary.slashes.len() > 0 {
+        say!();
+        say!(Heading: "Payout tickets");
+    }
+    for payout in &summary.payouts {
+        let (amount, recipient) =
+            (summary.coin.amount(payout.amount), text::short(Id(payout.recipient.0)));
+        say!("  {amount} to {recipient}: {}", text::words(payout.reason.as_str()));
+    }
+    for slash in &summary.slashes {
+        let (amount, seat) = (in_sui(slash.slashed), text::short(slash.agent_profile_id));
+        say!(
+            "  {amount} burned from the bond of the seat {seat}: {}",
+            text::words(slash.conduct.as_str())
+        );
+    }
+}

@@ -1,0 +1,387 @@
+//! A claim as its audited record has it. `check`, `show`, `eval` and the MCP tools all give this.
+
+use std::{collections::BTreeSet, path::Path};
+
+use openverdict_audit::{Basis, Case, SeatRecord, Why};
+use openverdict_ledger::Ledger;
+use openverdict_protocol::{
+    Id, PublicKey,
+    claim::ClaimState,
+    corpus::{PROVIDER, UnreadFile},
+    evidence::Omission,
+    juror::{Bundle, Ending, ModelPin, Observation, Role, Seen, StepResult},
+    rules::{
+        Attempt, Certificate, Challenge, Conclusion, Payout, Proposal, Service, VoidReason, in_sui,
+    },
+    slice::Location,
+    time,
+    vote::{Outcome, Phase, Verdict},
+    web,
+};
+use serde::{Deserialize, Serialize};
+
+use crate::jury::Jury;
+
+/// A claim and its verdict. It serialises as `openverdict check --json` prints it.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    /// Absent if the claim never reached the ledger.
+    pub claim_id: Option<Id>,
+    /// What was claimed.
+    pub statement: Option<String>,
+    /// Absent if there is no certificate, and then `reason` says why.
+    pub result: Option<Verdict>,
+    /// The reason for the result, in one sentence.
+    pub why: Option<Why>,
+    /// The jury's mean probability that the claim is true, from 0 to 10,000.
+    pub truth_score_bps: Option<u16>,
+    pub(crate) rounds: usize,
+    pub(crate) attempts: usize,
+    /// Where the case file was written, once the claim has ended.
+    pub case_file: Option<String>,
+    /// The key that a stranger needs in order to audit the case file.
+    pub ledger_key: PublicKey,
+    /// Whether that audit needs a Sui node too.
+    #[serde(skip)]
+    pub(crate) needs_node: bool,
+    /// Absent if no jury could be launched.
+    pub state: Option<ClaimState>,
+    /// Why there is no certificate.
+    pub reason: Option<String>,
+    /// What stood in the way of a launch or a relaunch.
+    #[serde(skip)]
+    pub(crate) held_back: Option<String>,
+    /// What the ledger issued.
+    pub certificate: Option<Certificate>,
+    /// Those of the last attempt that were revealed.
+    pub votes: Vec<SeatVote>,
+    pub(crate) voids: Vec<VoidedAttempt>,
+    pub(crate) omitted_urls: Vec<Omission>,
+    /// The URLs of the corpus's documents of which the case holds any text.
+    pub(crate) excerpted: BTreeSet<String>,
+    /// The first hundred of its files that no juror could read, if the result is UNRESOLVED.
+    pub(crate) unread: Vec<UnreadFile>,
+    pub(crate) unread_total: u32,
+    /// Of the bond and the payouts.
+    pub(crate) coin: Coin,
+    /// What each side posts, if the claim is optimistic.
+    pub(crate) bond: Option<u64>,
+    pub(crate) proposal: Option<Proposal>,
+    pub(crate) challenge: Option<Challenge>,
+    pub(crate) payouts: Vec<Payout>,
+    pub(crate) slashes: Vec<Service>,
+    pub(crate) usage: Option<Usage>,
+    pub(crate) basis: Vec<Basis>,
+}
+
+/// One seat's vote in one round.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct SeatVote {
+    /// The first is research, and the second follows a debate.
+    pub round: Phase,
+    /// From 1 to 5.
+    pub seat: usize,
+    /// The id of its model.
+    pub model: String,
+    pub(crate) role: Role,
+    pub(crate) independent: bool,
+    /// What it voted.
+    pub outcome: Outcome,
+    /// How sure it was, from 0 to 10,000.
+    pub confidence_bps: u16,
+    /// In its own words.
+    pub reasoning: Option<String>,
+    /// Only those that were found on their pages.
+    pub quotes: Vec<Quote>,
+}
+
+/// Words that a juror quoted from a document.
+#[derive(Clone, Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Quote {
+    pub(crate) evidence_id: String,
+    /// The document.
+    pub url: String,
+    /// The words.
+    pub quote: String,
+    pub(crate) location: Location,
+    /// The URL of an earlier quote, if this one is from a copy of its article.
+    pub copy_of: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct VoidedAttempt {
+    pub(crate) attempt: u8,
+    pub(crate) reason: VoidReason,
+    pub(crate) detail: Option<String>,
+    /// That of the seat whose run failed.
+    #[serde(skip)]
+    pub(crate) model: Option<String>,
+}
+
+impl Summary {
+    pub(crate) fn unlaunched(ledger_key: PublicKey, reason: String) -> Self {
+        Self {
+            claim_id: None,
+            statement: None,
+            result: None,
+            why: None,
+            truth_score_bps: None,
+            rounds: 0,
+            attempts: 0,
+            case_file: None,
+            ledger_key,
+            needs_node: false,
+            held_back: Some(reason.clone()),
+            reason: Some(reason),
+            certificate: None,
+            votes: Vec::new(),
+            voids: Vec::new(),
+            omitted_urls: Vec::new(),
+            excerpted: BTreeSet::new(),
+            unread: Vec::new(),
+            unread_total: 0,
+            state: None,
+            coin: Coin::Unknown,
+            bond: None,
+            proposal: None,
+            challenge: None,
+            payouts: Vec::new(),
+            slashes: Vec::new(),
+            usage: None,
+            basis: Vec::new(),
+        }
+    }
+
+    /// A claim that has been accepted, and is not on the ledger yet.
+    pub(crate) fn queued(id: Id, ledger_key: PublicKey) -> Self {
+        let waiting = Self::unlaunched(ledger_key, "it waits in the queue".into());
+        Self { claim_id: Some(id), state: Some(ClaimState::Queued), ..waiting }
+    }
+
+    /// For a claim that a running process carries on, so that nobody is told to do that.
+    pub(crate) fn under_way(self) -> Self {
+        Self { reason: self.reason.map(|it| it.replace(RESUME, "").replace(SETTLE, "")), ..self }
+    }
+
+    /// `held_back` is what stood in the way of a relaunch.
+    pub(crate) fn of(case: &Case, jury: &Jury, held_back: Option<String>) -> Self {
+        let (verification, last) = (&case.verification, case.attempts.last());
+        let certificate = verification.certificate();
+        let reason = match (&verification.conclusion, &held_back) {
+            (Some(Conclusion::Certified(_)), _) => None,
+            (Some(Conclusion::GaveUp(reason)), None) => Some(format!("gave up: {reason}")),
+            (Some(Conclusion::Cancelled), _) => Some("its creator cancelled it".into()),
+            (Some(_), Some(trouble)) => Some(format!("gave up, since {trouble}")),
+            (None, Some(trouble)) => Some(format!(
+                "{trouble}. `openverdict settle` relaunches it, and refunds it after six hours"
+            )),
+            _ => Some(awaited(verification)),
+        };
+        let rounds = last.into_iter().flat_map(|attempt| &attempt.rounds);
+        let votes = rounds.zip([Phase::One, Phase::Two]).flat_map(|(seats, round)| {
+            (1..).zip(seats).filter_map(move |(number, seat)| SeatVote::of(round, number, seat))
+        });
+        let services = verification.attempts.iter().flat_map(|attempt| &attempt.services);
+        let evidence = last.and_then(|attempt| attempt.evidence.as_ref());
+        Self {
+            claim_id: Some(verification.id),
+            statement: case.submission.as_ref().map(|submission| submission.statement.clone()),
+            result: certificate.map(|certificate| certificate.result),
+            why: case.why(),
+            truth_score_bps: certificate.and_then(|certificate| certificate.truth_score_bps),
+            rounds: verification.attempt().rounds.len(),
+            attempts: verification.attempts.len(),
+            case_file: None,
+            ledger_key: case.ledger_key,
+            needs_node: !case.origin.capabilities().has_log,
+            reason,
+            held_back,
+            certificate: certificate.cloned(),
+            votes: votes.collect(),
+            voids: voids(case),
+            omitted_urls: evidence.map(|evidence| evidence.omitted.clone()).unwrap_or_default(),
+            excerpted: excerpted(case),
+            unread: case.unread.iter().flat_map(|unread| unread.files.clone()).collect(),
+            unread_total: case.unread.as_ref().map_or(0, |unread| unread.total),
+            state: Some(verification.state()),
+            coin: if !case.origin.capabilities().has_faucet { Coin::Unknown } else { Coin::Sui },
+            bond: verification.terms.optimistic.map(|optimistic| optimistic.bond),
+            proposal: verification.proposal,
+            challenge: verification.challenge.clone(),
+            payouts: verification.payouts.clone(),
+            slashes: services.filter(|service| service.slashed > 0).copied().collect(),
+            usage: Usage::of(case, jury),
+            basis: openverdict_engine::basis(case),
+        }
+    }
+
+    pub(crate) fn in_coin(self, coin: Coin) -> Self {
+        Self { coin, ..self }
+    }
+
+    pub(crate) fn saved_at(self, path: &Path) -> Self {
+        Self { case_file: Some(path.display().to_string()), ..self }
+    }
+}
+
+impl SeatVote {
+    fn of(round: Phase, number: usize, record: &SeatRecord) -> Option<Self> {
+        let (vote, profile) = (record.seat.revealed?.vote, &record.seat.agent.profile);
+        let output = record.bundle().map(|bundle| &bundle.validated_output);
+        let cited = record.bundle().into_iter().flat_map(Bundle::citations);
+        let quotes =
+            cited.filter(|(cited, _)| !cited.quote.is_empty()).map(|(citation, checked)| Quote {
+                evidence_id: citation.evidence_id.clone(),
+                url: citation.url.clone(),
+                quote: citation.quote.clone(),
+                location: checked.location.clone(),
+                copy_of: checked.copy_of.clone(),
+            });
+        Some(Self {
+            round,
+            seat: number,
+            model: profile.model_id.clone(),
+            role: profile.role,
+            independent: profile.independent,
+            outcome: vote.outcome,
+            confidence_bps: vote.confidence_bps,
+            reasoning: output.map(|output| output.reasoning.clone()),
+            quotes: quotes.collect(),
+        })
+    }
+}
+
+/// A search result's snippet is an excerpt too.
+fn excerpted(case: &Case) -> BTreeSet<String> {
+    let transcripts = case.seats().filter_map(SeatRecord::transcript);
+    let searched = transcripts.filter(|it| it.provider == PROVIDER && case.snapshot().is_some());
+    let results = searched.flat_map(|it| &it.steps).flat_map(|step| match &step.result {
+        StepResult::Search { results } => &results[..],
+        _ => &[],
+    });
+    let found = results.filter_map(|result| web::normal_url(&result.url));
+    case.excerpted().into_iter().map(|source| source.source_url).chain(found).collect()
+}
+
+const RESUME: &str = "; `openverdict resume` carries it on";
+const SETTLE: &str = ", and `openverdict settle` ends it after that";
+
+fn awaited(verification: &openverdict_protocol::rules::Verification) -> String {
+    let proposal = verification.proposal.filter(|_| verification.awaits_party());
+    let is_undrawn = verification.attempts.iter().all(|attempt| attempt.rounds.is_empty());
+    let not_before_ms = verification.terms.not_before_ms.filter(|_| is_undrawn);
+    let (act, deadline_ms) = match (verification.proposal_deadline_ms(), proposal, not_before_ms) {
+        (Some(deadline_ms), ..) => ("proposed on", deadline_ms),
+        (_, Some(proposal), _) => ("challenged", proposal.challenge_deadline_ms),
+        (.., Some(start_ms)) => {
+            return format!("no jury sits before {}{RESUME}", time::iso(start_ms));
+        }
+        _ => return format!("its jury has not finished{RESUME}"),
+    };
+    format!("it can be {act} until {}{SETTLE}", time::iso(deadline_ms))
+}
+
+fn voids(case: &Case) -> Vec<VoidedAttempt> {
+    let voided = |attempt: &Attempt| {
+        let void = attempt.void?;
+        let failed = case.seats().find(|record| Some(record.seat.id) == void.jury_seat_id);
+        let model = failed.map(|record| record.seat.agent.profile.model_id.clone());
+        let detail = match (&model, failed.and_then(|record| record.ending.as_ref())) {
+            (Some(model), Some(Ending::Failed(run))) => {
+                Some(format!("{model}: {}", run.failure.message))
+            }
+            _ => None,
+        };
+        Some(VoidedAttempt { attempt: attempt.number, reason: void.reason, detail, model })
+    };
+    case.verification.attempts.iter().filter_map(voided).collect()
+}
+
+/// On Sui, whoever opens a claim picks its coin, and its record does not name it.
+#[derive(Clone, Debug, Serialize)]
+pub(crate) enum Coin {
+    #[serde(rename = "SUI")]
+    Sui,
+    /// Its Move type.
+    #[serde(untagged)]
+    Foreign(String),
+    #[serde(untagged)]
+    Unknown,
+}
+
+impl Coin {
+    pub(crate) async fn on(ledger: &dyn Ledger, claim: Id) -> Self {
+        ledger
+            .foreign_coin(claim)
+            .await
+            .map_or(Self::Unknown, |it| it.map_or(Self::Sui, Self::Foreign))
+    }
+
+    pub(crate) fn amount(&self, units: u64) -> String {
+        match self {
+            Self::Sui => in_sui(units),
+            Self::Foreign(coin) => format!("{units} units of {coin}"),
+            Self::Unknown => format!("{units} units of a coin that no node has named"),
+        }
+    }
+}
+
+/// The tokens that a case's hosted calls used, and what they cost.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Usage {
+    pub(crate) prompt_tokens: u64,
+    pub(crate) completion_tokens: u64,
+    /// Absent unless every model that used tokens has a price.
+    pub(crate) cost: Option<f64>,
+}
+
+impl Usage {
+    /// Runs that a void left sealed, and tries that gave no answer, are not counted.
+    pub(crate) fn of(case: &Case, jury: &Jury) -> Option<Self> {
+        let mut total = Self { prompt_tokens: 0, completion_tokens: 0, cost: Some(0.0) };
+        for seat in case.seats() {
+            let observations = match &seat.ending {
+                Some(Ending::Voted(bundle)) => &bundle.observations[..],
+                Some(Ending::Failed(record)) => &record.observations,
+                None => &[],
+            };
+            if let Some(manifest) = &seat.manifest {
+                observations.iter().for_each(|seen| total.add(seen, &manifest.model, jury));
+            }
+        }
+        for attempt in &case.attempts {
+            for (turn, proof) in attempt.turns() {
+                let mut seats = attempt.rounds.iter().flatten();
+                let speaker = seats.find(|seat| seat.seat.id == turn.jury_seat_id);
+                if let Some(manifest) = speaker.and_then(|seat| seat.manifest.as_ref()) {
+                    total.add(&proof.observation, &manifest.model, jury);
+                }
+            }
+        }
+        (total.prompt_tokens + total.completion_tokens > 0).then_some(total)
+    }
+
+    pub(crate) fn plus(self, other: Self) -> Self {
+        Self {
+            prompt_tokens: self.prompt_tokens + other.prompt_tokens,
+            completion_tokens: self.completion_tokens + other.completion_tokens,
+            cost: self.cost.zip(other.cost).map(|(ours, theirs)| ours + theirs),
+        }
+    }
+
+    fn add(&mut self, observation: &Observation, model: &ModelPin, jury: &Jury) {
+        let Seen::Reply(call) = &observation.seen else { return };
+        let Some(used) = call.usage() else { return };
+        self.prompt_tokens += u64::from(used.prompt_tokens);
+        self.completion_tokens += u64::from(used.completion_tokens);
+        let price = jury.member(model).and_then(|member| member.price);
+        self.cost = self.cost.zip(price).map(|(cost, price)| {
+            let input = f64::from(used.prompt_tokens) * price.input;
+            cost + (input + f64::from(used.completion_tokens) * price.output) / 1e6
+        });
+    }
+}
