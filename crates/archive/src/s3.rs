@@ -1,20 +1,21 @@
 //! Blobs in an S3 bucket. The database lists them, so a bucket that is misnamed or has lost one is
 //! never taken to mean that the blob was not stored.
 
-use std::{collections::BTreeMap, error::Error as _, iter, time::Duration};
+use std::{collections::BTreeMap, time::Duration};
 
 use futures::{StreamExt, TryStreamExt, stream};
 use openverdict_database::{Database, params};
+use openverdict_net::{Backoff, ReadError, read_body, root_cause};
 use openverdict_protocol::Hash;
-use reqwest::{Client, RequestBuilder, StatusCode, Url, redirect};
+use reqwest::{Client, RequestBuilder, StatusCode, Url};
 use rusty_s3::{Bucket, Credentials, S3Action, UrlStyle};
 
 use crate::{Archive, EmbeddedArchive, Error, embedded::Stored};
 
 const SIGNED_FOR: Duration = Duration::from_secs(15 * 60);
-const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const REQUEST_LIMIT: Duration = Duration::from_secs(60);
-const RETRY_PAUSES: [Duration; 2] = [Duration::from_millis(100), Duration::from_millis(500)];
+const BACKOFF: Backoff = Backoff::new(100, 5, 500);
+const RETRIES: u32 = 2;
 const UPLOADS_AT_ONCE: usize = 8;
 const MAX_REFUSAL_BYTES: usize = 4_096;
 
@@ -67,9 +68,7 @@ impl S3Archive {
             Some(token) => Credentials::new_with_token(id, secret, token),
             None => Credentials::new(id, secret),
         };
-        // A redirect would let the service send us to a host that nobody configured.
-        let client = Client::builder().redirect(redirect::Policy::none()).no_gzip();
-        let client = client.connect_timeout(CONNECT_LIMIT).timeout(REQUEST_LIMIT);
+        let client = openverdict_net::client().no_gzip().timeout(REQUEST_LIMIT);
         let (client, index) =
             (client.build().map_err(lost)?, EmbeddedArchive::open(database.clone())?);
         Ok(Self { index, database, client, bucket, prefix, credentials })
@@ -87,25 +86,29 @@ impl S3Archive {
         format!("{}{}", self.prefix, hash.to_string().trim_start_matches("0x"))
     }
 
-    /// The body of a successful answer, cut soon after `limit` bytes.
+    /// The body of a successful answer, or none if it has more than `limit` bytes.
     async fn send(
         &self,
         request: impl Fn() -> RequestBuilder,
         limit: usize,
     ) -> Result<Vec<u8>, Error> {
-        let mut pauses = RETRY_PAUSES.into_iter();
-        loop {
-            let (failure, may_pass) = match exchange(request(), limit).await {
-                Ok((status, body)) if status.is_success() => return Ok(body),
-                Ok((status, body)) => {
-                    let may_pass =
-                        status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
-                    (self.refusal(status, &body), may_pass)
-                }
-                Err(error) => (lost(error), true),
-            };
-            tokio::time::sleep(pauses.next().filter(|_| may_pass).ok_or(failure)?).await;
-        }
+        let exchange = async || {
+            let response = request().send().await.map_err(|error| (lost(error), true))?;
+            let status = response.status();
+            if !status.is_success() {
+                let body = read_body(response, MAX_REFUSAL_BYTES).await.unwrap_or_default();
+                let may_pass = status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
+                return Err((self.refusal(status, &body), may_pass));
+            }
+            match read_body(response, limit).await {
+                Err(ReadError::Failed(error)) => Err((lost(error), true)),
+                body => Ok(body.unwrap_or_default()),
+            }
+        };
+        BACKOFF
+            .retry(RETRIES, exchange, |(_, may_pass)| *may_pass)
+            .await
+            .map_err(|(error, _)| error)
     }
 
     /// Only the error's code is quoted: the rest may repeat the signed request.
@@ -148,20 +151,6 @@ impl Archive for S3Archive {
     }
 }
 
-async fn exchange(request: RequestBuilder, limit: usize) -> reqwest::Result<(StatusCode, Vec<u8>)> {
-    let (mut response, mut body) = (request.send().await?, Vec::new());
-    let limit = if response.status().is_success() { limit } else { MAX_REFUSAL_BYTES };
-    while body.len() <= limit
-        && let Some(chunk) = response.chunk().await?
-    {
-        body.extend_from_slice(&chunk);
-    }
-    Ok((response.status(), body))
-}
-
-/// Without the URL, which is signed.
 fn lost(error: reqwest::Error) -> Error {
-    let error = error.without_url();
-    let root = iter::successors(error.source(), |&cause| cause.source()).last();
-    Error::Unavailable(format!("S3 cannot be reached ({})", root.unwrap_or(&error)))
+    Error::Unavailable(format!("S3 cannot be reached ({})", root_cause(&error)))
 }

@@ -3,11 +3,13 @@
 use std::{sync::Arc, time::Duration};
 
 use openverdict_beacon::time_lock;
+use openverdict_net::{ReadError, read_body};
 use openverdict_protocol::{
     Hash, Id, RunKey,
     beacon::{Beacon, Escrow, LockedKey, RoundSignature},
     seal::Identity,
 };
+use reqwest::redirect::Policy;
 
 const SECRET_DOMAIN: &[u8] = b"OPENVERDICT_ESCROW_SECRET_V1";
 const FETCH_LIMIT: Duration = Duration::from_secs(10);
@@ -102,16 +104,11 @@ impl Drand {
         Self { chain_url: chain_url.trim_end_matches('/').into() }
     }
 
-    async fn fetch(&self, round: u64) -> reqwest::Result<Vec<u8>> {
-        let client = reqwest::Client::builder().timeout(FETCH_LIMIT).build()?;
-        let request = client.get(format!("{}/public/{round}", self.chain_url));
-        let (mut response, mut body) = (request.send().await?.error_for_status()?, Vec::new());
-        while body.len() <= MAX_REPLY_BYTES
-            && let Some(chunk) = response.chunk().await?
-        {
-            body.extend_from_slice(&chunk);
-        }
-        Ok(body)
+    async fn fetch(&self, round: u64) -> Result<Vec<u8>, ReadError> {
+        // A round is public, and is checked against the chain's key wherever it comes from.
+        let client = openverdict_net::client().redirect(Policy::default()).timeout(FETCH_LIMIT);
+        let request = client.build()?.get(format!("{}/public/{round}", self.chain_url));
+        read_body(request.send().await?.error_for_status()?, MAX_REPLY_BYTES).await
     }
 }
 
@@ -124,10 +121,7 @@ impl Rounds for Drand {
         }
 
         let unavailable = |cause: String| Error::Unavailable { round, cause };
-        let body = self
-            .fetch(round)
-            .await
-            .map_err(|error| unavailable(error.without_url().to_string()))?;
+        let body = self.fetch(round).await.map_err(|error| unavailable(error.to_string()))?;
         let published = serde_json::from_slice::<Published>(&body);
         Ok(published.map_err(|_| unavailable("the reply is not a drand round".into()))?.signature)
     }

@@ -1,10 +1,7 @@
 //! Submitting claims, and reading about them.
 
-use openverdict_protocol::{
-    Id, canonical, claim::Submission, receipt::Receipt, time, vote::Verdict,
-};
-use serde::Deserialize;
-use serde_json::json;
+use openverdict_api::{Accepted, ClaimPage, ClaimSummary, FactCheck, QueueEntry, schema::Moment};
+use openverdict_protocol::{Id, canonical, claim::Submission, receipt::Receipt};
 
 use crate::{
     Client, Error,
@@ -21,58 +18,24 @@ pub struct Request<'a> {
     pub idempotency_key: &'a str,
 }
 
-#[derive(Debug, Deserialize)]
-#[non_exhaustive]
-pub struct Queued {
-    /// `QUEUED`, `LAUNCHED`, `EXPIRED` or `CANCELLED`.
-    pub status: String,
-}
-
-/// A row of the board, on the server's word.
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Listed {
-    pub claim_id: Id,
-    pub statement: String,
-    /// The result, else `OPEN`, `PROPOSED`, `GAVE_UP` or `CANCELLED`.
-    pub status: String,
-    pub result: Option<Scored>,
-    pub attempt: u8,
-    pub opened_at_ms: u64,
-}
-
-#[derive(Debug, Deserialize)]
-#[serde(rename_all = "camelCase")]
-#[non_exhaustive]
-pub struct Scored {
-    pub result: Verdict,
-    pub truth_score_bps: Option<u16>,
-}
-
 impl Client {
     /// A receipt for this very submission. Who signed it is for the caller to check.
     pub async fn submit(&self, request: Request<'_>) -> Result<Receipt, Error> {
-        #[derive(Deserialize)]
-        struct Accepted {
-            receipt: Receipt,
-        }
-
         let Request { submission, not_before_ms, evidence_cutoff_ms, idempotency_key } = request;
-        let mut body = json!({
-            "claim": submission.statement,
-            "resolutionCriteria": submission.resolution_criteria,
-            "text": submission.text,
-            "urls": submission.urls,
-            "notBefore": not_before_ms.map(time::iso),
-            "evidenceCutoff": evidence_cutoff_ms.map(time::iso),
-        });
-        body.as_object_mut().into_iter().for_each(|body| body.retain(|_, it| !it.is_null()));
+        let body = FactCheck {
+            claim: submission.statement.clone(),
+            resolution_criteria: Some(submission.resolution_criteria.clone()),
+            text: submission.text.clone(),
+            urls: Some(submission.urls.clone()),
+            not_before: not_before_ms.map(Moment),
+            evidence_cutoff: evidence_cutoff_ms.map(Moment),
+            webhook: None,
+        };
         let request = || {
             let request = self.post("/fact-checks").header("Idempotency-Key", idempotency_key);
             request.json(&body).timeout(ANSWER_LIMIT)
         };
-        let Accepted { receipt } = http::json(Repeat::Harmless, request).await?;
+        let Accepted { receipt, .. } = http::json(Repeat::Harmless, request).await?;
         let promised = (receipt.promise.content_hash, receipt.promise.submission_hash);
         if promised != (submission.content_hash(), canonical::hash(submission)) {
             return Err(Error::malformed(&"its receipt is for another submission"));
@@ -80,22 +43,16 @@ impl Client {
         Ok(receipt)
     }
 
-    pub async fn queued(&self, id: Id) -> Result<Queued, Error> {
+    pub async fn queued(&self, id: Id) -> Result<QueueEntry, Error> {
         self.read(&format!("/fact-checks/queue/{id}")).await
     }
 
     /// The newest `limit` claims.
-    pub async fn claims(&self, limit: usize) -> Result<Vec<Listed>, Error> {
-        #[derive(Deserialize)]
-        struct Page {
-            claims: Vec<Listed>,
-            next: Option<u64>,
-        }
-
+    pub async fn claims(&self, limit: usize) -> Result<Vec<ClaimSummary>, Error> {
         let (mut claims, mut before) = (Vec::new(), String::new());
         while let left @ 1.. = limit.saturating_sub(claims.len()) {
             let path = format!("/claims?limit={}{before}", left.min(MAX_PAGE));
-            let page: Page = self.read(&path).await?;
+            let page: ClaimPage = self.read(&path).await?;
             let next = page.next.filter(|_| !page.claims.is_empty());
             claims.extend(page.claims.into_iter().take(left));
             let Some(next) = next else { break };

@@ -1,6 +1,6 @@
 //! What can go wrong between here and a server. The texts quote the server: escape them.
 
-use std::{error::Error as _, fmt::Display, time::Duration};
+use std::{fmt::Display, time::Duration};
 
 use openverdict_protocol::{PublicKey, rules::Refusal, text};
 
@@ -45,9 +45,7 @@ impl Error {
 
 impl From<reqwest::Error> for Error {
     fn from(error: reqwest::Error) -> Self {
-        let error = error.without_url();
-        let root = std::iter::successors(error.source(), |cause| (*cause).source()).last();
-        Self::Unreachable(root.map_or_else(|| error.to_string(), ToString::to_string))
+        Self::Unreachable(openverdict_net::root_cause(&error))
     }
 }
 

@@ -1,31 +1,19 @@
 //! A claim's events, each once and in order, over as many connections as that takes.
 
-use std::time::Duration;
-
 use eventsource_stream::{EventStreamError, Eventsource};
 use futures::{StreamExt, stream::BoxStream};
+use openverdict_api::ClaimEvent;
+use openverdict_net::Backoff;
 use openverdict_protocol::Id;
-use serde::Deserialize;
-use serde_json::Value;
 
 use crate::{Client, Error, http::accepted};
 
 const MAX_EVENT_BYTES: usize = 1 << 20;
-const FIRST_PAUSE: Duration = Duration::from_millis(100);
-const LONGEST_PAUSE: Duration = Duration::from_secs(5);
+const BACKOFF: Backoff = Backoff::new(100, 2, 5_000);
 /// About five minutes, which outlasts a restart.
 const MAX_FAILURES: u32 = 64;
 
-/// The server's word. Only the claim's case file proves anything.
-#[derive(Clone, Debug, Deserialize)]
-#[non_exhaustive]
-pub struct ClaimEvent {
-    pub sequence: u64,
-    pub phase: String,
-    pub kind: String,
-    pub payload: Value,
-}
-
+/// They are the server's word. Only the claim's case file proves anything.
 pub struct Events {
     client: Client,
     id: Id,
@@ -35,14 +23,6 @@ pub struct Events {
     failures: u32,
     fruitless: u32,
     has_ended: bool,
-}
-
-impl ClaimEvent {
-    /// Whether its claim has ended, and will have no more.
-    pub fn is_last(&self) -> bool {
-        ["claim_finalized", "verification_gave_up", "claim_cancelled", "submission_dropped"]
-            .contains(&self.kind.as_str())
-    }
 }
 
 impl Client {
@@ -76,8 +56,8 @@ impl Events {
     }
 
     async fn reconnect(&mut self) -> Result<(), Error> {
-        if let Some(doublings) = self.fruitless.checked_sub(1) {
-            tokio::time::sleep(LONGEST_PAUSE.min(FIRST_PAUSE * (1 << doublings.min(8)))).await;
+        if self.fruitless > 0 {
+            tokio::time::sleep(BACKOFF.pause(self.fruitless)).await;
         }
         self.fruitless = self.fruitless.saturating_add(1);
         match self.connect().await {

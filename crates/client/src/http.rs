@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use openverdict_net::{Backoff, ReadError, read_body, retry_after_of};
 use openverdict_protocol::text;
-use reqwest::{RequestBuilder, Response, StatusCode, Url, header::RETRY_AFTER, redirect};
+use reqwest::{RequestBuilder, Response, StatusCode, Url};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::{Client, Error};
@@ -12,13 +13,12 @@ use crate::{Client, Error};
 const MAX_JSON_BYTES: usize = 32 << 20;
 const MAX_ERROR_BYTES: usize = 64 << 10;
 const MAX_MESSAGE_CHARS: usize = 500;
-const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 /// Three heartbeats of an event stream.
 const SILENCE_LIMIT: Duration = Duration::from_secs(45);
 pub(crate) const ANSWER_LIMIT: Duration = Duration::from_secs(60);
 pub(crate) const TRANSFER_LIMIT: Duration = Duration::from_secs(600);
-const PAUSES: [Duration; 3] =
-    [Duration::from_millis(100), Duration::from_millis(500), Duration::from_secs(2)];
+const BACKOFF: Backoff = Backoff::new(100, 5, 2_000);
+const RETRIES: u32 = 3;
 
 /// Whether a request may be sent again when it is not known to have failed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,12 +37,7 @@ impl Client {
         };
         let url = Url::parse(url.trim()).ok().filter(is_plain).ok_or(Error::Address)?;
         let url = url.as_str().trim_end_matches('/');
-        let http = reqwest::Client::builder()
-            // A signed reveal or a token goes to the server that was named, and no other.
-            .redirect(redirect::Policy::none())
-            .connect_timeout(CONNECT_LIMIT)
-            .read_timeout(SILENCE_LIMIT)
-            .build()?;
+        let http = openverdict_net::client().read_timeout(SILENCE_LIMIT).build()?;
         Ok(Self { url: url.strip_suffix("/api").unwrap_or(url).into(), http })
     }
 
@@ -76,23 +71,15 @@ pub(crate) async fn bytes(
     limit: usize,
     request: impl Fn() -> RequestBuilder,
 ) -> Result<Vec<u8>, Error> {
-    let mut pauses = PAUSES.iter();
-    loop {
-        let (error, is_unsent) = match request().send().await {
-            Ok(response) => match async { body(accepted(response).await?, limit).await }.await {
-                Ok(body) => return Ok(body),
-                Err(error) => (error, false),
-            },
-            Err(error) if error.is_connect() => (error.into(), true),
-            Err(error) => (error.into(), false),
-        };
-        match pauses.next() {
-            Some(pause) if is_unsent || repeat == Repeat::Harmless && error.is_passing() => {
-                tokio::time::sleep(*pause).await;
-            }
-            _ => return Err(error),
-        }
-    }
+    let exchange = async || {
+        let response =
+            request().send().await.map_err(|error| (error.is_connect(), error.into()))?;
+        async { body(accepted(response).await?, limit).await }.await.map_err(|error| (false, error))
+    };
+    let may_repeat = |(is_unsent, error): &(bool, Error)| {
+        *is_unsent || repeat == Repeat::Harmless && error.is_passing()
+    };
+    BACKOFF.retry(RETRIES, exchange, may_repeat).await.map_err(|(_, error)| error)
 }
 
 /// The response, unless it is an error.
@@ -107,7 +94,7 @@ pub(crate) async fn accepted(response: Response) -> Result<Response, Error> {
     if status.is_success() {
         return Ok(response);
     }
-    let seconds = response.headers().get(RETRY_AFTER).and_then(|it| it.to_str().ok()?.parse().ok());
+    let retry_after = retry_after_of(&response);
     let said = body(response, MAX_ERROR_BYTES).await.unwrap_or_default();
     let Said { error, message } = serde_json::from_slice(&said).unwrap_or_default();
     let message = message.unwrap_or_else(|| fallback(status));
@@ -115,7 +102,7 @@ pub(crate) async fn accepted(response: Response) -> Result<Response, Error> {
         status: status.as_u16(),
         code: text::head(&error, MAX_MESSAGE_CHARS).into(),
         message: text::head(&message, MAX_MESSAGE_CHARS).into(),
-        retry_after: seconds.map(Duration::from_secs),
+        retry_after,
     })
 }
 
@@ -127,17 +114,9 @@ fn fallback(status: StatusCode) -> String {
     }
 }
 
-async fn body(mut response: Response, limit: usize) -> Result<Vec<u8>, Error> {
-    let too_large = || Error::Malformed(format!("it is larger than {} KiB", limit >> 10));
-    if response.content_length().is_some_and(|length| length > limit as u64) {
-        return Err(too_large());
-    }
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await? {
-        if body.len() + chunk.len() > limit {
-            return Err(too_large());
-        }
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body)
+async fn body(response: Response, limit: usize) -> Result<Vec<u8>, Error> {
+    read_body(response, limit).await.map_err(|error| match error {
+        ReadError::Failed(cause) => cause.into(),
+        _ => Error::Malformed(format!("it is larger than {} KiB", limit >> 10)),
+    })
 }

@@ -7,10 +7,10 @@ mod events;
 mod http;
 mod log;
 
-pub use claims::{Listed, Queued, Request, Scored};
+pub use claims::Request;
 pub use court::RemoteCourt;
 pub use error::Error;
-pub use events::{ClaimEvent, Events};
+pub use events::Events;
 
 /// Clones share their connections.
 #[derive(Clone)]

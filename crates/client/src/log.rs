@@ -1,12 +1,14 @@
 //! The ledger's identity, and its log as the server hands it out.
 
+use openverdict_api::{
+    AdmissionRequest, LatestCheckpoint, LedgerIdentity, LogExcerpt, LogPage, ProvenEntry,
+};
 use openverdict_protocol::{
-    Hash, Id, PublicKey,
+    Id, PublicKey,
     juror::Manifest,
     log::{Checkpoint, Excerpt, Included, Origin},
 };
-use serde::{Deserialize, de::IgnoredAny};
-use serde_json::json;
+use serde::de::IgnoredAny;
 
 use crate::{
     Client, Error,
@@ -16,27 +18,14 @@ use crate::{
 impl Client {
     /// The ledger that the server says it has.
     pub async fn origin(&self) -> Result<Origin, Error> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Identity {
-            kind: String,
-            ledger_key: PublicKey,
-            package: Option<Id>,
-        }
-
-        let Identity { kind, ledger_key, package } = self.read("/ledger").await?;
+        let LedgerIdentity { kind, ledger_key, package, .. } = self.read("/ledger").await?;
         Origin::from_parts(&kind, ledger_key, package)
             .ok_or_else(|| Error::malformed(&"this build does not know its kind of ledger"))
     }
 
     /// The latest checkpoint, which `key` has signed, and how many entries it covers.
     pub async fn checkpoint(&self, key: PublicKey) -> Result<(String, u64), Error> {
-        #[derive(Deserialize)]
-        struct Latest {
-            checkpoint: String,
-        }
-
-        let Latest { checkpoint } = self.read("/ledger/checkpoint").await?;
+        let LatestCheckpoint { checkpoint } = self.read("/ledger/checkpoint").await?;
         let size = open(&checkpoint, key)?.size;
         Ok((checkpoint, size))
     }
@@ -44,12 +33,8 @@ impl Client {
     /// The exact bytes of at least one entry from the index `from`, and of none from `until`. Only
     /// an audit of the whole log checks them.
     pub async fn entries(&self, from: u64, until: u64) -> Result<Vec<String>, Error> {
-        #[derive(Deserialize)]
-        struct Page {
-            entries: Vec<String>,
-        }
-
-        let Page { mut entries } = self.read(&format!("/ledger/entries?from={from}")).await?;
+        let LogPage { mut entries, .. } =
+            self.read(&format!("/ledger/entries?from={from}")).await?;
         entries.truncate(usize::try_from(until.saturating_sub(from)).unwrap_or(usize::MAX));
         if entries.is_empty() {
             return Err(Error::Malformed(format!("it withholds the entry {from}")));
@@ -64,7 +49,7 @@ impl Client {
         manifest: &Manifest,
         staker: PublicKey,
     ) -> Result<(), Error> {
-        let body = json!({ "manifest": manifest, "staker": staker });
+        let body = AdmissionRequest { manifest: manifest.clone(), staker };
         let request =
             || self.post("/ledger/admissions").bearer_auth(token).json(&body).timeout(ANSWER_LIMIT);
         http::json::<IgnoredAny>(Repeat::Harmless, request).await.map(drop)
@@ -78,21 +63,9 @@ impl Client {
         id: Id,
         from: u64,
     ) -> Result<Excerpt, Error> {
-        #[derive(Deserialize)]
-        struct Sent {
-            checkpoint: String,
-            entries: Vec<Proven>,
-        }
-        #[derive(Deserialize)]
-        struct Proven {
-            index: u64,
-            entry: String,
-            proof: Vec<Hash>,
-        }
-
-        let Sent { checkpoint, entries } =
+        let LogExcerpt { checkpoint, entries } =
             self.read(&format!("/ledger/verifications/{id}?from={from}")).await?;
-        let included = |Proven { index, entry, proof }| Included {
+        let included = |ProvenEntry { index, entry, proof }| Included {
             index,
             entry: entry.into_bytes(),
             proof: proof.into_iter().map(|hash| hash.0).collect(),

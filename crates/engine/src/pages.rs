@@ -4,10 +4,10 @@ use std::{
     collections::BTreeMap,
     io,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
-    time::Duration,
 };
 
 use futures::future::try_join_all;
+use openverdict_net::Backoff;
 use openverdict_protocol::{
     Hash, canonical,
     corpus::Snapshot,
@@ -25,7 +25,8 @@ use crate::{
 };
 
 /// Before each further try at a page whose server is busy.
-const BUSY_PAUSES: [Duration; 2] = [Duration::from_secs(1), Duration::from_secs(4)];
+const BACKOFF: Backoff = Backoff::new(1_000, 4, 4_000);
+const RETRIES: u32 = 2;
 
 type Cells<K, T> = Mutex<BTreeMap<K, Arc<OnceCell<T>>>>;
 
@@ -189,12 +190,9 @@ impl<'a> Pages<'a> {
         link: &str,
         is_whole: bool,
     ) -> Result<Fetched<Source>, Error> {
-        let (sources, mut pauses) = (self.sources().await?, BUSY_PAUSES.into_iter());
-        let mut opened = sources.open(link).await;
-        while let (Err(Status(429 | 500..)), Some(pause)) = (&opened, pauses.next()) {
-            tokio::time::sleep(pause).await;
-            opened = sources.open(link).await;
-        }
+        let (sources, is_busy) =
+            (self.sources().await?, |it: &_| matches!(it, Status(429 | 500..)));
+        let opened = BACKOFF.retry(RETRIES, || sources.open(link), is_busy).await;
         let mut page = match opened {
             Ok(page) => page,
             Err(error) if error.may_pass() => {

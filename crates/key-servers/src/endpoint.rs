@@ -1,8 +1,9 @@
 //! One key server over HTTP. Nothing that it says is trusted.
 
-use std::{error::Error as _, iter, time::Duration};
+use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use openverdict_net::{ReadError, read_body, root_cause};
 use openverdict_protocol::Id;
 use openverdict_seal::{IssuedKey, PublicKey, Server, UserKey};
 use reqwest::{Client, Url};
@@ -67,14 +68,12 @@ impl Endpoint {
             .header("Client-Sdk-Version", env!("CARGO_PKG_VERSION"))
             .json(&request.body)
             .timeout(time_limit);
-        let (mut response, mut body) = (post.send().await?, Vec::new());
-        while let Some(chunk) = response.chunk().await? {
-            if body.len() + chunk.len() > MAX_REPLY_BYTES {
-                return Err(Failure::TooLong);
-            }
-            body.extend_from_slice(&chunk);
-        }
+        let response = post.send().await?;
         let status = response.status();
+        let body = read_body(response, MAX_REPLY_BYTES).await.map_err(|error| match error {
+            ReadError::Failed(cause) => cause.into(),
+            _ => Failure::TooLong,
+        })?;
         if !status.is_success() {
             return Err(Failure::Refused { status: status.as_u16(), reason: reason(&body) });
         }
@@ -125,8 +124,6 @@ impl From<reqwest::Error> for Failure {
         if error.is_timeout() {
             return Self::Slow;
         }
-        let error = error.without_url();
-        let root = iter::successors(error.source(), |&cause| cause.source()).last();
-        Self::Unreachable(quote(&root.unwrap_or(&error).to_string()))
+        Self::Unreachable(quote(&root_cause(&error)))
     }
 }

@@ -64,9 +64,7 @@ impl Seal {
         }
         let servers = endpoints.iter().map(|endpoint| endpoint.server).collect();
         let committee = Committee::new(servers, threshold).map_err(Error::Threshold)?;
-        // A redirect would let a server send us to a host that nobody configured.
-        let client = reqwest::Client::builder().redirect(reqwest::redirect::Policy::none());
-        let client = client.no_gzip().build().map_err(Error::Client)?;
+        let client = openverdict_net::client().no_gzip().build().map_err(Error::Client)?;
         Ok(Self { package, committee, endpoints, client, time_limit: TIME_LIMIT })
     }
 

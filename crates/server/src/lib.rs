@@ -9,7 +9,6 @@ mod guard;
 mod ledger;
 mod pages;
 mod routes;
-mod schema;
 mod settings;
 mod tools;
 

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use openverdict_net::Backoff;
 use tokio::sync::Notify;
 
 use crate::{Error, Service};
 
-const FIRST_WAIT: Duration = Duration::from_millis(250);
+const FIRST_WAIT_MS: u64 = 250;
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 
 pub(crate) struct Pace<'a> {
@@ -49,7 +50,7 @@ impl<'a> Pace<'a> {
 }
 
 pub(crate) fn backoff(failures: u32, longest: Duration) -> Duration {
-    jitter(longest.min(FIRST_WAIT * (1 << failures.saturating_sub(1).min(16))))
+    jitter(Backoff::new(FIRST_WAIT_MS, 2, millis(longest)).pause(failures))
 }
 
 /// Up to a quarter more, so that what failed together is not retried together.

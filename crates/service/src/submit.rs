@@ -1,5 +1,6 @@
 //! Takes a submission in. Its ticket, key, webhook and subsidy are one transaction.
 
+use openverdict_api::SubmissionStatus;
 use openverdict_database::{Tx, params};
 use openverdict_engine::{Options, QUEUE_LIFETIME_MS, QueueStatus, Ticket};
 use openverdict_protocol::{
@@ -42,23 +43,11 @@ pub struct Accepted {
 #[non_exhaustive]
 pub struct Queued {
     pub ticket: Ticket,
-    pub status: Status,
+    pub status: SubmissionStatus,
     /// From 1, while it is queued.
     pub place: Option<u64>,
     /// What it is waiting for, or why it was dropped.
     pub held_back: Option<String>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
-#[serde(rename_all = "UPPERCASE")]
-pub enum Status {
-    Queued,
-    /// It is on the ledger.
-    Launched,
-    /// Six hours passed without a launch.
-    Expired,
-    /// It will never be on the ledger.
-    Cancelled,
 }
 
 impl Request {
@@ -113,12 +102,12 @@ impl Service {
         let Some((ticket, kept)) = self.stores.queue.ticket(id)? else { return Ok(None) };
         let (waiting_at, held_back, place) = duty.unwrap_or_default();
         let status = match kept {
-            QueueStatus::Expired => Status::Expired,
-            QueueStatus::Cancelled => Status::Cancelled,
-            QueueStatus::Open if waiting_at.is_some() => Status::Queued,
-            _ => Status::Launched,
+            QueueStatus::Expired => SubmissionStatus::Expired,
+            QueueStatus::Cancelled => SubmissionStatus::Cancelled,
+            QueueStatus::Open if waiting_at.is_some() => SubmissionStatus::Queued,
+            _ => SubmissionStatus::Launched,
         };
-        let place = (status == Status::Queued).then_some(place);
+        let place = (status == SubmissionStatus::Queued).then_some(place);
         Ok(Some(Queued { ticket, status, place, held_back }))
     }
 

@@ -1,20 +1,20 @@
 //! What the crawler and the search clients share of HTTP.
 
-use std::error::Error as StdError;
-use std::io::{self, Write};
-use std::time::Duration;
+use std::{
+    error::Error as StdError,
+    io::{self, Write},
+    time::Duration,
+};
 
-use reqwest::{Client, ClientBuilder, Response, header::HeaderValue, redirect};
+use openverdict_net::{ReadError, copy_body};
+use reqwest::{Client, ClientBuilder, Response, header::HeaderValue};
 
 use crate::Error;
 
-/// A proxy that nobody chose, or an automatic redirect, would take a request and its key past every check.
+/// A proxy that nobody chose would take a request past the address guard.
 pub(crate) fn builder() -> ClientBuilder {
-    Client::builder()
-        .no_proxy()
-        .redirect(redirect::Policy::none())
-        .connect_timeout(CONNECT_LIMIT)
-        .pool_max_idle_per_host(IDLE_PER_HOST)
+    let builder = openverdict_net::client().no_proxy();
+    builder.connect_timeout(CONNECT_LIMIT).pool_max_idle_per_host(IDLE_PER_HOST)
 }
 
 /// Wikimedia asks for the operator's `contact` in it, and allows twenty times the calls for that.
@@ -37,8 +37,8 @@ pub(crate) async fn body(response: Response, limit: usize) -> Result<Vec<u8>, Er
 }
 
 pub(crate) async fn body_into<W: Write>(
-    mut body: W,
-    mut response: Response,
+    body: W,
+    response: Response,
     limit: usize,
 ) -> Result<W, Error> {
     if !response.status().is_success() {
@@ -49,13 +49,11 @@ pub(crate) async fn body_into<W: Write>(
     if encoding.is_some_and(|it| ["br", "deflate", "zstd"].iter().any(|name| it == name)) {
         return Err(Error::Unavailable("the body has a compression that was not asked for".into()));
     }
-    let mut room = limit;
-    while let Some(chunk) = response.chunk().await.map_err(failure)? {
-        room = room.checked_sub(chunk.len()).ok_or(Error::TooLarge(limit))?;
-        let failed = |cause: io::Error| format!("cannot keep the body: {}", cause.kind());
-        body.write_all(&chunk).map_err(failed).map_err(Error::Unavailable)?;
-    }
-    Ok(body)
+    copy_body(response, body, limit).await.map_err(|error| match error {
+        ReadError::TooLarge(limit) => Error::TooLarge(limit),
+        ReadError::Failed(cause) => failure(cause),
+        ReadError::Write(_) => Error::Unavailable(error.to_string()),
+    })
 }
 
 /// Keeps only the deepest cause, since the outer ones repeat the URL, which may hold a secret.

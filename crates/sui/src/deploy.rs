@@ -15,8 +15,8 @@ use sui_sdk_types::{Address, Digest};
 use crate::{
     Endpoints, SuiLedger, id_of,
     node::Node,
-    patience::Patience,
     read::{Court, package_of},
+    retries::Retries,
     write::{Job, Order, Writer},
 };
 
@@ -107,7 +107,7 @@ async fn publish(writer: &Writer, compiled: &Compiled, admin: &SecretKey) -> Res
 }
 
 async fn await_court(node: Arc<Node>, writer: &Writer, digest: Digest) -> Result<Court, Error> {
-    let mut patience = Patience::new();
+    let mut retries = Retries::new();
     loop {
         let objects = writer.published_by(digest).await?;
         let court = objects.iter().find_map(|it| Some((it.object_id(), package_of(it)?)));
@@ -117,6 +117,6 @@ async fn await_court(node: Arc<Node>, writer: &Writer, digest: Digest) -> Result
             let cause = format!("the package that {digest} published is not OpenVerdict's");
             return Err(Error::Unavailable(format!("{cause}: it made no court")));
         }
-        patience.wait(format!("{node} lags: it lacks the package that {digest} published")).await?;
+        retries.wait(format!("{node} lags: it lacks the package that {digest} published")).await?;
     }
 }

@@ -9,8 +9,8 @@ mod deploy;
 pub mod layout;
 mod ledger;
 mod node;
-mod patience;
 mod read;
+mod retries;
 mod write;
 
 pub use deploy::{Compiled, CompiledError, Deployment, deploy};

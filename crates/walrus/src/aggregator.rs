@@ -7,6 +7,7 @@ use std::{
 };
 
 use openverdict_archive::{Archive, Error};
+use openverdict_net::Backoff;
 use openverdict_protocol::{
     Hash,
     log::{BlobId, Quilt},
@@ -16,18 +17,19 @@ use serde::Deserialize;
 
 use crate::{
     MAX_QUILT_BYTES, blob_id_text,
-    http::{Failure, MAX_JSON_BYTES, Service},
+    http::{Endpoint, Failure, MAX_JSON_BYTES},
     store::name,
 };
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);
 /// Walrus asks for a pause and another try when it is busy or a few shards are slow.
-const PAUSES: [Duration; 2] = [Duration::from_millis(250), Duration::from_secs(1)];
+const BACKOFF: Backoff = Backoff::new(250, 4, 1_000);
+const RETRIES: u32 = 2;
 
 /// A read-only archive. A blob that no quilt holds is [`Error::Missing`], unless one of them
 /// could not be read; [`Self::gone`] says whether expiry may be why.
 pub struct Aggregator {
-    service: Result<Service, Failure>,
+    service: Result<Endpoint, Failure>,
     quilts: Vec<Quilt>,
     listings: Mutex<BTreeMap<BlobId, Listing>>,
 }
@@ -43,7 +45,7 @@ impl Aggregator {
     pub fn new(url: &str, mut quilts: Vec<Quilt>) -> Self {
         let mut seen = BTreeSet::new();
         quilts.retain(|quilt| seen.insert(quilt.blob_id));
-        Self { service: Service::new(url, None), quilts, listings: Mutex::default() }
+        Self { service: Endpoint::new(url, None), quilts, listings: Mutex::default() }
     }
 
     /// The quilts that reads so far have found to be expired, or never stored. Walrus does not
@@ -100,13 +102,9 @@ impl Aggregator {
     async fn fetch(&self, path: &str, limit: usize) -> Result<Vec<u8>, Failure> {
         let service = self.service.as_ref().map_err(Failure::clone)?;
         let send = || service.send(service.request(Method::GET, path).timeout(TIME_LIMIT), limit);
-        for pause in PAUSES {
-            match send().await {
-                Err(Failure::Refused { status: 429 | 503, .. }) => tokio::time::sleep(pause).await,
-                answer => return answer,
-            }
-        }
-        send().await
+        BACKOFF
+            .retry(RETRIES, send, |it| matches!(it, Failure::Refused { status: 429 | 503, .. }))
+            .await
     }
 
     /// Those that have failed come last, so that a stranger's bad quilt does not slow every read.

@@ -1,16 +1,14 @@
 //! A publisher or aggregator over HTTP. Nothing that it says is trusted.
 
-use std::{error::Error as _, iter, time::Duration};
-
-use reqwest::{Client, Method, RequestBuilder, Url, redirect};
+use openverdict_net::{ReadError, read_body, root_cause};
+use reqwest::{Client, Method, RequestBuilder, Url};
 use serde::Deserialize;
 
 /// A list of the most blobs that a quilt holds has about a tenth of this.
 pub(crate) const MAX_JSON_BYTES: usize = 1 << 20;
 const MAX_QUOTED_CHARS: usize = 300;
-const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 
-pub(crate) struct Service {
+pub(crate) struct Endpoint {
     client: Client,
     base: Url,
     token: Option<String>,
@@ -37,7 +35,7 @@ pub(crate) enum Failure {
     Malformed,
 }
 
-impl Service {
+impl Endpoint {
     pub(crate) fn new(url: &str, token: Option<&str>) -> Result<Self, Failure> {
         let base = Url::parse(url).map_err(|_| Failure::Url)?;
         if !matches!(base.scheme(), "http" | "https") || base.query().or(base.fragment()).is_some()
@@ -48,9 +46,7 @@ impl Service {
         if token.is_some_and(|token| !token.bytes().all(|byte| byte.is_ascii_graphic())) {
             return Err(Failure::Token);
         }
-        // A redirect would let the service send us to a host that nobody configured.
-        let client = Client::builder().redirect(redirect::Policy::none());
-        let client = client.connect_timeout(CONNECT_LIMIT).build()?;
+        let client = openverdict_net::client().build()?;
         Ok(Self { client, base, token: token.map(Into::into) })
     }
 
@@ -70,15 +66,13 @@ impl Service {
         request: RequestBuilder,
         limit: usize,
     ) -> Result<Vec<u8>, Failure> {
-        let (mut response, mut body) = (request.send().await?, Vec::new());
+        let response = request.send().await?;
         let status = response.status();
         let limit = if status.is_success() { limit } else { MAX_JSON_BYTES };
-        while let Some(chunk) = response.chunk().await? {
-            if body.len() + chunk.len() > limit {
-                return Err(Failure::TooLong(limit));
-            }
-            body.extend_from_slice(&chunk);
-        }
+        let body = read_body(response, limit).await.map_err(|error| match error {
+            ReadError::Failed(cause) => cause.into(),
+            _ => Failure::TooLong(limit),
+        })?;
         if status.is_success() { Ok(body) } else { Err(self.refusal(status.as_u16(), &body)) }
     }
 
@@ -125,8 +119,6 @@ impl From<reqwest::Error> for Failure {
         if error.is_body() || error.is_decode() {
             return Self::BrokenOff;
         }
-        let error = error.without_url();
-        let root = iter::successors(error.source(), |&cause| cause.source()).last();
-        Self::Unreachable(root.unwrap_or(&error).to_string())
+        Self::Unreachable(root_cause(&error))
     }
 }

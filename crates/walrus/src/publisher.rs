@@ -14,7 +14,7 @@ use openverdict_protocol::{
 
 use crate::{
     blob_id_text,
-    http::Service,
+    http::Endpoint,
     retention,
     store::{fitting, store},
     written::Written,
@@ -34,7 +34,7 @@ pub struct Settings {
 }
 
 pub struct Walrus {
-    publisher: Service,
+    publisher: Endpoint,
     epoch: Duration,
     epochs: u32,
     written: Written,
@@ -55,7 +55,7 @@ impl Walrus {
             return Err(Error::Unavailable("a Walrus epoch must be longer than zero".into()));
         }
         let epochs = retention::check(epochs).map_err(Error::Unavailable)?;
-        let publisher = Service::new(&publisher, token.as_deref())
+        let publisher = Endpoint::new(&publisher, token.as_deref())
             .map_err(|failure| Error::Unavailable(format!("the Walrus publisher {failure}")))?;
         Ok(Self { publisher, epoch, epochs, written: Written::open(database)? })
     }

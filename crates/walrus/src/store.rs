@@ -15,7 +15,7 @@ use serde::Deserialize;
 
 use crate::{
     MAX_QUILT_BYTES,
-    http::{Failure, MAX_JSON_BYTES, Service},
+    http::{Endpoint, Failure, MAX_JSON_BYTES},
     read_blob_id,
 };
 
@@ -63,7 +63,7 @@ pub(crate) fn name(hash: Hash) -> String {
 
 /// Asks for `epochs`, and fails if the publisher shows that it bought fewer than `needed`.
 pub(crate) async fn store(
-    publisher: &Service,
+    publisher: &Endpoint,
     blobs: BTreeMap<Hash, Vec<u8>>,
     epochs: u32,
     needed: u32,
@@ -95,7 +95,7 @@ pub(crate) fn fitting(mut hashes: Vec<Hash>, blobs: &BTreeMap<Hash, Vec<u8>>) ->
     hashes
 }
 
-fn read(publisher: &Service, answer: &[u8], needed: u32) -> Result<Quilt, String> {
+fn read(publisher: &Endpoint, answer: &[u8], needed: u32) -> Result<Quilt, String> {
     let malformed = || Failure::Malformed.to_string();
     let answer: Answer = serde_json::from_slice(answer).map_err(|_| malformed())?;
     let (blob_id, end_epoch) = match answer.blob_store_result {

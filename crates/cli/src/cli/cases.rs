@@ -4,7 +4,9 @@ use std::{path::Path, time::Duration};
 
 use anyhow::{Result, anyhow};
 use openverdict_audit::{Case, CheckId, CheckStatus, Report, Status, case_file::MAX_FILE_BYTES};
+use openverdict_net::{ReadError, read_body};
 use openverdict_protocol::PublicKey;
+use reqwest::redirect::Policy;
 
 use crate::{
     audit,
@@ -78,25 +80,16 @@ pub(crate) fn trusted_keys(cx: &Context, trust: &Trust) -> Result<Vec<PublicKey>
 
 /// The user typed this URL, so unlike a juror's it may be private.
 async fn download(url: &str) -> Result<Vec<u8>> {
-    let failed = |error: reqwest::Error| {
-        anyhow!("cannot fetch the case file: {:#}", anyhow::Error::new(error.without_url()))
+    let client =
+        openverdict_net::client().redirect(Policy::default()).read_timeout(NETWORK_PATIENCE);
+    let fetch = async {
+        let response = client.build()?.get(url).send().await?.error_for_status()?;
+        read_body(response, MAX_FILE_BYTES as usize).await
     };
-    let too_large = || bad_input!("the case file is larger than {} MiB", MAX_FILE_BYTES >> 20);
-    let client = reqwest::Client::builder()
-        .connect_timeout(NETWORK_PATIENCE)
-        .read_timeout(NETWORK_PATIENCE)
-        .build()?;
-    let response = client.get(url).send().await.and_then(|response| response.error_for_status());
-    let mut response = response.map_err(failed)?;
-    if response.content_length().is_some_and(|length| length > MAX_FILE_BYTES) {
-        return Err(too_large());
-    }
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(failed)? {
-        if (bytes.len() + chunk.len()) as u64 > MAX_FILE_BYTES {
-            return Err(too_large());
+    fetch.await.map_err(|error| match error {
+        ReadError::TooLarge(limit) => {
+            bad_input!("the case file is larger than {} MiB", limit >> 20)
         }
-        bytes.extend_from_slice(&chunk);
-    }
-    Ok(bytes)
+        other => anyhow!("cannot fetch the case file: {other}"),
+    })
 }

@@ -3,6 +3,9 @@
 use std::collections::BTreeMap;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use openverdict_api::{
+    FoundVerifications, Holdings, RegistryState, Relayed, SeatBooks, SignedCommands,
+};
 use openverdict_ledger::{Batch, Error, Ledger};
 use openverdict_protocol::{
     Hash, Id, PublicKey, canonical,
@@ -10,29 +13,12 @@ use openverdict_protocol::{
     rules::{Account, Event, Payout, Refusal, Registry, SeatBook, Verification},
 };
 use reqwest::header::CONTENT_TYPE;
-use serde::Deserialize;
 use serde_json::json;
 
 use super::{RemoteCourt, lock};
 use crate::http::{self, ANSWER_LIMIT, Repeat, TRANSFER_LIMIT};
 
 const MAX_FOLLOWED: usize = 256;
-
-#[derive(Deserialize)]
-struct Applied {
-    events: Vec<Event>,
-}
-
-#[derive(Deserialize)]
-struct RegistryState {
-    registry: Option<Registry>,
-}
-
-#[derive(Deserialize)]
-struct Holdings {
-    account: Account,
-    tickets: Vec<Payout>,
-}
 
 #[async_trait::async_trait]
 impl Ledger for RemoteCourt {
@@ -48,7 +34,8 @@ impl Ledger for RemoteCourt {
     /// nonce, and the caller would sign the same act anew.
     async fn submit_batch(&self, Batch { commands, .. }: Batch) -> Result<Vec<Event>, Error> {
         let cited = commands.iter().find_map(|signed| signed.message.command.cited_blob());
-        let (blobs, body) = (cited.and_then(|it| self.unsent(it)), json!({ "commands": commands }));
+        let (blobs, body) =
+            (cited.and_then(|it| self.unsent(it)), json!(SignedCommands { commands }));
         let request = || match &blobs {
             None => self.client.post("/ledger/commands").json(&body).timeout(ANSWER_LIMIT),
             Some(blobs) => {
@@ -59,7 +46,7 @@ impl Ledger for RemoteCourt {
                     .body(blobs.to_vec())
             }
         };
-        let Applied { events } = http::json(Repeat::IfUnsent, request).await?;
+        let Relayed { events } = http::json(Repeat::IfUnsent, request).await?;
         lock(&self.unsent).retain(|(hash, _)| Some(*hash) != cited);
         Ok(events)
     }
@@ -96,15 +83,10 @@ impl Ledger for RemoteCourt {
     }
 
     async fn find(&self, prefix: &str, limit: u32) -> Result<Vec<Id>, Error> {
-        #[derive(Deserialize)]
-        struct Found {
-            ids: Vec<Id>,
-        }
-
         let query = [("prefix", prefix), ("limit", &limit.to_string())];
         let request =
             || self.client.get("/ledger/verifications").query(&query).timeout(ANSWER_LIMIT);
-        Ok(http::json::<Found>(Repeat::Harmless, request).await?.ids)
+        Ok(http::json::<FoundVerifications>(Repeat::Harmless, request).await?.ids)
     }
 
     async fn excerpt(&self, id: Id) -> Result<Excerpt, Error> {
@@ -122,12 +104,7 @@ impl Ledger for RemoteCourt {
     }
 
     async fn seats(&self) -> Result<BTreeMap<Id, SeatBook>, Error> {
-        #[derive(Deserialize)]
-        struct Books {
-            seats: BTreeMap<Id, SeatBook>,
-        }
-
-        Ok(self.client.read::<Books>("/ledger/seats").await?.seats)
+        Ok(self.client.read::<SeatBooks>("/ledger/seats").await?.seats)
     }
 }
 

@@ -1,13 +1,7 @@
 //! Waits for sqlx's futures from blocking code. Their sockets and timers belong to a runtime of
 //! this crate's own, since the caller's may have one thread, which is waiting, or a paused clock.
 
-use std::{
-    pin::pin,
-    sync::{Arc, LazyLock},
-    task::{Context, Poll, Wake, Waker},
-    thread::{self, Thread},
-    time::Duration,
-};
+use std::{sync::LazyLock, time::Duration};
 
 use tokio::runtime::{Builder, Runtime};
 
@@ -25,20 +19,6 @@ pub(super) fn wait<T>(
     let runtime = RUNTIME.as_ref().map_err(|cause| Error::Unavailable(cause.to_string()))?;
     let _entered = runtime.enter();
     // A caller's task that has spent its budget would be woken only once this call had returned.
-    let mut future = pin!(tokio::task::coop::unconstrained(tokio::time::timeout(limit, future)));
-    let waker = Waker::from(Arc::new(Unpark(thread::current())));
-    loop {
-        match future.as_mut().poll(&mut Context::from_waker(&waker)) {
-            Poll::Ready(outcome) => return Ok(outcome.ok()),
-            Poll::Pending => thread::park(),
-        }
-    }
-}
-
-struct Unpark(Thread);
-
-impl Wake for Unpark {
-    fn wake(self: Arc<Self>) {
-        self.0.unpark();
-    }
+    let future = tokio::task::coop::unconstrained(tokio::time::timeout(limit, future));
+    Ok(futures::executor::block_on(future).ok())
 }

@@ -15,7 +15,6 @@ mod names;
 mod probe;
 mod refusal;
 mod response;
-mod retry_after;
 mod transport;
 mod tries;
 

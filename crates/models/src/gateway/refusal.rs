@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
+use openverdict_net::retry_after;
 use serde_json::Value;
 
 use super::{
     HttpResponse,
     exchange::{Miss, Outlook},
-    retry_after,
 };
 
 /// The part of a request that a host refused.
@@ -120,7 +120,8 @@ impl Refusal {
     }
 
     pub(super) fn miss(self, response: &HttpResponse, now_ms: u64) -> Miss {
-        let wait = retry_after::read(response, self.code == 429, now_ms).or(self.wait);
+        let wait =
+            retry_after(|name| response.header(name), self.code == 429, now_ms).or(self.wait);
         let complaint = matches!(self.code, 400 | 413 | 422).then(|| self.complaint());
         let cure = match self.code {
             408 | 409 | 425 | 429 | 500.. => return Miss::new(Outlook::Passing(wait), self.reason),

@@ -1,7 +1,8 @@
 //! One HTTP exchange.
 
 use bytes::Bytes;
-use reqwest::{Client, redirect};
+use openverdict_net::{ReadError, read_body, root_cause};
+use reqwest::Client;
 
 use super::{Endpoint, Error, api_key::ApiKey};
 
@@ -59,9 +60,7 @@ pub(super) struct Http(Client);
 
 impl Http {
     pub(super) fn to(endpoint: &Endpoint) -> Result<Self, Error> {
-        let builder = Client::builder()
-            .redirect(redirect::Policy::none())
-            .user_agent(concat!("openverdict/", env!("CARGO_PKG_VERSION")));
+        let builder = openverdict_net::client();
         // A proxy's loopback is not ours.
         let builder = if endpoint.is_loopback() { builder.no_proxy() } else { builder };
         builder.build().map(Self).map_err(|error| Error::Https(root_cause(&error)))
@@ -79,23 +78,15 @@ impl Transport for Http {
         for (name, value) in &request.headers {
             builder = builder.header(name, value);
         }
-        let mut response = builder.send().await.map_err(broken)?;
+        let response = builder.send().await.map_err(broken)?;
         let headers = response.headers().iter().map(|(name, value)| {
             (name.to_string(), String::from_utf8_lossy(value.as_bytes()).into_owned())
         });
         let (status, headers) = (response.status().as_u16(), headers.collect());
-        let mut body = Vec::new();
-        while let Some(chunk) = response.chunk().await.map_err(broken)? {
-            if body.len() + chunk.len() > MAX_BODY_BYTES {
-                return Err(TransportError::TooLarge);
-            }
-            body.extend_from_slice(&chunk);
-        }
+        let body = read_body(response, MAX_BODY_BYTES).await.map_err(|error| match error {
+            ReadError::Failed(cause) => broken(cause),
+            _ => TransportError::TooLarge,
+        })?;
         Ok(HttpResponse { status, headers, body })
     }
-}
-
-/// The outer layers say only that a request failed.
-fn root_cause(error: &dyn std::error::Error) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }

@@ -6,6 +6,7 @@
 use std::{future::poll_fn, sync::atomic::Ordering, task::Poll, time::Duration};
 
 use futures::{FutureExt, future::BoxFuture};
+use openverdict_net::Backoff;
 use openverdict_protocol::{
     Hash,
     juror::{Answer, Call, Failure, FailureStatus, Try},
@@ -29,8 +30,7 @@ const MAX_IN_FLIGHT: usize = 3;
 const MIN_TENURE: Duration = Duration::from_secs(60);
 /// The least time for which a hedge is heard out before a newer one takes its place.
 const HEDGE_TENURE: Duration = Duration::from_secs(90);
-const FIRST_BACKOFF: Duration = Duration::from_secs(1);
-const MAX_BACKOFF: Duration = Duration::from_secs(15);
+const BACKOFF: Backoff = Backoff::new(1_000, 2, 15_000);
 const MAX_DOUBTFUL_MISSES: u32 = 3;
 
 pub(super) async fn until_answered(
@@ -211,7 +211,7 @@ impl<'a> Tries<'a> {
     fn backoff(&self) -> Duration {
         let body = self.request.http.body.as_deref().unwrap_or_default();
         let share = Hash::of_parts(&[body, &self.misses.to_le_bytes()]).0[0];
-        let full = (FIRST_BACKOFF * 2_u32.saturating_pow(self.misses - 1)).min(MAX_BACKOFF);
+        let full = BACKOFF.pause(self.misses);
         full / 2 + full / 2 * share.into() / u8::MAX.into()
     }
 

@@ -1,17 +1,18 @@
 //! Pinned files from a Hugging Face hub, kept where its other clients keep them.
 
-use std::fs::File;
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::{
+    fs::File,
+    io::{self, Write},
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
+use openverdict_net::root_cause;
 use openverdict_protocol::juror::WeightsFile;
-use reqwest::StatusCode;
-use reqwest::header::RANGE;
+use reqwest::{StatusCode, header::RANGE, redirect::Policy};
 use tokio::io::AsyncWriteExt;
 
-use super::cache::Entry;
-use super::{Error, Progress};
+use super::{Error, Progress, cache::Entry};
 
 /// A model hub and the local cache of its files.
 #[derive(Clone, Debug)]
@@ -142,7 +143,9 @@ impl Hub {
         let disk = |cause| self.cache_error(file, cause);
 
         // Without gzip the response states its length, which the progress report needs.
-        let client = reqwest::Client::builder()
+        let client = openverdict_net::client()
+            // The hub sends large files from another host, and each is checked against its digest.
+            .redirect(Policy::default())
             .no_gzip()
             .connect_timeout(CONNECT_TIMEOUT)
             .read_timeout(READ_TIMEOUT)
@@ -187,11 +190,6 @@ impl Hub {
 
 fn label(file: &WeightsFile) -> String {
     format!("{}/{}", file.repo, file.file)
-}
-
-/// The innermost error, such as "Connection refused": the outer ones only say that a request failed.
-fn root_cause(error: &(dyn std::error::Error + 'static)) -> String {
-    error.source().map_or_else(|| error.to_string(), root_cause)
 }
 
 const DEFAULT_ENDPOINT: &str = "https://huggingface.co";

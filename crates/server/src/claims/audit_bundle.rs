@@ -1,5 +1,6 @@
 //! The ids and hashes behind a report, by which a reader finds its records.
 
+use openverdict_api::schema::Hex32;
 use openverdict_protocol::{
     Hash, Id,
     juror::RunRecord,
@@ -9,7 +10,6 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{jury::EvidenceRoot, outcome::Certified};
-use crate::schema::Hex32;
 
 /// An index. The case file is what an audit takes.
 #[derive(Serialize, ToSchema)]

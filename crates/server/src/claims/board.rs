@@ -1,16 +1,16 @@
 //! The list of claims. It is read from the index alone, so a page costs no replay.
 
 use axum::extract::State;
-use openverdict_protocol::{Hash, Id, claim::ClaimState, rules::Stage, vote::Verdict};
+use openverdict_api::{ClaimPage, ClaimSummary, ResultSummary, schema::Hex32};
+use openverdict_protocol::{Hash, claim::ClaimState, rules::Stage};
 use openverdict_service as service;
 use openverdict_service::Row;
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use crate::{
     ApiError, App,
     extract::{Json, Query},
-    schema::{Hex32, VerdictWord},
 };
 
 const MAX_SEARCH_CHARS: usize = 1_000;
@@ -35,46 +35,6 @@ pub(super) struct Filter {
     before: Option<u64>,
     #[param(minimum = 1, maximum = 200, default = 50)]
     limit: Option<u32>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct ClaimPage {
-    /// Newest first. A claim is listed once it is on the ledger.
-    claims: Vec<ClaimSummary>,
-    /// Null on the last page. A search may give a short page that is not the last.
-    next: Option<u64>,
-}
-
-/// Its fields mean what a claim's do.
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-struct ClaimSummary {
-    #[schema(value_type = Hex32)]
-    claim_id: Id,
-    mode: u8,
-    state: u8,
-    #[schema(value_type = String)]
-    status: ClaimState,
-    statement: String,
-    #[schema(value_type = Hex32)]
-    content_hash: Hash,
-    attempt: u8,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    not_before_ms: Option<u64>,
-    opened_at_ms: u64,
-    updated_at_ms: u64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    result: Option<ResultSummary>,
-}
-
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-struct ResultSummary {
-    #[schema(value_type = Hex32)]
-    claim_id: Id,
-    #[schema(value_type = VerdictWord)]
-    result: Verdict,
-    truth_score_bps: Option<u16>,
 }
 
 /// Lists and searches claims.

@@ -4,6 +4,7 @@
 //! stranger then proposes like anyone else, and until then has paid nothing.
 
 use axum::extract::State;
+use openverdict_api::{Accepted, schema::Mist};
 use openverdict_engine::Options;
 use openverdict_protocol::{
     claim::Submission,
@@ -13,13 +14,12 @@ use openverdict_service::Request;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::submit::{Accepted, DEFAULT_WINDOW_MS, accept};
+use super::submit::{DEFAULT_WINDOW_MS, accept};
 use crate::{
     ApiError, App,
     extract::Json,
     guard::PublicWrite,
     ledger::{FAUCET_PER_CALL, GAS_ESTIMATE},
-    schema::Mist,
 };
 
 /// With the largest bond. A stranger who could choose a short window, or a bond that nobody can

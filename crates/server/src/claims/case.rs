@@ -6,13 +6,14 @@ use axum::{
     http::header,
     response::{IntoResponse, Response},
 };
+use openverdict_api::schema::Hex32;
 use openverdict_audit::{Check, CheckId, CheckStatus, Status};
 use openverdict_protocol::Id;
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::finals::Key;
-use crate::{ApiError, App, extract::Path, schema::Hex32};
+use crate::{ApiError, App, extract::Path};
 
 /// The server's audit of its own record. It proves nothing to whoever doubts the server.
 #[derive(Serialize, ToSchema)]

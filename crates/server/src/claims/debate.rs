@@ -1,13 +1,11 @@
 //! A debate's turns: from its frozen transcript, or before the freeze from the feed.
 
+use openverdict_api::schema::{Hex32, OutcomeWord};
 use openverdict_protocol::{Id, debate, rules::Attempt, vote::quorum};
 use openverdict_record::Reader;
 use utoipa::ToSchema;
 
-use crate::{
-    ApiError, App,
-    schema::{Hex32, OutcomeWord},
-};
+use crate::{ApiError, App};
 
 #[derive(Default)]
 pub(crate) struct Debate {

@@ -11,15 +11,17 @@ use axum::{
     },
 };
 use futures::StreamExt;
+use openverdict_api::{
+    ClaimEvent,
+    schema::{Flag, Hex32},
+};
 use openverdict_protocol::Id;
-use openverdict_service::FeedEvent;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
     ApiError, App,
     extract::{Json, Path, Query},
-    schema::{Flag, Hex32},
 };
 
 #[derive(Deserialize, IntoParams)]
@@ -35,34 +37,7 @@ pub(super) struct Start {
 #[derive(Serialize, ToSchema)]
 struct Snapshot {
     #[schema(value_type = Vec<ClaimEvent>)]
-    events: Vec<FeedEvent>,
-}
-
-#[derive(ToSchema)]
-#[schema(rename_all = "camelCase")]
-#[expect(dead_code, reason = "it is the schema of FeedEvent")]
-struct ClaimEvent {
-    event_id: String,
-    claim_id: Hex32,
-    /// From 1, without gaps.
-    sequence: u64,
-    /// The name of the attempt's state, or QUEUED.
-    phase: String,
-    /// Such as `vote_committed`. Expect new kinds.
-    kind: String,
-    source: String,
-    visibility: String,
-    #[schema(format = DateTime)]
-    occurred_at: String,
-    #[schema(format = DateTime)]
-    published_at: String,
-    /// The agent profile of the seat that it is about.
-    actor_id: Option<Hex32>,
-    run_id: Option<Hex32>,
-    /// Of the entry that it was made from.
-    ledger_index: Option<u64>,
-    #[schema(value_type = Object)]
-    payload: (),
+    events: Vec<ClaimEvent>,
 }
 
 /// A claim's events. The stream ends after the claim's last, and when the server shuts down.

@@ -1,5 +1,6 @@
 //! A jury as the ledger has it: its seats, rounds and attempts.
 
+use openverdict_api::schema::{ConductWord, GiveUpWord, Hex32, Mist, RoleWord, VoidWord};
 use openverdict_protocol::{
     Hash, Id,
     juror::Role,
@@ -12,10 +13,7 @@ use openverdict_record::Reader;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{
-    ApiError,
-    schema::{ConductWord, GiveUpWord, Hex32, Mist, RoleWord, VoidWord},
-};
+use crate::ApiError;
 
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]

@@ -1,5 +1,6 @@
 //! How a claim ended, and the money on it.
 
+use openverdict_api::schema::{Hex32, Mist, PayoutWord, VerdictWord};
 use openverdict_protocol::{
     Hash, Id, PublicKey,
     juror::Bundle,
@@ -10,10 +11,7 @@ use openverdict_record::Reader;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::{
-    ApiError,
-    schema::{Hex32, Mist, PayoutWord, VerdictWord},
-};
+use crate::ApiError;
 
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]

@@ -1,6 +1,7 @@
 //! One seat's run: sealed until its reveal, and then whole.
 
 use axum::extract::State;
+use openverdict_api::schema::{Hex32, OutcomeWord};
 use openverdict_protocol::{
     Hash, Id, RunKey,
     juror::{Answer, Bundle, FailureRecord, Seen},
@@ -17,11 +18,7 @@ use super::{
     run_of,
     view::Deadlines,
 };
-use crate::{
-    ApiError, App,
-    extract::Path,
-    schema::{Hex32, OutcomeWord},
-};
+use crate::{ApiError, App, extract::Path};
 
 /// What is not public yet is null.
 #[derive(Serialize, ToSchema)]

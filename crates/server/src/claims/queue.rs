@@ -1,37 +1,14 @@
 //! A submission between its acceptance and the ledger.
 
 use axum::extract::State;
+use openverdict_api::{QueueEntry, SubmissionStatus, schema::Hex32};
 use openverdict_protocol::{Id, claim::ClaimState, time::iso};
-use openverdict_service::{Queued, Status};
-use serde::Serialize;
-use utoipa::ToSchema;
+use openverdict_service::Queued;
 
 use crate::{
     ApiError, App,
     extract::{Json, Path},
-    schema::Hex32,
 };
-
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct QueueEntry {
-    #[schema(value_type = Hex32)]
-    queue_id: Id,
-    #[schema(value_type = String, pattern = "^(QUEUED|LAUNCHED|EXPIRED|CANCELLED)$")]
-    status: Status,
-    /// The same id, once the claim is on the ledger.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    #[schema(value_type = Option<Hex32>)]
-    claim_id: Option<Id>,
-    #[schema(format = DateTime)]
-    created_at: String,
-    /// From 1, while it is queued.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    place: Option<u64>,
-    /// What it waits for, or why it was dropped.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    held_back: Option<String>,
-}
 
 /// Where a submission stands in the queue.
 #[utoipa::path(get, path = "/api/fact-checks/queue/{id}", tag = "claims", operation_id = "queue_entry",
@@ -46,7 +23,7 @@ pub(super) async fn place(
 ) -> Result<Json<QueueEntry>, ApiError> {
     let Queued { ticket, status, place, held_back, .. } = app.queued(id)?;
     let (claim_id, created_at) =
-        ((status == Status::Launched).then_some(id), iso(ticket.queued_at_ms));
+        ((status == SubmissionStatus::Launched).then_some(id), iso(ticket.queued_at_ms));
     Ok(Json(QueueEntry { queue_id: id, status, claim_id, created_at, place, held_back }))
 }
 
@@ -57,14 +34,14 @@ impl App {
 }
 
 pub(crate) fn is_dropped(queued: &Queued) -> bool {
-    matches!(queued.status, Status::Expired | Status::Cancelled)
+    matches!(queued.status, SubmissionStatus::Expired | SubmissionStatus::Cancelled)
 }
 
 /// For a claim that the ledger did not have a moment ago.
 pub(super) fn queued_state(queued: &Queued) -> ClaimState {
     match queued.status {
-        Status::Queued | Status::Launched => ClaimState::Queued,
-        Status::Expired => ClaimState::Expired,
-        Status::Cancelled => ClaimState::Cancelled,
+        SubmissionStatus::Queued | SubmissionStatus::Launched => ClaimState::Queued,
+        SubmissionStatus::Expired => ClaimState::Expired,
+        SubmissionStatus::Cancelled => ClaimState::Cancelled,
     }
 }

@@ -1,6 +1,7 @@
 //! A verdict with its reasons: the last round's votes, what each seat argued, and the evidence.
 
 use axum::extract::State;
+use openverdict_api::schema::{AssessmentWord, Hex32, OutcomeWord, RoleWord};
 use openverdict_protocol::{
     Hash, Id, PublicKey,
     claim::Submission,
@@ -24,7 +25,6 @@ use super::{
 use crate::{
     ApiError, App,
     extract::{Path, Query},
-    schema::{AssessmentWord, Hex32, OutcomeWord, RoleWord},
 };
 
 const FORMULA: &str = "The mean, over the last round, of each vote's probability that the claim is \

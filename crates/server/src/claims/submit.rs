@@ -4,44 +4,26 @@ use axum::{
     extract::State,
     http::{HeaderMap, StatusCode},
 };
+use openverdict_api::{
+    Accepted, FactCheck, WebhookTarget,
+    schema::{Mist, Moment, WebAddress},
+};
 use openverdict_engine::Options;
 use openverdict_protocol::{
-    Id,
     claim::{Submission, SubmissionError, public_url},
-    receipt::Receipt,
     rules::{Budget, Optimistic, Refusal},
 };
 use openverdict_service::{Request, Webhook};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use crate::{
     ApiError, App,
     extract::Json,
     guard::{Operator, PublicWrite},
-    schema::{Hex32, Mist, Moment, WebAddress},
 };
 
 pub(super) const DEFAULT_WINDOW_MS: u64 = 24 * 3_600_000;
-
-#[derive(Deserialize, ToSchema)]
-#[serde(rename_all = "camelCase", deny_unknown_fields)]
-pub(crate) struct FactCheck {
-    #[schema(min_length = 5, max_length = 1000, example = "The ferry first sailed in 1921.")]
-    claim: String,
-    #[schema(max_length = 2000)]
-    resolution_criteria: Option<String>,
-    /// Background for the jurors.
-    #[schema(max_length = 20000)]
-    text: Option<String>,
-    /// Pages to put in evidence, over http or https.
-    #[schema(value_type = Option<Vec<WebAddress>>, max_items = 5)]
-    urls: Option<Vec<String>>,
-    /// No jury sits before this. It is at most a year ahead, as is the cutoff.
-    not_before: Option<Moment>,
-    evidence_cutoff: Option<Moment>,
-    webhook: Option<WebhookTarget>,
-}
 
 #[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -72,17 +54,6 @@ pub(super) struct NewClaim {
     challenge_window_ms: Option<u64>,
 }
 
-/// Told of each change of the claim's state, as Standard Webhooks describes.
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct WebhookTarget {
-    #[schema(value_type = WebAddress)]
-    url: String,
-    /// `whsec_` and the base64 of 24 to 64 random bytes.
-    #[schema(pattern = "^whsec_[A-Za-z0-9+/]{32,86}={0,2}$")]
-    secret: String,
-}
-
 #[derive(IntoParams)]
 #[into_params(parameter_in = Header)]
 #[expect(dead_code, reason = "it only describes the header")]
@@ -91,40 +62,6 @@ struct Idempotency {
     /// kept apart by client.
     #[param(rename = "Idempotency-Key", nullable = false, min_length = 1, max_length = 255)]
     key: Option<String>,
-}
-
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub(crate) struct Accepted {
-    #[schema(value_type = Hex32)]
-    pub(crate) claim_id: Id,
-    /// The same id.
-    #[schema(value_type = Hex32)]
-    queue_id: Id,
-    /// The instant that was recorded, in UTC, as with the cutoff.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    not_before: Option<Moment>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    evidence_cutoff: Option<Moment>,
-    #[schema(value_type = SubmissionReceipt)]
-    receipt: Receipt,
-}
-
-/// The operator's signed promise to put the submission on the ledger by `onLedgerByMs`.
-#[derive(ToSchema)]
-#[schema(rename_all = "camelCase")]
-#[expect(dead_code, reason = "it is the schema of Receipt")]
-struct SubmissionReceipt {
-    version: u8,
-    ledger: Hex32,
-    verification_id: Hex32,
-    content_hash: Hex32,
-    submission_hash: Hex32,
-    accepted_at_ms: u64,
-    on_ledger_by_ms: u64,
-    signer: Hex32,
-    #[schema(pattern = "^0x[0-9a-f]{128}$")]
-    signature: String,
 }
 
 /// Puts a claim to a jury. Once this answers, the submission is on disk.
@@ -142,7 +79,7 @@ pub(crate) async fn fact_check(
     headers: HeaderMap,
     Json(asked): Json<FactCheck>,
 ) -> Result<Json<Accepted>, ApiError> {
-    let request = asked.request(&app, &headers, "claim")?;
+    let request = request(asked, &app, &headers, "claim")?;
     accept(&app, Request { is_public: !caller.is_operator, ..request }).await
 }
 
@@ -167,7 +104,7 @@ pub(super) async fn open(
     let claim = new.statement;
     let asked =
         FactCheck { claim, resolution_criteria, text, urls, not_before, evidence_cutoff, webhook };
-    let mut request = Request { optimistic, ..asked.request(&app, &headers, "statement")? };
+    let mut request = Request { optimistic, ..request(asked, &app, &headers, "statement")? };
     request.options.budget = budget;
     Ok((StatusCode::CREATED, accept(&app, request).await?))
 }
@@ -180,41 +117,32 @@ pub(super) async fn accept(app: &App, request: Request) -> Result<Json<Accepted>
     Ok(Json(Accepted { claim_id: id, queue_id: id, not_before, evidence_cutoff, receipt }))
 }
 
-impl FactCheck {
-    pub(crate) fn new(claim: &str, criteria: &str, text: &str, urls: Vec<String>) -> Self {
-        Self {
-            claim: claim.into(),
-            resolution_criteria: Some(criteria.into()),
-            text: Some(text.into()),
-            urls: Some(urls),
-            not_before: None,
-            evidence_cutoff: None,
-            webhook: None,
-        }
-    }
-
-    fn request(self, app: &App, headers: &HeaderMap, name: &str) -> Result<Request, ApiError> {
-        let urls = self.urls.unwrap_or_default();
-        let (criteria, text) = (self.resolution_criteria.as_deref(), self.text.as_deref());
-        let submission = Submission::new(&self.claim, criteria, text, &urls).map_err(|error| {
-            let field = match (&error, urls.iter().position(|url| public_url(url).is_none())) {
-                (SubmissionError::Statement(_), _) => name.into(),
-                (SubmissionError::Criteria(_), _) => "resolutionCriteria".into(),
-                (SubmissionError::Text(_), _) => "text".into(),
-                (SubmissionError::Url(_), Some(at)) => format!("urls[{at}]"),
-                _ => "urls".into(),
-            };
-            ApiError::invalid(&field, error)
-        })?;
-        let mut options = Options::clone(&app.options);
-        options.not_before_ms = self.not_before.map(|moment| moment.0);
-        options.evidence_cutoff_ms = self.evidence_cutoff.map(|moment| moment.0);
-        // Each byte stands for itself, so that no two keys fall together.
-        let key = headers.get("idempotency-key");
-        let key = key.map(|key| key.as_bytes().iter().copied().map(char::from).collect());
-        let webhook = self.webhook.map(|it| Webhook::new(&it.url, &it.secret)).transpose()?;
-        Ok(Request { idempotency_key: key, webhook, ..Request::new(submission, options) })
-    }
+fn request(
+    asked: FactCheck,
+    app: &App,
+    headers: &HeaderMap,
+    name: &str,
+) -> Result<Request, ApiError> {
+    let urls = asked.urls.unwrap_or_default();
+    let (criteria, text) = (asked.resolution_criteria.as_deref(), asked.text.as_deref());
+    let submission = Submission::new(&asked.claim, criteria, text, &urls).map_err(|error| {
+        let field = match (&error, urls.iter().position(|url| public_url(url).is_none())) {
+            (SubmissionError::Statement(_), _) => name.into(),
+            (SubmissionError::Criteria(_), _) => "resolutionCriteria".into(),
+            (SubmissionError::Text(_), _) => "text".into(),
+            (SubmissionError::Url(_), Some(at)) => format!("urls[{at}]"),
+            _ => "urls".into(),
+        };
+        ApiError::invalid(&field, error)
+    })?;
+    let mut options = Options::clone(&app.options);
+    options.not_before_ms = asked.not_before.map(|moment| moment.0);
+    options.evidence_cutoff_ms = asked.evidence_cutoff.map(|moment| moment.0);
+    // Each byte stands for itself, so that no two keys fall together.
+    let key = headers.get("idempotency-key");
+    let key = key.map(|key| key.as_bytes().iter().copied().map(char::from).collect());
+    let webhook = asked.webhook.map(|it| Webhook::new(&it.url, &it.secret)).transpose()?;
+    Ok(Request { idempotency_key: key, webhook, ..Request::new(submission, options) })
 }
 
 impl NewClaim {

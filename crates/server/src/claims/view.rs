@@ -1,6 +1,7 @@
 //! A claim as it stands.
 
 use axum::extract::State;
+use openverdict_api::schema::{Flag, Hex32, OutcomeWord};
 use openverdict_protocol::{
     Hash, Id, PublicKey,
     claim::{ClaimState, Submission},
@@ -24,7 +25,6 @@ use super::{
 use crate::{
     ApiError, App,
     extract::{Path, Query},
-    schema::{Flag, Hex32, OutcomeWord},
 };
 
 #[derive(Deserialize, IntoParams)]

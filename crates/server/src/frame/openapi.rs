@@ -1,13 +1,10 @@
 //! The OpenAPI document: what the routes declare, and the errors that the frame can give for any.
 
+use openverdict_api::schema::{Hex32, Mist};
 use serde_json::{Value, json};
 use utoipa::OpenApi;
 
-use crate::{
-    error::ErrorBody,
-    routes::routes,
-    schema::{Hex32, Mist},
-};
+use crate::{error::ErrorBody, routes::routes};
 
 pub(super) const PATH: &str = "/api/openapi.json";
 

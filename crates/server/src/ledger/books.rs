@@ -1,25 +1,18 @@
 //! The registry and the bank, in the rules' own shapes: amounts are whole numbers of MIST.
 
-use std::collections::BTreeMap;
-
 use axum::extract::State;
+use openverdict_api::{AdmissionRequest, Holdings, RegistryState, SeatBooks, schema::Hex32};
 use openverdict_ledger::Error::Damaged;
-use openverdict_protocol::{
-    Hash, Id, PublicKey,
-    canonical::Record,
-    juror::Manifest,
-    rules::{Account, Payout, Registry, SeatBook},
-};
+use openverdict_protocol::{Hash, PublicKey, canonical::Record, juror::Manifest};
 use openverdict_service::Error::Engine;
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use super::policy::refused;
 use crate::{
     ApiError, App,
     extract::{Json, Path, Query},
     guard::Operator,
-    schema::Hex32,
 };
 
 #[derive(Deserialize, IntoParams)]
@@ -28,41 +21,6 @@ pub(super) struct At {
     /// The registry as it was at this head of its chain, which an entry cites.
     #[param(value_type = Option<Hex32>)]
     head: Option<Hash>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct RegistryState {
-    /// Null until it is founded. A change is signed over its `sequence`.
-    #[schema(value_type = Option<Object>)]
-    registry: Option<Registry>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct SeatBooks {
-    /// By `agentProfileId`. A seat's `duties` are the verifications that have drawn it.
-    #[schema(value_type = Object)]
-    seats: BTreeMap<Id, SeatBook>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct Holdings {
-    /// Its `balance`, and the `nonce` of its next bank command.
-    #[schema(value_type = Object)]
-    account: Account,
-    /// The payouts that it has not withdrawn.
-    #[schema(value_type = Vec<Object>)]
-    tickets: Vec<Payout>,
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct AdmissionRequest {
-    /// As `openverdict juror --manifest` writes it.
-    #[schema(value_type = Object)]
-    manifest: Manifest,
-    /// The one key that may stake the seat.
-    #[schema(value_type = Hex32)]
-    staker: PublicKey,
 }
 
 /// The roster and the admin's settings.

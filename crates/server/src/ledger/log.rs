@@ -1,41 +1,19 @@
 //! Which ledger this is, and the embedded one's whole log.
 
 use axum::{extract::State, http::StatusCode};
+use openverdict_api::{LatestCheckpoint, LedgerIdentity, LogPage};
 use openverdict_ledger::EmbeddedLedger;
-use openverdict_protocol::{Id, PublicKey};
-use serde::{Deserialize, Serialize};
-use utoipa::{IntoParams, ToSchema};
+use serde::Deserialize;
+use utoipa::IntoParams;
 
 use crate::{
     ApiError, App,
     extract::{Json, Query},
-    schema::Hex32,
 };
 
 const MAX_ENTRIES: u32 = 500;
 /// A page ends early once it holds this much.
 const PAGE_BYTES: usize = 4 << 20;
-
-#[derive(Serialize, ToSchema)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct LedgerIdentity {
-    /// `embedded` or `sui`.
-    kind: &'static str,
-    /// What commands are signed over: the ledger's key, or the court's id. It is the server's word.
-    #[schema(value_type = Hex32)]
-    ledger_key: PublicKey,
-    /// On Sui, the Move package as it was first published.
-    #[schema(value_type = Option<Hex32>)]
-    package: Option<Id>,
-    /// The server's time, from which to count a command's expiry.
-    now_ms: u64,
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct LatestCheckpoint {
-    /// A C2SP checkpoint in a signed note.
-    checkpoint: String,
-}
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -48,20 +26,12 @@ pub(super) struct Range {
     limit: Option<u32>,
 }
 
-#[derive(Serialize, ToSchema)]
-pub(super) struct LogPage {
-    /// The exact bytes of each entry, which are canonical JSON.
-    entries: Vec<String>,
-    /// The `from` of the next page. The log ends at a page with no entries.
-    next: u64,
-}
-
 /// Which ledger the server has.
 #[utoipa::path(get, path = "/api/ledger", tag = "ledger", operation_id = "ledger",
     responses((status = 200, description = "Its identity", body = LedgerIdentity)))]
 pub(super) async fn identity(State(app): State<App>) -> Json<LedgerIdentity> {
     let origin = app.service.ledger().origin();
-    let (kind, package) = (origin.capabilities().kind, origin.package());
+    let (kind, package) = (origin.capabilities().kind.into(), origin.package());
     Json(LedgerIdentity { kind, ledger_key: origin.key(), package, now_ms: app.now_ms() })
 }
 

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use axum::extract::State;
+use openverdict_api::schema::{Hex32, Mist, Moment, OutcomeWord, PayoutWord, RoleWord};
 use openverdict_protocol::{
     Id, PublicKey,
     claim::ClaimState,
@@ -17,7 +18,6 @@ use utoipa::ToSchema;
 use crate::{
     ApiError, App,
     extract::{Json, Path},
-    schema::{Hex32, Mist, Moment, OutcomeWord, PayoutWord, RoleWord},
 };
 
 const MAX_LISTED: u32 = 100;

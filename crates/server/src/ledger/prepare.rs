@@ -5,6 +5,7 @@ use axum::{
     http::request::Parts,
 };
 use base64::prelude::{BASE64_STANDARD, Engine};
+use openverdict_api::schema::{CommandMessage, Hex32, Mist, Moment, OutcomeWord, WebAddress};
 use openverdict_protocol::{
     Id, PublicKey,
     claim::{SubmissionError, public_url},
@@ -19,12 +20,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::policy::{FAUCET_PER_CALL, refused};
-use crate::{
-    ApiError, App,
-    extract::Json,
-    guard::PublicWrite,
-    schema::{CommandMessage, Hex32, Mist, Moment, OutcomeWord, WebAddress},
-};
+use crate::{ApiError, App, extract::Json, guard::PublicWrite};
 
 const LIFETIME_MS: u64 = 600_000;
 

@@ -8,19 +8,19 @@ use std::{
 
 use axum::{Extension, extract::State, http::header, response::IntoResponse};
 use lru::LruCache;
+use openverdict_api::{FoundVerifications, LogExcerpt, ProvenEntry, schema::Hex32};
 use openverdict_protocol::{
     Hash, Id,
     log::{Excerpt, Included},
     rules::Verification,
 };
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use tokio::sync::OnceCell;
-use utoipa::{IntoParams, ToSchema};
+use utoipa::IntoParams;
 
 use crate::{
     ApiError, App,
     extract::{Json, Path, Query},
-    schema::Hex32,
 };
 
 const KEPT_RECORDS: NonZeroUsize = NonZeroUsize::new(128).unwrap();
@@ -45,12 +45,6 @@ pub(super) struct Search {
     limit: Option<u32>,
 }
 
-#[derive(Serialize, ToSchema)]
-pub(super) struct FoundVerifications {
-    #[schema(value_type = Vec<Hex32>)]
-    ids: Vec<Id>,
-}
-
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
 pub(super) struct Since {
@@ -58,24 +52,6 @@ pub(super) struct Since {
     #[serde(default)]
     #[param(required = false)]
     from: u64,
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct LogExcerpt {
-    /// It covers the entries. On Sui it is empty, as is each proof.
-    checkpoint: String,
-    /// The verification's own, and those of the registry that they cite.
-    entries: Vec<ProvenEntry>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct ProvenEntry {
-    index: u64,
-    /// Its exact bytes.
-    entry: String,
-    /// An RFC 6962 audit path.
-    #[schema(value_type = Vec<Hex32>)]
-    proof: Vec<Hash>,
 }
 
 /// The verifications with an attempt whose id starts so, newest first.

@@ -12,11 +12,11 @@ use axum::{
     http::{StatusCode, request::Parts},
 };
 use base64::prelude::{BASE64_STANDARD, Engine};
+use openverdict_api::{Relayed, SignedCommands};
 use openverdict_protocol::{
     Hash, Id, PublicKey,
-    rules::{Event, Refusal, Signed},
+    rules::{Refusal, Signed},
 };
-use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::policy::{Lane, of_ledger, refused};
@@ -24,7 +24,6 @@ use crate::{
     ApiError, App,
     extract::{Json, read_body, require_type},
     guard::PublicWrite,
-    schema::SignedCommand,
 };
 
 const HEADER: &str = "OpenVerdict-Commands";
@@ -39,21 +38,6 @@ const STORING_MS: u64 = 60_000;
 pub(super) struct Busy(Mutex<BTreeSet<(Id, PublicKey)>>);
 
 struct Turn(Arc<Busy>, (Id, PublicKey));
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-pub(super) struct SignedCommands {
-    /// Each is `{message, signer, signature}`, as in a ledger entry. Only a seat sends two.
-    #[schema(value_type = Vec<SignedCommand>, min_items = 1, max_items = 2)]
-    commands: Vec<Signed>,
-}
-
-#[derive(Serialize, ToSchema)]
-pub(super) struct Relayed {
-    /// What the commands did, as in their ledger entries.
-    #[schema(value_type = Vec<Object>)]
-    events: Vec<Event>,
-}
 
 #[derive(ToSchema)]
 #[schema(value_type = String, format = Binary)]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use axum::{extract::State, http::header, response::IntoResponse};
+use openverdict_api::schema::{Hex32, Mist};
 use openverdict_protocol::{
     Hash, Id, PublicKey, canonical,
     juror::{Manifest, Role},
@@ -17,7 +18,6 @@ use super::backing::GoogleStakers;
 use crate::{
     ApiError, App,
     extract::{Json, Path},
-    schema::{Hex32, Mist},
 };
 
 pub(super) fn routes() -> OpenApiRouter<App> {

@@ -3,6 +3,7 @@
 use std::{collections::BTreeMap, time::Duration};
 
 use axum::{extract::State, http::StatusCode};
+use openverdict_api::schema::Hex32;
 use openverdict_audit::Case;
 use openverdict_engine::{AskedAgain, ScoredAgain};
 use openverdict_models::Model;
@@ -22,7 +23,6 @@ use crate::{
     claims::run_of,
     extract::{Json, Path},
     guard::PublicWrite,
-    schema::Hex32,
 };
 
 const SCORING_RETRY: Duration = Duration::from_secs(10);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use axum::{extract::State, http::StatusCode};
 use base64::{Engine as _, prelude::BASE64_STANDARD};
+use openverdict_api::schema::{Hex32, Mist, SignedCommand};
 use openverdict_protocol::{
     Hash, Id,
     rules::{Event, Signed},
@@ -14,12 +15,7 @@ use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::{backing::GoogleStakers, staking::with_admission};
-use crate::{
-    ApiError, App,
-    extract::Json,
-    guard::PublicWrite,
-    schema::{Hex32, Mist, SignedCommand},
-};
+use crate::{ApiError, App, extract::Json, guard::PublicWrite};
 
 pub(super) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(offer_gas)).routes(routes!(execute_sponsored))

@@ -5,6 +5,7 @@
 
 use axum::{extract::State, http::StatusCode};
 use base64::{Engine as _, prelude::BASE64_STANDARD};
+use openverdict_api::schema::{CommandMessage, Hex32, Mist, SignedCommand};
 use openverdict_protocol::{
     Hash, Id, PublicKey, canonical,
     juror::{Manifest, ModelPin, Role},
@@ -19,12 +20,7 @@ use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::backing::GoogleStakers;
-use crate::{
-    ApiError, App,
-    extract::Json,
-    guard::PublicWrite,
-    schema::{CommandMessage, Hex32, Mist, SignedCommand},
-};
+use crate::{ApiError, App, extract::Json, guard::PublicWrite};
 
 const RESERVATION_MS: u64 = 600_000;
 /// An eighth of the roster. The rest is kept for the operator's seats and for independent ones.

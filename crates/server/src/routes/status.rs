@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use axum::extract::State;
+use openverdict_api::schema::Hex32;
 use openverdict_engine::{Probe, Weather};
 use openverdict_models::gateway::{GONKA_BASE_URL, provider_id};
 use openverdict_protocol::{Id, PublicKey};
@@ -11,7 +12,7 @@ use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
 use super::health::in_time;
-use crate::{ApiError, App, extract::Json, schema::Hex32};
+use crate::{ApiError, App, extract::Json};
 
 pub(super) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new().routes(routes!(status)).routes(routes!(weather))

@@ -1,6 +1,7 @@
 //! On Sui, what a page needs to work with a wallet or a Google sign-in.
 
 use axum::extract::State;
+use openverdict_api::schema::{Hex32, Mist};
 use openverdict_protocol::Id;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -11,7 +12,6 @@ use crate::{
     ApiError, App,
     extract::{Json, Path},
     guard::PublicWrite,
-    schema::{Hex32, Mist},
     settings::Google,
 };
 

@@ -10,18 +10,19 @@ use std::{
 };
 
 use futures::{StreamExt, stream::BoxStream};
+use openverdict_api::ClaimEvent;
 use openverdict_database::{Database, params};
 use openverdict_protocol::Id;
 use tokio::sync::{Notify, broadcast};
 
-use crate::{Error, FeedEvent, Service};
+use crate::{Error, Service};
 
 const POLL: Duration = Duration::from_millis(100);
 const ROWS_PER_POLL: usize = 500;
 /// A stream that falls further behind than this many writes reads the database instead.
 const BACKLOG: usize = 16;
 
-type Channels = HashMap<Id, broadcast::Sender<Arc<[FeedEvent]>>>;
+type Channels = HashMap<Id, broadcast::Sender<Arc<[ClaimEvent]>>>;
 
 pub(crate) struct Followers {
     channels: Mutex<Channels>,
@@ -33,9 +34,9 @@ pub(crate) struct Followers {
 struct Follower {
     service: Service,
     id: Id,
-    news: broadcast::Receiver<Arc<[FeedEvent]>>,
+    news: broadcast::Receiver<Arc<[ClaimEvent]>>,
     after: u64,
-    ready: VecDeque<FeedEvent>,
+    ready: VecDeque<ClaimEvent>,
     is_behind: bool,
     has_ended: bool,
 }
@@ -53,8 +54,8 @@ impl Followers {
 
 impl Service {
     /// The events of a verification above `after`, stored and then live, each once and in order.
-    /// It ends after the claim's [last](FeedEvent::is_last), and outlasts a database's outage.
-    pub fn follow(&self, id: Id, after: u64) -> BoxStream<'static, FeedEvent> {
+    /// It ends after the claim's [last](ClaimEvent::is_last), and outlasts a database's outage.
+    pub fn follow(&self, id: Id, after: u64) -> BoxStream<'static, ClaimEvent> {
         let mut channels = self.shared.followers.channels();
         let news =
             channels.entry(id).or_insert_with(|| broadcast::Sender::new(BACKLOG)).subscribe();
@@ -110,7 +111,7 @@ impl Service {
 }
 
 impl Follower {
-    async fn next(&mut self) -> Option<FeedEvent> {
+    async fn next(&mut self) -> Option<ClaimEvent> {
         loop {
             if let Some(event) = self.ready.pop_front() {
                 return Some(event);
@@ -137,7 +138,7 @@ impl Follower {
         Ok(())
     }
 
-    fn take(&mut self, event: FeedEvent) {
+    fn take(&mut self, event: ClaimEvent) {
         if event.sequence - 1 > self.after {
             self.is_behind = true;
             return;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
+use openverdict_api::ClaimEvent;
 use openverdict_protocol::{Hash, Id, log::Origin, rules::VoidReason, time};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Bond, FeedEvent, Row, webhooks::Message};
+use crate::{Bond, Row, webhooks::Message};
 
 #[derive(Default, Serialize, Deserialize)]
 pub(super) struct Projection {
@@ -35,7 +36,7 @@ pub(super) struct Update {
     pub(super) revision: u64,
     pub(super) state: Projection,
     pub(super) earlier_row: Option<Row>,
-    pub(super) events: Vec<FeedEvent>,
+    pub(super) events: Vec<ClaimEvent>,
     pub(super) messages: Vec<Message>,
     pub(super) voids: Vec<VoidReason>,
     pub(super) bonds: Vec<Bond>,
@@ -99,7 +100,7 @@ impl Update {
             Source::Ledger if self.origin.capabilities().has_log => "LEDGER",
             Source::Ledger => "SUI",
         };
-        self.events.push(FeedEvent {
+        self.events.push(ClaimEvent {
             event_id: format!("{}:{sequence}", self.id),
             claim_id: self.id,
             sequence: *sequence,

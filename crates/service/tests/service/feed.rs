@@ -3,8 +3,9 @@
 use std::sync::{LazyLock, Mutex};
 
 use futures::StreamExt;
+use openverdict_api::ClaimEvent;
 use openverdict_protocol::{Id, juror::Role, vote};
-use openverdict_service::{FeedEvent, Limits};
+use openverdict_service::Limits;
 use openverdict_trials::{Line, STATEMENT, Scenario, ScriptedJury, Task, while_serving};
 
 use crate::site::*;
@@ -37,7 +38,7 @@ fn log_of(id: Id) -> String {
     log.lines().filter(|line| line.contains(&id.to_string())).collect()
 }
 
-fn kinds<'a>(events: impl IntoIterator<Item = &'a FeedEvent>) -> Vec<&'a str> {
+fn kinds<'a>(events: impl IntoIterator<Item = &'a ClaimEvent>) -> Vec<&'a str> {
     events.into_iter().map(|event| event.kind.as_str()).collect()
 }
 
@@ -136,7 +137,7 @@ async fn nothing_shows_a_vote_before_its_reveal() {
         let (id, _working) =
             (submit(&service, request(STATEMENT)).await, Process::working(&service));
         let events = || service.events(id, 0).unwrap();
-        let is_second = |event: &&FeedEvent| event.payload["claim_id"] != id.to_string();
+        let is_second = |event: &&ClaimEvent| event.payload["claim_id"] != id.to_string();
         until(|| of_kind(&events(), "vote_committed").into_iter().filter(is_second).count() == 4)
             .await;
 

@@ -9,11 +9,12 @@ use std::{
 };
 
 use futures::StreamExt;
+use openverdict_api::ClaimEvent;
 use openverdict_database::{Database, params};
 use openverdict_engine::{Keys, Options};
 use openverdict_ledger::SystemClock;
 use openverdict_protocol::{Id, time::Clock};
-use openverdict_service::{FeedEvent, Limits, Request, Service};
+use openverdict_service::{Limits, Request, Service};
 use openverdict_trials::{Court, ScriptedJury, submission};
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
@@ -115,14 +116,14 @@ pub(crate) async fn submit(service: &Service, request: Request) -> Id {
 }
 
 /// Every event of a claim, once it has ended.
-pub(crate) async fn to_the_end(service: &Service, id: Id) -> Vec<FeedEvent> {
+pub(crate) async fn to_the_end(service: &Service, id: Id) -> Vec<ClaimEvent> {
     let events: Vec<_> = in_time(service.follow(id, 0).collect()).await;
     assert!(events.iter().map(|event| event.sequence).eq(1..=events.len() as u64));
     assert!(events.last().unwrap().is_last());
     events
 }
 
-pub(crate) fn of_kind<'a>(events: &'a [FeedEvent], kind: &str) -> Vec<&'a FeedEvent> {
+pub(crate) fn of_kind<'a>(events: &'a [ClaimEvent], kind: &str) -> Vec<&'a ClaimEvent> {
     events.iter().filter(|event| event.kind == kind).collect()
 }
 

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use openverdict_api::SubmissionStatus;
 use openverdict_engine::{Keys, Patience};
 use openverdict_protocol::{
     Hash, Id,
     receipt::{Promise, Receipt, ReceiptError, Standing},
 };
-use openverdict_service::{Denied, Error, Limits, Request, Status};
+use openverdict_service::{Denied, Error, Limits, Request};
 use openverdict_trials::{STATEMENT, Scenario};
 
 use crate::site::*;
@@ -58,7 +59,7 @@ async fn a_full_queue_denies_all_but_a_repeat_and_keeps_nothing() {
         submit(&one, keyed(STATEMENT, "first")).await;
         let second = submit(&other, request(STATEMENT)).await;
         let queued = one.queued(second).unwrap().unwrap();
-        assert_eq!((queued.status, queued.place), (Status::Queued, Some(2)));
+        assert_eq!((queued.status, queued.place), (SubmissionStatus::Queued, Some(2)));
         assert!(one.queued(Id([9; 32])).unwrap().is_none());
 
         let third = keyed("A third statement.", "third");
@@ -71,7 +72,7 @@ async fn a_full_queue_denies_all_but_a_repeat_and_keeps_nothing() {
         let _working = Process::working(&one);
         until_seen(&one, second, "claim_created", 1).await;
         let launched = other.queued(second).unwrap().unwrap();
-        assert_eq!((launched.status, launched.place), (Status::Launched, None));
+        assert_eq!((launched.status, launched.place), (SubmissionStatus::Launched, None));
         assert!(!other.submit(third).await.unwrap().is_repeat);
     }
 }

@@ -2,11 +2,12 @@
 
 use std::time::Duration;
 
+use openverdict_api::SubmissionStatus;
 use openverdict_engine::{Keys, Options};
 use openverdict_protocol::{
     claim::ClaimState as State, receipt::Standing, rules::MIN_STAKE, vote::Verdict,
 };
-use openverdict_service::{Limits, Query, Status};
+use openverdict_service::{Limits, Query};
 use openverdict_trials::{
     Line, STATEMENT, Scenario, ScriptedJury, ScriptedSources, Task, Venue, submission,
 };
@@ -62,7 +63,7 @@ async fn bad_weather_holds_a_claim_in_the_queue_until_it_clears() {
         let _working = Process::working(&service);
         let queued = || service.queued(id).unwrap().unwrap();
         until(|| queued().held_back.is_some_and(|why| why.contains("is not answering"))).await;
-        assert_eq!(queued().status, Status::Queued);
+        assert_eq!(queued().status, SubmissionStatus::Queued);
         assert_eq!(site.count("leases WHERE holder IS NOT NULL"), 0);
 
         site.court.sources.set_down(false);
@@ -81,7 +82,7 @@ async fn a_claim_that_never_gets_its_launch_still_reaches_the_ledger() {
         site.skip(6 * HOUR_MS + 1);
         let _working = Process::working(&service);
         assert_eq!(to_the_end(&service, id).await.last().unwrap().kind, "claim_cancelled");
-        until(|| service.queued(id).unwrap().unwrap().status == Status::Expired).await;
+        until(|| service.queued(id).unwrap().unwrap().status == SubmissionStatus::Expired).await;
         let verification = site.court.stores.ledger.verification(id).await.unwrap();
         assert_eq!(promise.standing(Some(&verification), u64::MAX), Standing::Kept);
     }
@@ -99,11 +100,11 @@ async fn an_opening_that_the_rules_refuse_is_retried_and_then_dropped() {
     let _working = Process::working(&service);
     to_the_end(&service, first).await;
     until(|| site.count("duties WHERE failures > 1") == 1).await;
-    assert_eq!(service.queued(second).unwrap().unwrap().status, Status::Queued);
+    assert_eq!(service.queued(second).unwrap().unwrap().status, SubmissionStatus::Queued);
 
     site.skip(6 * HOUR_MS + 1);
     assert_eq!(to_the_end(&service, second).await[0].kind, "submission_dropped");
-    assert_eq!(service.queued(second).unwrap().unwrap().status, Status::Cancelled);
+    assert_eq!(service.queued(second).unwrap().unwrap().status, SubmissionStatus::Cancelled);
     until(|| site.count("duties") == 0).await;
 }
 

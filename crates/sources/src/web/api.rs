@@ -1,11 +1,9 @@
 //! Calls a search service's JSON API.
 
-use std::num::NonZeroUsize;
-use std::time::Duration;
+use std::{num::NonZeroUsize, time::Duration};
 
-use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
-use reqwest::header::{ACCEPT_LANGUAGE, RETRY_AFTER};
-use reqwest::{Client, Method, RequestBuilder, Response};
+use openverdict_net::retry_after_of;
+use reqwest::{Client, Method, RequestBuilder, header::ACCEPT_LANGUAGE};
 use serde::de::DeserializeOwned;
 use url::Url;
 
@@ -81,7 +79,7 @@ impl Api {
     ) -> Result<T, Error> {
         let response = request.send().await.map_err(http::failure)?;
         if !response.status().is_success() {
-            self.pace.refused(response.status() == 429, retry_after(&response));
+            self.pace.refused(response.status() == 429, retry_after_of(&response));
         }
         serde_json::from_slice(&http::body(response, MAX_BYTES).await?)
             .map_err(|_| Error::NoResults)
@@ -95,15 +93,6 @@ impl Api {
 }
 
 type Advice = fn(&Error) -> Option<&'static str>;
-
-/// Seconds, or a date.
-fn retry_after(response: &Response) -> Option<Duration> {
-    let text = response.headers().get(RETRY_AFTER)?.to_str().ok()?.trim();
-    text.parse().ok().map(Duration::from_secs).or_else(|| {
-        let until = DateTimeParser::new().parse_timestamp(text).ok()?;
-        Timestamp::now().duration_until(until).try_into().ok()
-    })
-}
 
 /// Shows the host alone, because a base URL may hold a password.
 impl std::fmt::Debug for Api {

@@ -13,7 +13,7 @@ use openverdict_ledger::Error;
 use sui_rpc::{Client, client::ResponseExt};
 use tonic::{Code, Response, Status, transport::Uri};
 
-use crate::patience::Patience;
+use crate::retries::Retries;
 
 const ANSWER_TIMEOUT: Duration = Duration::from_secs(30);
 /// Above Sui's 65,536,000 bytes of events in a transaction. Under a lower limit, whoever relays a
@@ -59,7 +59,7 @@ impl Connection {
         request: R,
         call: impl Fn(Client, R) -> F,
     ) -> Result<Response<T>, Trouble> {
-        let (mut patience, known) = (Patience::new(), self.checkpoint.load(Ordering::Relaxed));
+        let (mut retries, known) = (Retries::new(), self.checkpoint.load(Ordering::Relaxed));
         loop {
             let cause = match self.ask_once(request.clone(), &call).await {
                 Ok(answer) => match answer.checkpoint_height().filter(|height| *height < known) {
@@ -71,7 +71,7 @@ impl Connection {
                 Err(Trouble::Unanswered(cause)) => cause,
                 Err(rejected) => return Err(rejected),
             };
-            patience.wait(cause).await.map_err(|error| Trouble::Unanswered(error.to_string()))?;
+            retries.wait(cause).await.map_err(|error| Trouble::Unanswered(error.to_string()))?;
         }
     }
 

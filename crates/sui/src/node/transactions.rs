@@ -16,7 +16,7 @@ use super::{
     connection::{Connection, quote},
     mask,
 };
-use crate::patience::Patience;
+use crate::retries::Retries;
 
 const EXECUTED: &str = "digest,effects.status,effects.gas_used,events.bcs";
 const SIMULATED: &str = "transaction.effects.status,transaction.effects.gas_used";
@@ -89,7 +89,7 @@ impl Node {
 
     /// One that is known to have been executed. To a node, pruned and not yet seen look the same.
     pub(crate) async fn transaction(&self, digest: Digest) -> Result<Outcome, Error> {
-        let mut patience = Patience::new();
+        let mut retries = Retries::new();
         loop {
             let Found { outcome, has_pruned } = self.find(digest).await?;
             let cause = match (outcome, &self.archival) {
@@ -102,7 +102,7 @@ impl Node {
                     "{self} has pruned the transaction {digest}; name an archival endpoint too"
                 ),
             };
-            patience.wait(cause).await?;
+            retries.wait(cause).await?;
         }
     }
 

@@ -16,7 +16,7 @@ use super::{Court, court::field_id, lock};
 use crate::{
     address,
     layout::{self, Located, Table, Ticket},
-    patience::Patience,
+    retries::Retries,
 };
 
 pub(crate) struct Books {
@@ -100,14 +100,14 @@ impl Books {
 
     /// Of a table that only grows. A node's lists can be behind its objects.
     async fn all_fields(&self, table: Table) -> Result<Vec<Address>, Error> {
-        let (mut patience, node) = (Patience::new(), &self.court.node);
+        let (mut retries, node) = (Retries::new(), &self.court.node);
         loop {
             let fields = node.fields(address(table.id)).await?;
             let (listed, size) = (fields.len() as u64, table.size);
             if listed >= size {
                 return Ok(fields);
             }
-            patience.wait(format!("{node} lags: it lists {listed} of {size} items")).await?;
+            retries.wait(format!("{node} lags: it lists {listed} of {size} items")).await?;
         }
     }
 }

@@ -15,7 +15,7 @@ use crate::{
     address, id_of,
     layout::{self, Located, Table},
     node::Node,
-    patience::Patience,
+    retries::Retries,
 };
 
 pub(crate) struct Court {
@@ -80,7 +80,7 @@ impl Court {
 
     /// Every read starts here, so that none is older than an earlier read or write.
     pub(crate) async fn latest(&self) -> Result<(layout::Court, Shared), Error> {
-        let (mut patience, known) = (Patience::new(), self.size.load(Ordering::Relaxed));
+        let (mut retries, known) = (Retries::new(), self.size.load(Ordering::Relaxed));
         let Self { node, id, package, .. } = self;
         loop {
             let size = match node.object(*id).await? {
@@ -98,7 +98,7 @@ impl Court {
                 None if known == 0 => return Err(absent(node, *id)),
                 None => 0,
             };
-            patience
+            retries
                 .wait(format!("{node} lags: it has {size} of the court's {known} entries"))
                 .await?;
         }

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     node::{Outcome, Trouble},
-    patience::Patience,
+    retries::Retries,
 };
 
 /// Publishing the package makes fewer ids than this.
@@ -39,11 +39,11 @@ impl Writer {
 
     /// Never gives [`Fate::Unknown`]: that is an error here, and the transaction stays kept.
     pub(super) async fn pursue(&self, signed: &SignedTransaction) -> Result<Fate, Error> {
-        let mut patience = Patience::new();
+        let mut retries = Retries::new();
         let pursued = async {
             loop {
                 match self.inquire(signed).await? {
-                    Fate::Unknown(cause) => patience.wait(cause).await?,
+                    Fate::Unknown(cause) => retries.wait(cause).await?,
                     known => return Ok(known),
                 }
             }
@@ -116,11 +116,11 @@ impl Writer {
         signed: &SignedTransaction,
         mut outcome: Outcome,
     ) -> Result<Fate, Error> {
-        let mut patience = Patience::new();
+        let mut retries = Retries::new();
         while outcome.checkpoint.is_none() {
             match self.node.recent(outcome.digest).await.map(|found| found.outcome) {
                 Ok(Some(found)) if found.checkpoint.is_some() => outcome = found,
-                Ok(_) if patience.wait(String::new()).await.is_ok() => {}
+                Ok(_) if retries.wait(String::new()).await.is_ok() => {}
                 _ => break,
             }
         }

@@ -22,7 +22,7 @@ use super::{
 use crate::{
     Compiled, address, id_of,
     node::{Failure, Node, Outcome, Trouble},
-    patience::Patience,
+    retries::Retries,
 };
 
 /// What Mysten's TypeScript SDK simulates with. With no gas coin, an imaginary one pays.
@@ -74,7 +74,7 @@ impl Writer {
 
     /// The outcome of its transaction, or of a simulation that failed and so cost nothing.
     pub(crate) async fn carry_out(&self, order: &Order<'_>) -> Result<Outcome, Error> {
-        let (mut patience, mut paid_failures) = (Patience::new(), 0);
+        let (mut retries, mut paid_failures) = (Retries::new(), 0);
         let (mut waited_on, mut crowded_gas) = (Purse::default(), None);
         loop {
             let cause = match self.try_once(order, &mut crowded_gas).await? {
@@ -89,12 +89,12 @@ impl Writer {
                 Try::Busy(purse) => {
                     // While the coins keep changing hands, this order's turn will come.
                     if purse != waited_on {
-                        (patience, waited_on) = (Patience::new(), purse);
+                        (retries, waited_on) = (Retries::new(), purse);
                     }
-                    self.unblock(&waited_on, patience.is_half_spent()).await?
+                    self.unblock(&waited_on, retries.is_half_spent()).await?
                 }
             };
-            patience.wait(cause).await?;
+            retries.wait(cause).await?;
         }
     }
 

@@ -46,8 +46,8 @@ pub(super) async fn list(cx: &Context, limit: u32) -> Result<Exit> {
         board::Row {
             claim_id: verification.id,
             opened_at: time::iso(verification.opened_at_ms),
-            state: verification.state().to_string(),
-            result: certificate.map(|certificate| certificate.result.as_str()),
+            state: verification.state(),
+            result: certificate.map(|certificate| certificate.result),
             truth_score_bps: certificate.and_then(|certificate| certificate.truth_score_bps),
             attempts: verification.attempts.len(),
             statement,

@@ -79,7 +79,7 @@ pub(crate) async fn list(cx: &Context, client: &Client, limit: u32) -> Result<Ex
     let rows = claims.into_iter().map(|claim| board::Row {
         claim_id: claim.claim_id,
         opened_at: time::iso(claim.opened_at_ms),
-        result: claim.result.as_ref().map(|scored| scored.result.as_str()),
+        result: claim.status.result(),
         state: claim.status,
         truth_score_bps: claim.result.and_then(|scored| scored.truth_score_bps),
         attempts: claim.attempt.into(),

@@ -1,6 +1,6 @@
 //! A claim's events as progress. They are the server's word, so no vote is told from them.
 
-use openverdict_client::ClaimEvent;
+use openverdict_api::ClaimEvent;
 use serde_json::Value;
 
 use crate::text;

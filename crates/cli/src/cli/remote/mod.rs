@@ -11,8 +11,9 @@ use std::{
 };
 
 use anyhow::{Result, anyhow, bail};
+use openverdict_api::{ClaimEvent, SubmissionStatus};
 use openverdict_audit::{CheckId, CheckStatus, Report, case_file::MAX_FILE_BYTES};
-use openverdict_client::{ClaimEvent, Client, RemoteCourt, Request};
+use openverdict_client::{Client, RemoteCourt, Request};
 use openverdict_engine::{DataFolder, Stores};
 use openverdict_ledger::{Error::Refused, Ledger};
 use openverdict_protocol::{Id, PublicKey, claim::Submission, receipt::Receipt, rules::Refusal};
@@ -171,9 +172,13 @@ impl Server {
             Err(Refused(Refusal::UnknownClaim)) => {}
             read => return Ok(read.map(|_| Progress::Launched)?),
         }
-        Ok(match self.client.queued(id).await?.status.as_str() {
-            "EXPIRED" => Progress::Dropped("it waited too long in the server's queue".into()),
-            "CANCELLED" => Progress::Dropped("the server took it out of its queue".into()),
+        Ok(match self.client.queued(id).await?.status {
+            SubmissionStatus::Expired => {
+                Progress::Dropped("it waited too long in the server's queue".into())
+            }
+            SubmissionStatus::Cancelled => {
+                Progress::Dropped("the server took it out of its queue".into())
+            }
             _ => Progress::Queued,
         })
     }

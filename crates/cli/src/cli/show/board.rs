@@ -1,6 +1,6 @@
 //! A list of claims.
 
-use openverdict_protocol::Id;
+use openverdict_protocol::{Id, claim::ClaimState, vote::Verdict};
 use serde::Serialize;
 use serde_json::json;
 
@@ -11,8 +11,8 @@ use crate::{cli::terminal, text};
 pub(crate) struct Row {
     pub(crate) claim_id: Id,
     pub(crate) opened_at: String,
-    pub(crate) state: String,
-    pub(crate) result: Option<&'static str>,
+    pub(crate) state: ClaimState,
+    pub(crate) result: Option<Verdict>,
     pub(crate) truth_score_bps: Option<u16>,
     pub(crate) attempts: usize,
     pub(crate) statement: String,

@@ -1,6 +1,7 @@
 //! Puts a claim's page together, whether it is queued, being heard or over.
 
 use maud::{Markup, html};
+use openverdict_api::ClaimEvent;
 use openverdict_audit::{Report, Status};
 use openverdict_protocol::{
     Hash, Id,
@@ -8,7 +9,7 @@ use openverdict_protocol::{
     rules::{Certificate, Verification},
 };
 use openverdict_record::Reader;
-use openverdict_service::{FeedEvent, Queued};
+use openverdict_service::Queued;
 
 use super::{
     answer::{Answer, noun},
@@ -56,7 +57,7 @@ enum Standing<'a> {
 pub(super) async fn queued(
     app: &App,
     queued: &Queued,
-    events: &[FeedEvent],
+    events: &[ClaimEvent],
 ) -> Result<Page, ApiError> {
     let (id, terms) = (queued.ticket.verification_id, &queued.ticket.terms);
     let submission = app.service.reader().submission(terms).await?;
@@ -85,7 +86,7 @@ pub(super) async fn on_ledger(
     app: &App,
     reader: &mut Reader<'_>,
     verification: &Verification,
-    events: &[FeedEvent],
+    events: &[ClaimEvent],
     audit: Option<&Report>,
 ) -> Result<Page, ApiError> {
     let Verification { id, terms, conclusion, .. } = verification;
@@ -231,6 +232,6 @@ pub(super) fn part(name: &str, is_ruled: bool, content: &Markup) -> Markup {
     }
 }
 
-fn last_sequence(events: &[FeedEvent]) -> u64 {
+fn last_sequence(events: &[ClaimEvent]) -> u64 {
     events.last().map_or(0, |event| event.sequence)
 }

@@ -1,13 +1,13 @@
 //! The five seats of a jury that has no certificate: what each is doing, or how far it got.
 
 use maud::{Markup, html};
+use openverdict_api::ClaimEvent;
 use openverdict_protocol::{
     juror::Intent,
     rules::{Acceptance, Agent, Seat},
     vote::Phase,
     web,
 };
-use openverdict_service::FeedEvent;
 
 use super::{
     hearing::{Ballot, Hearing},
@@ -20,7 +20,7 @@ use crate::pages::{
 };
 
 /// `events` tell of the research that is under way.
-pub(super) fn seats(hearing: &Hearing, events: &[FeedEvent]) -> Markup {
+pub(super) fn seats(hearing: &Hearing, events: &[ClaimEvent]) -> Markup {
     if hearing.jurors.is_empty() {
         return html! {};
     }
@@ -77,7 +77,7 @@ fn state(hearing: &Hearing, ballot: &Ballot) -> Markup {
     }
 }
 
-fn steps(seat: &Seat, events: &[FeedEvent]) -> Markup {
+fn steps(seat: &Seat, events: &[ClaimEvent]) -> Markup {
     let id = seat.id.to_string();
     let of = |kind: &str, key: &str| -> Vec<_> {
         let own = events.iter().filter(|event| event.kind == kind && event.payload[key] == id);

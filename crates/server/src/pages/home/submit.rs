@@ -5,6 +5,7 @@ use axum::{
     http::{HeaderMap, HeaderValue, request::Parts},
     response::{IntoResponse, Redirect, Response},
 };
+use openverdict_api::FactCheck;
 use openverdict_protocol::{Hash, Id};
 
 use super::{
@@ -13,7 +14,7 @@ use super::{
 };
 use crate::{
     ApiError, App,
-    claims::submit::{FactCheck, fact_check},
+    claims::submit::fact_check,
     extract::{HAS_NUL, Json, read_body, require_type},
     guard::PublicWrite,
     pages::{
@@ -101,7 +102,13 @@ async fn ask(app: &App, parts: &mut Parts, form: &Form) -> Result<Id, ApiError> 
     headers.insert("idempotency-key", HeaderValue::try_from(key).map_err(ApiError::internal)?);
 
     let urls = urls.split('\n').map(str::trim).filter(|url| !url.is_empty()).map(Into::into);
-    let asked = FactCheck::new(statement, criteria, text, urls.collect());
+    let asked = FactCheck {
+        claim: statement.into(),
+        resolution_criteria: Some(criteria.into()),
+        text: Some(text.into()),
+        urls: Some(urls.collect()),
+        ..FactCheck::default()
+    };
     Ok(fact_check(State(app.clone()), caller, headers, Json(asked)).await?.0.claim_id)
 }
 

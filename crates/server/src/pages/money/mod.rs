@@ -5,14 +5,16 @@ mod panel;
 
 use axum::{Router, routing::get};
 use maud::{Markup, html};
+use openverdict_api::schema::Mist;
 use openverdict_protocol::{
     rules::{MIN_BOND, MIN_STAKE, SLASH_BPS, UNSTAKE_DELAY_MS},
     vote::{JURY_SIZE, MAX_BPS, Outcome},
 };
 use serde_json::json;
 
+use crate::{App, claims::PUBLIC_TERMS, ledger::FAUCET_PER_CALL};
+
 pub(super) use self::panel::panel;
-use crate::{App, claims::PUBLIC_TERMS, ledger::FAUCET_PER_CALL, schema::Mist};
 
 pub(super) fn routes() -> Router<App> {
     Router::new().route("/account", get(account::page))

@@ -15,17 +15,17 @@ use utoipa::{
 /// An id, hash or key of 32 bytes, in hexadecimal. Answers always have the `0x`.
 #[derive(ToSchema)]
 #[schema(value_type = String, pattern = "^(0x)?[0-9a-fA-F]{64}$")]
-pub(crate) struct Hex32(());
+pub struct Hex32(());
 
 /// An http or https URL of at most 2,048 characters, with no user name.
 #[derive(ToSchema)]
 #[schema(value_type = String, format = "uri", pattern = "^https?://")]
-pub(crate) struct WebAddress(());
+pub struct WebAddress(());
 
 /// An amount in MIST, as a decimal string.
 #[derive(Clone, Copy, Debug, Default, ToSchema)]
 #[schema(value_type = String, pattern = "^[0-9]{1,19}$")]
-pub(crate) struct Mist(pub(crate) u64);
+pub struct Mist(pub u64);
 
 impl Serialize for Mist {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
@@ -43,9 +43,9 @@ impl<'de> Deserialize<'de> for Mist {
 }
 
 /// An RFC 3339 time with its zone, from 1970 on. Answers are in UTC.
-#[derive(Clone, Copy, ToSchema)]
+#[derive(Clone, Copy, Debug, ToSchema)]
 #[schema(value_type = String, format = DateTime)]
-pub(crate) struct Moment(pub(crate) u64);
+pub struct Moment(pub u64);
 
 impl Serialize for Moment {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
@@ -65,7 +65,7 @@ impl<'de> Deserialize<'de> for Moment {
 /// A command to the ledger, with its signature.
 #[derive(ToSchema)]
 #[expect(dead_code, reason = "it is the schema of Signed")]
-pub(crate) struct SignedCommand {
+pub struct SignedCommand {
     message: CommandMessage,
     signer: Hex32,
     /// Ed25519, over the BCS of the string `OPENVERDICT_COMMAND` and the message. For
@@ -77,7 +77,7 @@ pub(crate) struct SignedCommand {
 #[derive(ToSchema)]
 #[schema(rename_all = "camelCase")]
 #[expect(dead_code, reason = "it is the schema of Message")]
-pub(crate) struct CommandMessage {
+pub struct CommandMessage {
     version: u8,
     ledger: Hex32,
     expires_at_ms: u64,
@@ -89,7 +89,7 @@ pub(crate) struct CommandMessage {
 /// A switch in a query.
 #[derive(Clone, Copy, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
-pub(crate) enum Flag {
+pub enum Flag {
     #[serde(rename = "1")]
     One,
     #[serde(rename = "0")]
@@ -99,7 +99,7 @@ pub(crate) enum Flag {
 }
 
 impl Flag {
-    pub(crate) fn is_on(flag: Option<Self>) -> bool {
+    pub fn is_on(flag: Option<Self>) -> bool {
         matches!(flag, Some(Self::One | Self::True))
     }
 }
@@ -107,7 +107,7 @@ impl Flag {
 /// The schema of one of the protocol's enums, from its own list of words.
 macro_rules! words {
     ($($schema:ident: $words:ident),+) => {$(
-        pub(crate) enum $schema {}
+        pub enum $schema {}
 
         impl PartialSchema for $schema {
             fn schema() -> RefOr<Schema> {

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp, civil::DateTime, fmt::rfc2822, tz::TimeZone};
-
-use super::HttpResponse;
+use reqwest::Response;
 
 /// Nobody means a wait of thirty years, so from here on a number is a Unix time.
 const UNIX_SECONDS_FROM: f64 = 1e9;
@@ -13,16 +12,20 @@ const UNIX_MILLISECONDS_FROM: f64 = 1e12;
 /// The two obsolete forms that RFC 9110 still has recipients accept.
 const OLD_HTTP_DATES: [&str; 2] = ["%A, %d-%b-%y %H:%M:%S GMT", "%a %b %e %H:%M:%S %Y"];
 
-/// Nothing if the server names no wait that can be read.
-pub(super) fn read(response: &HttpResponse, rate_limited: bool, now_ms: u64) -> Option<Duration> {
+/// The wait that a response names, given each `header` by its name in lower case.
+pub fn retry_after<'a>(
+    header: impl Fn(&str) -> Option<&'a str>,
+    rate_limited: bool,
+    now_ms: u64,
+) -> Option<Duration> {
     // A date is measured on the server's clock, which may differ from ours.
-    let now = response.header("date").and_then(unix_seconds).unwrap_or(now_ms as f64 / 1e3);
-    let wait = |name: &str| seconds(response.header(name)?, now);
-    let milliseconds = |name| Some(number(response.header(name)?)? / 1e3);
+    let now = header("date").and_then(unix_seconds).unwrap_or(now_ms as f64 / 1e3);
+    let wait = |name: &str| seconds(header(name)?, now);
+    let milliseconds = |name| Some(number(header(name)?)? / 1e3);
     // These come with every response, so they count only for a limit that is used up.
     let until_reset = || {
         let limits = ["", "-requests", "-tokens"].into_iter().filter(|limit| {
-            rate_limited && response.header(&format!("x-ratelimit-remaining{limit}")) == Some("0")
+            rate_limited && header(&format!("x-ratelimit-remaining{limit}")) == Some("0")
         });
         limits.filter_map(|limit| wait(&format!("x-ratelimit-reset{limit}"))).reduce(f64::max)
     };
@@ -31,6 +34,12 @@ pub(super) fn read(response: &HttpResponse, rate_limited: bool, now_ms: u64) -> 
         .or_else(|| wait("retry-after"))
         .or_else(until_reset)?;
     Some(Duration::from_millis((seconds * 1e3).round() as u64))
+}
+
+/// The same for a response that has just come, going by `Retry-After` and its variants alone.
+pub fn retry_after_of(response: &Response) -> Option<Duration> {
+    let header = |name: &str| Some(response.headers().get(name)?.to_str().ok()?.trim());
+    retry_after(header, false, Timestamp::now().as_millisecond() as u64)
 }
 
 fn seconds(text: &str, now: f64) -> Option<f64> {

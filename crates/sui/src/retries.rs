@@ -3,32 +3,35 @@
 use std::time::Duration;
 
 use openverdict_ledger::Error;
+use openverdict_net::Backoff;
 use tokio::time::Instant;
 
-const PAUSES_MS: [u64; 10] = [50, 100, 200, 400, 750, 1_000, 1_000, 1_000, 1_000, 1_000];
+const BACKOFF: Backoff = Backoff::new(50, 2, 1_000);
+const RETRIES: u32 = 10;
 /// Ends it sooner when each try takes long to fail.
 const LONGEST: Duration = Duration::from_secs(45);
 
-pub(crate) struct Patience {
-    pauses: usize,
+pub(crate) struct Retries {
+    pauses: u32,
     since: Instant,
 }
 
-impl Patience {
+impl Retries {
     pub(crate) fn new() -> Self {
         Self { pauses: 0, since: Instant::now() }
     }
 
     /// Pauses before another try, or gives up with `cause`.
     pub(crate) async fn wait(&mut self, cause: String) -> Result<(), Error> {
-        let pause_ms = PAUSES_MS.get(self.pauses).filter(|_| self.since.elapsed() < LONGEST);
-        tokio::time::sleep(Duration::from_millis(*pause_ms.ok_or(Error::Unavailable(cause))?))
-            .await;
+        if self.pauses == RETRIES || self.since.elapsed() >= LONGEST {
+            return Err(Error::Unavailable(cause));
+        }
         self.pauses += 1;
+        tokio::time::sleep(BACKOFF.pause(self.pauses)).await;
         Ok(())
     }
 
     pub(crate) fn is_half_spent(&self) -> bool {
-        self.pauses > PAUSES_MS.len() / 2
+        self.pauses > RETRIES / 2
     }
 }
