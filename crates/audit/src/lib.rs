@@ -41,6 +41,8 @@
 //! other crates, which pin this one's exact version, and any release may change them.
 
 #![warn(missing_docs)]
+// An install from packaged crates has no overflow checks, and a coin or a time must never wrap.
+#![warn(clippy::arithmetic_side_effects)]
 
 mod basis;
 #[doc(hidden)]
@@ -50,7 +52,6 @@ pub mod case_file;
 mod check;
 mod checks;
 mod confirmation;
-mod difference;
 mod documents;
 mod extractions;
 mod json;

@@ -142,7 +142,8 @@ impl Receipt {
 
         let Observation { started_at_ms, completed_at_ms, .. } = *served.observation;
         // Receipts are dated to the second.
-        let window = started_at_ms / 1_000 * 1_000..=completed_at_ms.saturating_add(RECEIPT_LAG_MS);
+        let window = (started_at_ms / 1_000).strict_mul(1_000)
+            ..=completed_at_ms.saturating_add(RECEIPT_LAG_MS);
         let created = self.created_at.parse::<Timestamp>().ok();
         let created_ms = created.and_then(|instant| u64::try_from(instant.as_millisecond()).ok());
         let (from, to) = (time::iso(started_at_ms), time::iso(completed_at_ms));

@@ -26,7 +26,7 @@ pub struct SealedRun {
     pub reveal_deadline_ms: u64,
     /// Whether its attempt was voided, so that its vote can no longer count.
     pub is_void: bool,
-    claim_id: Id,
+    attempt_id: Id,
     agent_profile_id: Id,
     evidence_root: Hash,
     run_hash: Hash,
@@ -90,7 +90,7 @@ impl SealedRun {
             escrow: seat.escrow,
             reveal_deadline_ms: attempt.deadlines.window(phase).reveal_ms,
             is_void: attempt.void.is_some(),
-            claim_id: attempt.claim_id,
+            attempt_id: attempt.attempt_id,
             agent_profile_id: assignment.agent_profile_id,
             evidence_root: assignment.evidence_root,
             run_hash: seat.approval?.run_hash,
@@ -111,7 +111,7 @@ impl SealedRun {
         let output = &bundle.validated_output;
         let (vote, output_hash) = (output.vote(), canonical::hash(output));
         let preimage = VotePreimage {
-            claim_id: self.claim_id,
+            attempt_id: self.attempt_id,
             agent_profile_id: self.agent_profile_id,
             jury_seat_id: self.jury_seat_id,
             phase: self.phase,

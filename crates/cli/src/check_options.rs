@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
-use openverdict_engine::{Keys, Ticket};
+use openverdict_engine::{Keys, QueueItem};
 use openverdict_protocol::rules::Budget;
 use openverdict_sources::Corpus;
 use serde::{Deserialize, Serialize};
@@ -76,8 +76,8 @@ impl Note {
         Ok(Self { version: NOTE_VERSION, corpus, out: out.map(absolute).transpose()? })
     }
 
-    pub(crate) fn of(ticket: &Ticket) -> Result<Self> {
-        let note = serde_json::from_str::<Self>(&ticket.note).ok();
+    pub(crate) fn of(item: &QueueItem) -> Result<Self> {
+        let note = serde_json::from_str::<Self>(&item.note).ok();
         note.filter(|note| note.version == NOTE_VERSION)
             .ok_or_else(|| anyhow!("it was begun by another program, or a newer OpenVerdict"))
     }

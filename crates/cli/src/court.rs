@@ -8,7 +8,9 @@ use std::{
 
 use anyhow::{Result, anyhow};
 use openverdict_audit::{Report, case_file::MAX_FILE_BYTES};
-use openverdict_engine::{Activity, ClaimLock, Engine, Keys, Options, Outcome, Patience, Ticket};
+use openverdict_engine::{
+    Activity, ClaimLock, Engine, Keys, Options, Outcome, Patience, QueueItem,
+};
 use openverdict_protocol::{Id, PublicKey, claim::Submission, rules::in_sui};
 use openverdict_sources::{Corpus, Snapshot, Sources};
 use tokio::sync::OnceCell;
@@ -44,7 +46,7 @@ pub struct Court {
 /// A queued claim that this process has the right to drive, with all that its jury needs.
 pub(crate) struct Hearing {
     pub(crate) engine: Engine,
-    pub(crate) ticket: Ticket,
+    pub(crate) item: QueueItem,
     _lock: ClaimLock,
 }
 
@@ -151,29 +153,29 @@ impl Court {
         terms: Options,
         sources: Arc<dyn Sources>,
     ) -> Result<Hearing> {
-        let ticket = self.engine(sources.clone()).await?.submit(claim, terms).await?;
-        self.take_up(ticket, sources).await
+        let item = self.engine(sources.clone()).await?.submit(claim, terms).await?;
+        self.take_up(item, sources).await
     }
 
     /// Takes up a queued claim on `sources`.
     pub(crate) async fn take_up(
         &self,
-        ticket: Ticket,
+        item: QueueItem,
         sources: Arc<dyn Sources>,
     ) -> Result<Hearing> {
-        let lock = self.lock(ticket.verification_id)?;
-        Ok(Hearing { engine: self.engine(sources).await?.under(lock.lease()), ticket, _lock: lock })
+        let lock = self.lock(item.verification_id)?;
+        Ok(Hearing { engine: self.engine(sources).await?.under(lock.lease()), item, _lock: lock })
     }
 
     /// Takes up a queued claim on the sources that it began with, or on `moved` if its documents
     /// have moved.
     pub(crate) async fn resume(
         &self,
-        ticket: Ticket,
+        item: QueueItem,
         lock: ClaimLock,
         moved: &[PathBuf],
     ) -> Result<Hearing> {
-        let (began, terms) = (Note::of(&ticket)?.corpus(), &ticket.terms);
+        let (began, terms) = (Note::of(&item)?.corpus(), &item.terms);
         let corpus = match (moved, began.is_empty()) {
             ([], _) => &began[..],
             (_, false) => moved,
@@ -184,7 +186,7 @@ impl Court {
                 ));
             }
         };
-        let sources = match ticket.snapshot.as_ref().filter(|_| !corpus.is_empty()) {
+        let sources = match item.snapshot.as_ref().filter(|_| !corpus.is_empty()) {
             Some(snapshot) => {
                 let restored =
                     self.home.stores.queue.restore(snapshot, &self.corpus(corpus)?).await;
@@ -200,7 +202,7 @@ impl Court {
                 openverdict_engine::Error::SearchChanged(terms.search_provider.clone()).into()
             );
         }
-        Ok(Hearing { engine: self.engine(sources).await?.under(lock.lease()), ticket, _lock: lock })
+        Ok(Hearing { engine: self.engine(sources).await?.under(lock.lease()), item, _lock: lock })
     }
 
     /// Takes a claim as far as it can go.
@@ -222,7 +224,7 @@ impl Court {
             }
         });
         let patience = if wait { Patience::Wait } else { Patience::GiveUp };
-        let settled = engine.settle(&hearing.ticket, patience).await;
+        let settled = engine.settle(&hearing.item, patience).await;
         // Its snapshot cannot be pruned while it is open.
         drop(engine);
         match settled {
@@ -234,7 +236,7 @@ impl Court {
                 Ok(Summary::unlaunched(self.ledger_key(), held_back.unwrap_or_default()))
             }
             Ok(Outcome { held_back, .. }) => {
-                self.summary(hearing.ticket.verification_id, held_back, save).await
+                self.summary(hearing.item.verification_id, held_back, save).await
             }
         }
     }

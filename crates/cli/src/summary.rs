@@ -11,7 +11,8 @@ use openverdict_protocol::{
     evidence::Omission,
     juror::{Bundle, Ending, ModelPin, Observation, Role, Seen, StepResult},
     rules::{
-        Attempt, Certificate, Challenge, Conclusion, Payout, Proposal, Service, VoidReason, in_sui,
+        Attempt, Certificate, Challenge, Conclusion, Payout, Proposal, SeatConduct, VoidReason,
+        in_sui,
     },
     slice::Location,
     time,
@@ -70,7 +71,7 @@ pub struct Summary {
     pub(crate) proposal: Option<Proposal>,
     pub(crate) challenge: Option<Challenge>,
     pub(crate) payouts: Vec<Payout>,
-    pub(crate) slashes: Vec<Service>,
+    pub(crate) slashes: Vec<SeatConduct>,
     pub(crate) usage: Option<Usage>,
     pub(crate) basis: Vec<Basis>,
 }
@@ -184,7 +185,7 @@ impl Summary {
         let votes = rounds.zip([Phase::One, Phase::Two]).flat_map(|(seats, round)| {
             (1..).zip(seats).filter_map(move |(number, seat)| SeatVote::of(round, number, seat))
         });
-        let services = verification.attempts.iter().flat_map(|attempt| &attempt.services);
+        let conduct = verification.attempts.iter().flat_map(|attempt| &attempt.conduct);
         let evidence = last.and_then(|attempt| attempt.evidence.as_ref());
         Self {
             claim_id: Some(verification.id),
@@ -212,7 +213,7 @@ impl Summary {
             proposal: verification.proposal,
             challenge: verification.challenge.clone(),
             payouts: verification.payouts.clone(),
-            slashes: services.filter(|service| service.slashed > 0).copied().collect(),
+            slashes: conduct.filter(|served| served.slashed > 0).copied().collect(),
             usage: Usage::of(case, jury),
             basis: openverdict_engine::basis(case),
         }

@@ -48,7 +48,7 @@ pub enum Activity {
     Stalled(String),
     /// An independent seat turned its offer down.
     Declined {
-        claim_id: Id,
+        attempt_id: Id,
         reason: String,
     },
 }

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use openverdict_protocol::{
-    debate::{Debate, DebateTranscript, FirstVote, SplitRound, Table, TurnProof},
+    debate::{Debate, DebateTranscript, FirstVote, NextTurn, SplitRound, Table, TurnProof},
     evidence::EvidenceManifest,
-    juror::{Bundle, Manifest, Observation},
-    rules::Seat,
+    juror::{Answer, Bundle, Failure, Manifest, Observation, Seen},
+    rules::{Attempt, CalledTurn, Refusal, Seat, SeatAction},
+    vote::Phase,
 };
 
-use crate::{Activity, Error, drive::Step};
+use crate::{Activity, Error, Work, drive::Step};
 
 impl Step<'_> {
     pub(crate) async fn freeze_debate(&self) -> Result<(), Error> {
@@ -35,7 +36,7 @@ impl Step<'_> {
         let (mut debate, _) = self.open_debate().await?.map_err(Error::Inconsistent)?;
         for turn in &transcript.turns {
             let proof: TurnProof = self.engine.load(turn.proof_hash).await?;
-            debate.feed(debate.floor().ok_or_else(unfounded)?, proof.observation)?;
+            debate.feed(debate.next_turn().ok_or_else(unfounded)?, proof.observation)?;
         }
         let table = debate.close();
         (table.evidence() == frozen).then_some(table).ok_or_else(unfounded)
@@ -85,21 +86,21 @@ impl Step<'_> {
 
     async fn hold(&self, mut debate: Debate, manifests: &[Arc<Manifest>]) -> Result<Table, Error> {
         let engine = self.engine;
-        let slot = engine.stores.slot(self.verification.id, self.attempt.claim_id);
+        let slot = engine.stores.slot(self.verification.id, self.attempt.attempt_id);
         let mut journalled = engine.stores.journal.read(slot).await?.into_iter();
         let mut latest_ms = 0;
-        while let Some(floor) = debate.floor() {
+        while let Some(next) = debate.next_turn() {
             let observation = match journalled.next() {
                 Some(observation) => observation,
                 None => {
-                    let speaker = &manifests[floor.slot.seat];
-                    let live = self.turn(&debate, &floor, speaker, latest_ms).await?;
+                    let speaker = &manifests[next.slot.seat];
+                    let live = self.turn(&debate, &next, speaker, latest_ms).await?;
                     // If another process spoke first, its turn stands and the order follows from that.
-                    engine.stores.journal.append(slot, floor.ordinal, &live).await?
+                    engine.stores.journal.append(slot, next.ordinal, &live).await?
                 }
             };
             latest_ms = observation.completed_at_ms;
-            let (turn, proof) = debate.feed(floor, observation)?;
+            let (turn, proof) = debate.feed(next, observation)?;
             engine.store(&proof).await?;
             engine.report(Activity::Spoke(Box::new(turn.clone())));
         }
@@ -110,5 +111,81 @@ impl Step<'_> {
     async fn forgo_debate(&self, fault: String) -> Result<(), Error> {
         self.stall(format!("the split cannot be debated: {fault}"));
         self.until_changed(self.attempt.deadlines.discussion_ms).await.map(drop)
+    }
+}
+
+/// A reply that the ledger has dated in time may take this long to show.
+const WRITE_LAG_MS: u64 = 1_000;
+
+impl Step<'_> {
+    pub(crate) async fn turn(
+        &self,
+        debate: &Debate,
+        next: &NextTurn,
+        speaker: &Manifest,
+        not_before_ms: u64,
+    ) -> Result<Observation, Error> {
+        self.engine.report(Activity::Working { seat: next.slot.seat, work: Work::Thinking });
+        if speaker.independent.is_some() {
+            self.engine.sleep_past(not_before_ms.saturating_sub(1)).await;
+            return self.independent_turn(debate, next).await;
+        }
+        let model = &self.model(speaker)?;
+        let speak = |deadline_ms| async move {
+            Ok(Seen::Reply(model.call(&next.request, deadline_ms).await))
+        };
+        self.engine.observe(not_before_ms, |start_ms| debate.deadline_ms(start_ms), speak).await
+    }
+
+    async fn independent_turn(
+        &self,
+        debate: &Debate,
+        next: &NextTurn,
+    ) -> Result<Observation, Error> {
+        let (engine, ordinal) = (self.engine, next.ordinal);
+        let called = |attempt: &Attempt| {
+            attempt.called_turns.iter().find(|turn| turn.ordinal == ordinal).copied()
+        };
+        if called(self.attempt).is_none() {
+            let now_ms = engine.now_ms();
+            if now_ms > debate.deadline_ms(now_ms) {
+                let seen = Seen::Deadline;
+                return Ok(Observation { started_at_ms: now_ms, completed_at_ms: now_ms, seen });
+            }
+            let seat = &self.attempt.rounds[0].seats[next.slot.seat];
+            let call =
+                SeatAction::Call { ordinal, request_hash: engine.store(&next.request).await? };
+            self.seat_act(&engine.stores.keys.operator(), Phase::One, seat, call).await?;
+        }
+        let not_called = || Error::refused(Refusal::NotItsTurn);
+        let deadline_ms = called(&self.latest().await?).ok_or_else(not_called)?.deadline_ms();
+        let has_spoken = |attempt: &Attempt| called(attempt).is_some_and(|it| it.spoken.is_some());
+        let attempt = self.until(deadline_ms.saturating_add(WRITE_LAG_MS), has_spoken).await?;
+        if attempt.stage != self.attempt.stage {
+            return Err(Error::refused(Refusal::WrongStage));
+        }
+        self.observation_of(debate, called(&attempt).ok_or_else(not_called)?).await
+    }
+
+    async fn observation_of(
+        &self,
+        debate: &Debate,
+        turn: CalledTurn,
+    ) -> Result<Observation, Error> {
+        // Sui's clock may be behind that of the turn before.
+        let started_at_ms = turn.called_at_ms.max(debate.latest_ms());
+        let (completed_at_ms, seen) = match turn.spoken {
+            Some(spoken) => {
+                let unreadable =
+                    || Answer::Failed(Failure::provider("the seat's reply cannot be read")).into();
+                let call = self.engine.stores.load_message(spoken.reply_hash).await?;
+                (spoken.at_ms.max(started_at_ms), Seen::Reply(call.unwrap_or_else(unreadable)))
+            }
+            None => {
+                self.engine.sleep_past(debate.deadline_ms(started_at_ms)).await;
+                (self.engine.now_ms(), Seen::Deadline)
+            }
+        };
+        Ok(Observation { started_at_ms, completed_at_ms, seen })
     }
 }

@@ -1,7 +1,9 @@
-//! Reads a verification's state off the ledger, and takes the step that it calls for.
+//! Reads a verification's state off the ledger, and takes the step that it calls for, or waits for
+//! what others must do.
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use openverdict_ledger::Batch;
 use openverdict_models::{Model, local};
 use openverdict_protocol::{
     SecretKey,
@@ -9,20 +11,20 @@ use openverdict_protocol::{
     evidence::EvidenceManifest,
     juror::{Manifest, SliceRequest},
     rules::{
-        Attempt, ClaimAction, Command, GiveUpReason, RELAUNCH_WINDOW_MS, Refusal, Seat, SeatAction,
-        Stage, Verification,
+        Attempt, ClaimAction, Command, Event, GiveUpReason, RELAUNCH_WINDOW_MS, Refusal, Round,
+        Seat, SeatAction, Stage, Verification,
     },
     slice::Span,
+    time,
     vote::Phase,
     web,
 };
 
 use crate::{
-    Activity, Engine, Error, Outcome, Patience, Ticket,
-    gate::{HeldBack, Launch},
+    Activity, Engine, Error, Outcome, Patience, QueueItem,
+    launch::{HeldBack, Launch},
     pages::Pages,
     party,
-    watch::Stalls,
 };
 
 /// An attempt as the ledger had it at the start of a step.
@@ -37,12 +39,12 @@ pub(crate) struct Step<'a> {
 impl Engine {
     pub(crate) async fn drive(
         &self,
-        ticket: &Ticket,
+        item: &QueueItem,
         patience: Patience,
     ) -> Result<Outcome, Error> {
-        let id = ticket.verification_id;
+        let id = item.verification_id;
         let mut verification = self.stores.ledger.verification(id).await?;
-        let pages = Pages::of(self, &verification, ticket.snapshot.clone()).await?;
+        let pages = Pages::of(self, &verification, item.snapshot.clone()).await?;
         let (stalls, mut held_back) = (Stalls::default(), None::<HeldBack>);
         while verification.conclusion.is_none() {
             let attempt = verification.attempt();
@@ -228,8 +230,148 @@ impl Step<'_> {
     pub(crate) fn command(&self, action: ClaimAction) -> Command {
         Command::Claim {
             verification_id: self.verification.id,
-            claim_id: self.attempt.claim_id,
+            attempt_id: self.attempt.attempt_id,
             action,
         }
+    }
+}
+
+/// What several seats do in one step. On Sui that is one transaction, so it waits for the last.
+#[must_use = "what it holds is lost unless it is flushed"]
+pub(crate) struct Outbox<'a> {
+    step: &'a Step<'a>,
+    phase: Phase,
+    /// Signed only when they are sent, since a slow seat may outlast a signature.
+    waiting: Vec<(SecretKey, Command)>,
+}
+
+impl Step<'_> {
+    pub(crate) fn outbox(&self, phase: Phase) -> Outbox<'_> {
+        Outbox { step: self, phase, waiting: Vec::new() }
+    }
+}
+
+impl Outbox<'_> {
+    pub(crate) async fn add(
+        &mut self,
+        key: SecretKey,
+        seat: &Seat,
+        action: SeatAction,
+    ) -> Result<(), Error> {
+        let action = ClaimAction::Seat { jury_seat_id: seat.id, phase: self.phase, action };
+        self.waiting.push((key, self.step.command(action)));
+        if self.step.engine.stores.ledger.capabilities().charges_gas {
+            Ok(())
+        } else {
+            self.flush().await
+        }
+    }
+
+    pub(crate) async fn flush(&mut self) -> Result<(), Error> {
+        let engine = self.step.engine;
+        let signed = self.waiting.drain(..).map(|(key, command)| engine.stores.sign(&key, command));
+        let commands: Vec<_> = signed.collect();
+        if commands.is_empty() { Ok(()) } else { engine.send_all(Batch::of(commands)).await }
+    }
+}
+
+/// What has held the current attempt up, so that each reason is reported once.
+#[derive(Default)]
+pub(crate) struct Stalls(Mutex<Vec<String>>);
+
+impl Stalls {
+    pub(crate) fn report(&self, engine: &Engine, reason: String) {
+        if !self.reasons().contains(&reason) {
+            self.reasons().push(reason.clone());
+            engine.report(Activity::Stalled(reason));
+        }
+    }
+
+    /// The latest reason. All are forgotten.
+    pub(crate) fn take(&self) -> Option<String> {
+        std::mem::take(&mut *self.reasons()).pop()
+    }
+
+    fn reasons(&self) -> MutexGuard<'_, Vec<String>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Engine {
+    pub(crate) fn poll_ms(&self) -> u64 {
+        self.stores.ledger.capabilities().poll_ms
+    }
+
+    pub(crate) async fn pause(&self) {
+        self.sleep_past(self.now_ms() + self.poll_ms()).await;
+    }
+}
+
+impl Step<'_> {
+    pub(crate) fn stall(&self, reason: String) {
+        self.stalls.report(self.engine, reason);
+    }
+
+    /// This attempt as the ledger has it now.
+    pub(crate) async fn latest(&self) -> Result<Attempt, Error> {
+        let verification = self.engine.stores.ledger.verification(self.verification.id).await?;
+        let attempt = verification.attempts.into_iter().find(|it| it.number == self.attempt.number);
+        attempt.ok_or_else(|| Error::Inconsistent("the ledger has lost an attempt".into()))
+    }
+
+    /// This attempt, once `is_ready` holds of it, it has left its stage, or `deadline_ms` has passed.
+    pub(crate) async fn until(
+        &self,
+        deadline_ms: u64,
+        mut is_ready: impl FnMut(&Attempt) -> bool,
+    ) -> Result<Attempt, Error> {
+        loop {
+            // The time comes first, so that all that was done in time is in what is read.
+            let now_ms = self.engine.now_ms();
+            let attempt = self.latest().await?;
+            if is_ready(&attempt) || attempt.stage != self.attempt.stage || now_ms > deadline_ms {
+                return Ok(attempt);
+            }
+            self.engine.sleep_past(deadline_ms.min(now_ms + self.engine.poll_ms())).await;
+        }
+    }
+
+    pub(crate) async fn until_changed(&self, deadline_ms: u64) -> Result<Attempt, Error> {
+        self.until(deadline_ms, |attempt| attempt != self.attempt).await
+    }
+
+    /// Waits out the commit stage, and passes on what independent seats do in it.
+    pub(crate) async fn watch_commits(&self, round: &Round) -> Result<(), Error> {
+        let (attempt_id, phase) = (self.attempt.attempt_id, round.phase);
+        let independent = round.seats.iter().filter(|seat| seat.agent.profile.independent);
+        let mut awaited: Vec<_> =
+            independent.filter(|seat| seat.commitment.is_none()).map(|seat| seat.id).collect();
+        if !awaited.is_empty() {
+            let deadline = time::iso(self.attempt.deadlines.window(phase).commit_ms);
+            self.engine.report(Activity::Waiting(format!(
+                "independent seats have until {deadline} to commit"
+            )));
+        }
+        let pass_on = |attempt: &Attempt| {
+            for seat in attempt.rounds.iter().flat_map(|round| &round.seats) {
+                if let Some(commitment) = seat.commitment.filter(|_| awaited.contains(&seat.id)) {
+                    let jury_seat_id = seat.id;
+                    awaited.retain(|id| *id != jury_seat_id);
+                    let event =
+                        Event::VoteCommitted { attempt_id, jury_seat_id, phase, commitment };
+                    self.engine.report(Activity::Ledger(event));
+                }
+            }
+            false
+        };
+        let attempt = self.until(self.attempt.deadlines.window(phase).commit_ms, pass_on).await?;
+        if let Some(void) = attempt.void
+            && void.jury_seat_id.is_some_and(|id| awaited.contains(&id))
+        {
+            let (verification_id, attempt) = (self.verification.id, attempt.number);
+            let event = Event::VerificationVoided { verification_id, attempt, void };
+            self.engine.report(Activity::Ledger(event));
+        }
+        Ok(())
     }
 }

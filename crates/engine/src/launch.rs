@@ -1,4 +1,5 @@
-//! From a submission to its first attempt.
+//! From a submission to its first attempt, through the gate that every launch passes: clear weather,
+//! and its turn.
 
 use openverdict_database::Tx;
 use openverdict_protocol::{
@@ -11,9 +12,8 @@ use openverdict_protocol::{
 use openverdict_sources::Sources;
 
 use crate::{
-    Activity, Engine, Error, Keys, Patience, Queue, QueueStatus, Stores, Ticket,
-    gate::{HeldBack, Launch},
-    snapshots::Taken,
+    Activity, Engine, Error, Keys, Queue, QueueItem, QueueStatus, Stores, Weather, queue::Taken,
+    weather,
 };
 
 /// How long a submission waits for its launch.
@@ -25,7 +25,7 @@ const EVIDENCE_CUTOFF_MS: u64 = 60_000;
 #[non_exhaustive]
 pub struct Options {
     pub min_sites: u8,
-    /// Kept with the [`Ticket`], off the ledger.
+    /// Kept with the [`QueueItem`], off the ledger.
     pub note: String,
     /// The creator, who pays the budget.
     pub account: String,
@@ -110,31 +110,31 @@ impl Outcome {
 }
 
 impl Stores {
-    /// The unfinished tickets that need an engine, and not a proposer, a challenger or more time.
+    /// The unfinished queue items that need an engine, and not a proposer, a challenger or more time.
     /// Those that were queued for workers are left to them.
-    pub async fn interrupted(&self) -> Result<Vec<Ticket>, Error> {
-        let mut tickets = Vec::new();
-        for ticket in self.queue.unfinished()?.into_iter().filter(|ticket| !ticket.is_served) {
-            match self.ledger.verification(ticket.verification_id).await.map_err(Error::from) {
+    pub async fn interrupted(&self) -> Result<Vec<QueueItem>, Error> {
+        let mut items = Vec::new();
+        for item in self.queue.unfinished()?.into_iter().filter(|item| !item.is_served) {
+            match self.ledger.verification(item.verification_id).await.map_err(Error::from) {
                 Ok(verification) if verification.awaits_party() => {}
                 Err(error) if error.refusal() != Some(&Refusal::UnknownClaim) => return Err(error),
-                _ => tickets.push(ticket),
+                _ => items.push(item),
             }
         }
-        Ok(tickets)
+        Ok(items)
     }
 
     /// Queues `draft` for workers as part of `tx`, which must be on the queue's database.
-    pub fn enqueue_in(&self, tx: &Tx, draft: Draft) -> Result<Ticket, Error> {
+    pub fn enqueue_in(&self, tx: &Tx, draft: Draft) -> Result<QueueItem, Error> {
         self.push(tx, draft, true)
     }
 
-    fn push(&self, tx: &Tx, draft: Draft, is_served: bool) -> Result<Ticket, Error> {
+    fn push(&self, tx: &Tx, draft: Draft, is_served: bool) -> Result<QueueItem, Error> {
         let Draft { terms, options, snapshot: taken } = draft;
         let Options { note, account, evidence_cutoff_ms, .. } = options;
         let (queued_at_ms, has_cutoff) = (self.clock.now_ms(), evidence_cutoff_ms.is_some());
         let is_for_workers = is_served || terms.optimistic.is_some();
-        let ticket = Queue::push(tx, |position| {
+        let item = Queue::push(tx, |position| {
             let nonce = Hash(self.keys.derive(&format!("nonce:{position}:{queued_at_ms}")));
             let snapshot = taken.as_ref().map(|taken| taken.record(nonce));
             let nonce = snapshot.as_ref().map_or(nonce, |snapshot| snapshot.nonce());
@@ -142,7 +142,7 @@ impl Stores {
                 .sign(&self.keys.account(&account), Command::Open { nonce, terms: terms.clone() });
             let verification_id =
                 opening.verification_id().expect("an opening names its verification");
-            Ticket {
+            QueueItem {
                 verification_id,
                 position,
                 queued_at_ms,
@@ -156,7 +156,7 @@ impl Stores {
             }
         })?;
         taken.filter(|_| is_for_workers).map(|taken| taken.share(tx)).transpose()?;
-        Ok(ticket)
+        Ok(item)
     }
 
     pub(crate) async fn draft(
@@ -172,27 +172,27 @@ impl Stores {
         Ok(Draft { terms, options, snapshot })
     }
 
-    pub(crate) fn enqueue(&self, draft: Draft) -> Result<Ticket, Error> {
+    pub(crate) fn enqueue(&self, draft: Draft) -> Result<QueueItem, Error> {
         self.queue.0.write(|tx| self.push(tx, draft, false))
     }
 
-    /// A ticket whose opening the rules refuse leaves the queue.
-    pub(crate) async fn open_or_cancel(&self, ticket: &Ticket) -> Result<Vec<Event>, Error> {
-        let opened = self.open_claim(ticket).await;
+    /// A queue item whose opening the rules refuse leaves the queue.
+    pub(crate) async fn open_or_cancel(&self, item: &QueueItem) -> Result<Vec<Event>, Error> {
+        let opened = self.open_claim(item).await;
         if opened.as_ref().err().and_then(Error::refusal).is_some() {
-            self.close(ticket.verification_id, QueueStatus::Cancelled)?;
+            self.close(item.verification_id, QueueStatus::Cancelled)?;
         }
         opened
     }
 
-    async fn open_claim(&self, ticket: &Ticket) -> Result<Vec<Event>, Error> {
-        let mut terms = ticket.terms.clone();
-        if !ticket.has_cutoff {
+    async fn open_claim(&self, item: &QueueItem) -> Result<Vec<Event>, Error> {
+        let mut terms = item.terms.clone();
+        if !item.has_cutoff {
             terms.evidence_cutoff_ms = default_cutoff_ms(terms.not_before_ms, self.clock.now_ms());
         }
-        let opening = Command::Open { nonce: ticket.nonce, terms };
-        let creator = self.keys.account(&ticket.account);
-        if self.sign(&creator, opening.clone()).verification_id() != Some(ticket.verification_id) {
+        let opening = Command::Open { nonce: item.nonce, terms };
+        let creator = self.keys.account(&item.account);
+        if self.sign(&creator, opening.clone()).verification_id() != Some(item.verification_id) {
             return Err(Error::OtherLedger);
         }
         match self.send(&creator, opening).await {
@@ -209,7 +209,11 @@ impl Stores {
 
 impl Engine {
     /// Accepts a submission into the queue. Nothing reaches the ledger until [`Engine::settle`].
-    pub async fn submit(&self, submission: &Submission, options: Options) -> Result<Ticket, Error> {
+    pub async fn submit(
+        &self,
+        submission: &Submission,
+        options: Options,
+    ) -> Result<QueueItem, Error> {
         self.stores.enqueue(self.draft(submission, options, None).await?)
     }
 
@@ -225,9 +229,9 @@ impl Engine {
         self.stores.draft(submission, terms, options, self.sources.as_ref()).await
     }
 
-    /// Takes a ticket to its conclusion, from wherever it stands.
-    pub async fn settle(&self, ticket: &Ticket, patience: Patience) -> Result<Outcome, Error> {
-        let outcome = self.pursue(ticket, patience).await;
+    /// Takes a queue item to its conclusion, from wherever it stands.
+    pub async fn settle(&self, item: &QueueItem, patience: Patience) -> Result<Outcome, Error> {
+        let outcome = self.pursue(item, patience).await;
         self.prune_snapshots();
         outcome
     }
@@ -237,27 +241,25 @@ impl Engine {
         self.sources.prune(&|root| self.stores.queue.needs_snapshot(root));
     }
 
-    async fn pursue(&self, ticket: &Ticket, patience: Patience) -> Result<Outcome, Error> {
-        let id = ticket.verification_id;
+    async fn pursue(&self, item: &QueueItem, patience: Patience) -> Result<Outcome, Error> {
+        let id = item.verification_id;
         let is_opened = match self.stores.ledger.verification(id).await.map_err(Error::from) {
             Err(error) if error.refusal() != Some(&Refusal::UnknownClaim) => return Err(error),
             found => found.is_ok(),
         };
-        if ticket.terms.search_provider != self.sources.provider() {
-            let changed = Error::SearchChanged(ticket.terms.search_provider.clone());
+        if item.terms.search_provider != self.sources.provider() {
+            let changed = Error::SearchChanged(item.terms.search_provider.clone());
             // Whoever defers has promised to put it on the ledger, even if no jury can sit on it.
-            let has_expired = self.now_ms() > ticket.queued_at_ms + QUEUE_LIFETIME_MS;
+            let has_expired = self.now_ms() > item.queued_at_ms + QUEUE_LIFETIME_MS;
             if is_opened || patience != Patience::Defer || !has_expired {
                 return Err(changed);
             }
-            return self
-                .drop_ticket(ticket, HeldBack::for_good(changed.to_string()), patience)
-                .await;
+            return self.drop_item(item, HeldBack::for_good(changed.to_string()), patience).await;
         }
-        if !is_opened && let Some(outcome) = self.launch(ticket, patience).await? {
+        if !is_opened && let Some(outcome) = self.launch(item, patience).await? {
             return Ok(outcome);
         }
-        let outcome = self.drive(ticket, patience).await?;
+        let outcome = self.drive(item, patience).await?;
         if outcome.verification.as_ref().is_some_and(|it| it.conclusion.is_some()) {
             self.stores.journal.forget(id).await?;
             self.stores.queue.close(id, QueueStatus::Concluded)?;
@@ -266,8 +268,8 @@ impl Engine {
     }
 
     /// Opens the claim, or says why not.
-    async fn launch(&self, ticket: &Ticket, patience: Patience) -> Result<Option<Outcome>, Error> {
-        let (terms, expires_at_ms) = (&ticket.terms, ticket.queued_at_ms + QUEUE_LIFETIME_MS);
+    async fn launch(&self, item: &QueueItem, patience: Patience) -> Result<Option<Outcome>, Error> {
+        let (terms, expires_at_ms) = (&item.terms, item.queued_at_ms + QUEUE_LIFETIME_MS);
         let needs_jury_now = terms.optimistic.is_none()
             && terms.not_before_ms.is_none_or(|start_ms| start_ms <= self.now_ms());
         let held_back = match needs_jury_now {
@@ -277,49 +279,152 @@ impl Engine {
         if let Some(held_back) = held_back {
             return Ok(Some(match held_back.resume_at_ms {
                 Some(_) => Outcome::of(None, Some(held_back)),
-                None => self.drop_ticket(ticket, held_back, patience).await?,
+                None => self.drop_item(item, held_back, patience).await?,
             }));
         }
         self.enroll_roster().await?;
         // A pause or an empty account may pass, and whoever defers has promised to keep trying.
         let events = if patience == Patience::Defer && self.now_ms() <= expires_at_ms {
-            self.stores.open_claim(ticket).await?
+            self.stores.open_claim(item).await?
         } else {
-            self.stores.open_or_cancel(ticket).await?
+            self.stores.open_or_cancel(item).await?
         };
         events.into_iter().for_each(|event| self.report(Activity::Ledger(event)));
         Ok(None)
     }
 
-    /// Takes a ticket that will get no jury out of the queue.
-    async fn drop_ticket(
+    /// Takes a queue item that will get no jury out of the queue.
+    async fn drop_item(
         &self,
-        ticket: &Ticket,
+        item: &QueueItem,
         held_back: HeldBack,
         patience: Patience,
     ) -> Result<Outcome, Error> {
         let verification = match patience {
-            Patience::Defer => self.withdraw_in_public(ticket).await?,
+            Patience::Defer => self.withdraw_in_public(item).await?,
             _ => None,
         };
-        let has_expired = self.now_ms() > ticket.queued_at_ms + QUEUE_LIFETIME_MS;
+        let has_expired = self.now_ms() > item.queued_at_ms + QUEUE_LIFETIME_MS;
         let status = if has_expired { QueueStatus::Expired } else { QueueStatus::Cancelled };
-        self.stores.close(ticket.verification_id, status)?;
+        self.stores.close(item.verification_id, status)?;
         Ok(Outcome::of(verification, Some(held_back)))
     }
 
     /// Opens and cancels a claim that got no jury, so that the ledger shows that it was asked.
-    async fn withdraw_in_public(&self, ticket: &Ticket) -> Result<Option<Verification>, Error> {
-        let (stores, id) = (&self.stores, ticket.verification_id);
-        match stores.open_claim(ticket).await {
+    async fn withdraw_in_public(&self, item: &QueueItem) -> Result<Option<Verification>, Error> {
+        let (stores, id) = (&self.stores, item.verification_id);
+        match stores.open_claim(item).await {
             Err(error) if error.refusal().is_some() => return Ok(None),
             opened => opened?,
         };
-        stores.party(&ticket.account).cancel(id).await?;
+        stores.party(&item.account).cancel(id).await?;
         Ok(Some(stores.ledger.verification(id).await?))
     }
 }
 
 fn default_cutoff_ms(not_before_ms: Option<u64>, now_ms: u64) -> u64 {
     now_ms.max(not_before_ms.unwrap_or(0)).saturating_add(EVIDENCE_CUTOFF_MS)
+}
+
+/// What to do when a claim cannot go on yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Patience {
+    /// In bad weather. The launch spacing and the claim's start are waited out.
+    GiveUp,
+    /// Up to six hours.
+    Wait,
+    /// As long, but by returning with the time to resume. It goes by the kept weather report.
+    Defer,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Launch {
+    First,
+    AfterVoid { at_ms: u64 },
+}
+
+pub(crate) struct HeldBack {
+    pub(crate) reason: String,
+    /// Absent if the launch is given up.
+    pub(crate) resume_at_ms: Option<u64>,
+}
+
+impl HeldBack {
+    pub(crate) fn for_good(reason: String) -> Self {
+        Self { reason, resume_at_ms: None }
+    }
+
+    pub(crate) fn until(resume_at_ms: u64, reason: String, now_ms: u64, until_ms: u64) -> Self {
+        if now_ms > until_ms {
+            return Self::expired(&reason);
+        }
+        Self { reason, resume_at_ms: Some(resume_at_ms.min(until_ms + 1)) }
+    }
+
+    fn expired(reason: &str) -> Self {
+        Self::for_good(format!("six hours passed without a launch: {reason}"))
+    }
+}
+
+impl Engine {
+    /// Returns what held the launch back, if anything did.
+    pub(crate) async fn gate(
+        &self,
+        launch: Launch,
+        until_ms: u64,
+        patience: Patience,
+    ) -> Result<Option<HeldBack>, Error> {
+        if patience == Patience::Defer {
+            return self.try_gate(launch, until_ms).await;
+        }
+        let mut reason = "it was not resumed".to_owned();
+        while self.now_ms() <= until_ms {
+            // A void is itself news of bad weather, so no earlier report will do.
+            let trouble = match launch {
+                Launch::AfterVoid { .. } => self.weather().await?.trouble(),
+                Launch::First => self.trouble_at_launch(patience).await?,
+            };
+            let retry_at_ms;
+            (reason, retry_at_ms) = match trouble {
+                Some(trouble) if patience == Patience::GiveUp => {
+                    return Ok(Some(HeldBack::for_good(trouble)));
+                }
+                Some(trouble) => (trouble, self.now_ms() + weather::RETRY_MS),
+                None => match self.take_turn()? {
+                    Some(wait) => wait,
+                    None => return Ok(None),
+                },
+            };
+            self.report(Activity::Waiting(reason.clone()));
+            self.sleep_past(retry_at_ms.min(until_ms)).await;
+        }
+        Ok(Some(HeldBack::expired(&reason)))
+    }
+
+    /// A claim whose worker came late still launches if it can.
+    async fn try_gate(&self, launch: Launch, until_ms: u64) -> Result<Option<HeldBack>, Error> {
+        let oldest_ms = self.now_ms().saturating_sub(Weather::STALE_AFTER_MS);
+        let report = match launch {
+            Launch::First => self.weather_since(oldest_ms).await?,
+            Launch::AfterVoid { at_ms } => self.weather_since(at_ms.max(oldest_ms)).await?,
+        };
+        let wait = match report.trouble() {
+            Some(trouble) => Some((trouble, report.probed_at_ms + weather::RETRY_MS)),
+            None => self.take_turn()?,
+        };
+        Ok(wait.map(|(reason, at_ms)| HeldBack::until(at_ms, reason, self.now_ms(), until_ms)))
+    }
+
+    /// Takes the turn to launch, or says why not and when it comes.
+    fn take_turn(&self) -> Result<Option<(String, u64)>, Error> {
+        let spacing_ms = u64::try_from(self.launch_spacing.as_millis()).unwrap_or(u64::MAX);
+        if spacing_ms == 0 {
+            return Ok(None);
+        }
+        let now_ms = self.now_ms();
+        Ok(self.stores.queue.take_launch(now_ms, spacing_ms)?.err().map(|turn_ms| {
+            let seconds = (turn_ms - now_ms).div_ceil(1_000);
+            (format!("launches are spaced out, and the next is in {seconds} s"), turn_ms)
+        }))
+    }
 }

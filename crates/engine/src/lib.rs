@@ -10,16 +10,11 @@ mod debate;
 mod draw;
 mod drive;
 mod error;
-mod force;
-mod gate;
-mod handshakes;
 mod independent;
 mod journal;
 mod keys;
 mod launch;
 mod lease;
-mod manifests;
-mod outbox;
 mod pages;
 mod party;
 mod publishing;
@@ -29,12 +24,8 @@ mod reveal;
 mod roster;
 mod run;
 mod seat;
-mod slicer;
-mod snapshots;
 mod stores;
 mod trial_vote;
-mod turn;
-mod watch;
 mod weather;
 
 use std::{sync::Arc, time::Duration};
@@ -49,19 +40,19 @@ use openverdict_protocol::{Hash, SecretKey, canonical::Record, rules::Command};
 use openverdict_sources::Sources;
 use serde::Serialize;
 
+pub use self::launch::Patience;
 pub use activity::{Activity, Juror, Work};
 pub use basis::{basis, measured_jury};
 pub use data_folder::{ClaimLock, DataFolder};
 pub use error::Error;
-pub use gate::Patience;
-pub use independent::{IndependentSeat, Standing};
+pub use independent::{IndependentSeat, SeatStatus};
 pub use journal::{EmbeddedJournal, Journal, Slot};
 pub use keys::Keys;
 pub use launch::{Draft, Options, Outcome, QUEUE_LIFETIME_MS};
 pub use lease::{Lease, LeaseGuard, LeaseHolder};
 pub use party::{Party, next_deadline_ms};
 pub use publishing::Publishing;
-pub use queue::{Queue, QueueStatus, Ticket};
+pub use queue::{Queue, QueueItem, QueueStatus};
 pub use reexecute::{AskedAgain, ScoredAgain};
 pub use roster::{check_criteria, check_jury};
 pub use stores::Stores;
@@ -77,7 +68,7 @@ pub struct Engine {
     sources: Arc<dyn Sources>,
     rounds: Option<Arc<dyn Rounds>>,
     key_servers: Option<Arc<dyn KeyServers>>,
-    manifests: manifests::Manifests,
+    manifests: roster::Manifests,
     launch_spacing: Duration,
     /// Held by whichever clone is probing the weather for the others.
     probing: Arc<tokio::sync::Mutex<()>>,

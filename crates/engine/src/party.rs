@@ -43,13 +43,13 @@ impl Stores {
         terms.validate().map_err(Error::refused)?;
         // Opening and proposing are two commands, and the first must not land without the second.
         let bond = outcome.map_or(0, |_| optimistic.bond);
-        party.afford(terms.budget.total().map_err(Error::refused)? + bond).await?;
-        let ticket = self.enqueue(self.draft(submission, terms, options, sources).await?)?;
-        self.open_or_cancel(&ticket).await?;
+        party.afford(terms.budget.total().map_err(Error::refused)?.saturating_add(bond)).await?;
+        let item = self.enqueue(self.draft(submission, terms, options, sources).await?)?;
+        self.open_or_cancel(&item).await?;
         if let Some(outcome) = outcome {
-            party.propose(ticket.verification_id, outcome).await?;
+            party.propose(item.verification_id, outcome).await?;
         }
-        Ok(ticket.verification_id)
+        Ok(item.verification_id)
     }
 }
 
@@ -180,9 +180,9 @@ impl Party<'_> {
     }
 
     async fn act(&self, verification: &Verification, action: ClaimAction) -> Result<(), Error> {
-        let (verification_id, claim_id) = (verification.id, verification.attempt().claim_id);
+        let (verification_id, attempt_id) = (verification.id, verification.attempt().attempt_id);
         self.stores
-            .send(&self.key, Command::Claim { verification_id, claim_id, action })
+            .send(&self.key, Command::Claim { verification_id, attempt_id, action })
             .await
             .map(drop)
     }
@@ -208,7 +208,7 @@ pub fn next_deadline_ms(verification: &Verification, now_ms: u64) -> Option<u64>
         (_, Some(round)) => attempt.deadlines.window(round.phase).commit_ms,
         (_, None) => attempt.draw_deadline_ms(),
     };
-    Some(deadline_ms.max(now_ms) + 1)
+    Some(deadline_ms.max(now_ms).saturating_add(1))
 }
 
 /// The step that anyone may take now, with no model and no say in the matter.

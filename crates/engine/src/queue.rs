@@ -1,9 +1,18 @@
-//! Submissions from acceptance to conclusion, the time of the last launch, and the last weather.
+//! Submissions from acceptance to conclusion, with the documents that each is heard on, the time of
+//! the last launch, and the last weather.
+//!
+//! No document here is in the archive, where any blob that a seat cites becomes public.
 
 use openverdict_database::{Database, Param, Tx, params};
-use openverdict_protocol::{Hash, Id, canonical, corpus::Snapshot, rules::Terms};
+use openverdict_protocol::{
+    Hash, Id,
+    canonical::{self, Record},
+    corpus::{self, Unread},
+    rules::Terms,
+};
+use openverdict_sources::{Snapshot, Sources};
 
-use crate::{Error, Weather};
+use crate::{Error, Stores, Weather};
 
 const MIGRATIONS: &[&str] = &[
     "
@@ -57,7 +66,7 @@ impl QueueStatus {
     fn read(word: &str) -> Result<Self, Error> {
         let all = [Self::Open, Self::Concluded, Self::Expired, Self::Cancelled];
         let status = all.into_iter().find(|status| status.as_str() == word);
-        status.ok_or_else(|| Error::Inconsistent(format!("a ticket has the status {word}")))
+        status.ok_or_else(|| Error::Inconsistent(format!("a queue item has the status {word}")))
     }
 
     pub(crate) fn as_str(self) -> &'static str {
@@ -73,7 +82,7 @@ impl QueueStatus {
 /// An accepted submission. Its id is known before anything reaches the ledger.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Ticket {
+pub struct QueueItem {
     pub verification_id: Id,
     /// From 1, in the order of acceptance.
     pub position: u64,
@@ -82,7 +91,7 @@ pub struct Ticket {
     /// Whatever the submitter needs in order to resume.
     pub note: String,
     /// The documents that it is heard on, if they are a corpus's.
-    pub snapshot: Option<Snapshot>,
+    pub snapshot: Option<corpus::Snapshot>,
     pub(crate) nonce: Hash,
     pub(crate) account: String,
     /// Whether the submitter chose the evidence cutoff. If not, it is set again at the opening.
@@ -101,20 +110,20 @@ impl Queue {
     }
 
     /// Oldest first.
-    pub fn unfinished(&self) -> Result<Vec<Ticket>, Error> {
+    pub fn unfinished(&self) -> Result<Vec<QueueItem>, Error> {
         let open =
             self.select("status = ?1 ORDER BY position", params![QueueStatus::Open.as_str()]);
-        Ok(open?.into_iter().map(|(ticket, _)| ticket).collect())
+        Ok(open?.into_iter().map(|(item, _)| item).collect())
     }
 
-    /// The first `limit` tickets that came after the one at `position`, finished or not.
-    pub fn after(&self, position: u64, limit: u32) -> Result<Vec<Ticket>, Error> {
+    /// The first `limit` queue items that came after the one at `position`, finished or not.
+    pub fn after(&self, position: u64, limit: u32) -> Result<Vec<QueueItem>, Error> {
         let later =
             self.select("position > ?1 ORDER BY position LIMIT ?2", params![position, limit]);
-        Ok(later?.into_iter().map(|(ticket, _)| ticket).collect())
+        Ok(later?.into_iter().map(|(item, _)| item).collect())
     }
 
-    pub fn ticket(&self, id: Id) -> Result<Option<(Ticket, QueueStatus)>, Error> {
+    pub fn item(&self, id: Id) -> Result<Option<(QueueItem, QueueStatus)>, Error> {
         Ok(self.select("verification_id = ?1", params![id.0])?.pop())
     }
 
@@ -122,7 +131,7 @@ impl Queue {
         &self,
         condition: &str,
         params: &[&dyn Param],
-    ) -> Result<Vec<(Ticket, QueueStatus)>, Error> {
+    ) -> Result<Vec<(QueueItem, QueueStatus)>, Error> {
         let query = format!(
             "SELECT position, verification_id, status, queued_at_ms, nonce, account, terms, note,
              has_cutoff, is_served, snapshot FROM queue WHERE {condition}"
@@ -132,7 +141,7 @@ impl Queue {
         rows.into_iter()
             .map(|row| {
                 let (position, id, status, queued_at_ms, nonce, account, terms, note, ..) = row;
-                let ticket = Ticket {
+                let item = QueueItem {
                     verification_id: Id(id),
                     position,
                     queued_at_ms,
@@ -144,20 +153,21 @@ impl Queue {
                     has_cutoff: row.8,
                     is_served: row.9,
                 };
-                Ok((ticket, QueueStatus::read(&status)?))
+                Ok((item, QueueStatus::read(&status)?))
             })
             .collect()
     }
 
-    /// Adds the ticket that `make` gives for the next position.
-    pub(crate) fn push(tx: &Tx, make: impl FnOnce(u64) -> Ticket) -> Result<Ticket, Error> {
+    /// Adds the queue item that `make` gives for the next position.
+    pub(crate) fn push(tx: &Tx, make: impl FnOnce(u64) -> QueueItem) -> Result<QueueItem, Error> {
         tx.lock("queue")?;
         let (position,) = tx.one("SELECT coalesce(max(position), 0) + 1 FROM queue", params![])?;
-        let ticket = make(position);
-        let Ticket { verification_id: id, queued_at_ms, note, nonce, account, has_cutoff, .. } =
-            &ticket;
-        let (status, terms) = (QueueStatus::Open.as_str(), serde_json::to_string(&ticket.terms)?);
-        let snapshot = ticket.snapshot.as_ref();
+        let item = make(position);
+        let QueueItem {
+            verification_id: id, queued_at_ms, note, nonce, account, has_cutoff, ..
+        } = &item;
+        let (status, terms) = (QueueStatus::Open.as_str(), serde_json::to_string(&item.terms)?);
+        let snapshot = item.snapshot.as_ref();
         let (root, snapshot) = (snapshot.map(|it| it.root.0), snapshot.map(canonical::to_string));
         tx.execute(
             "INSERT INTO queue VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)",
@@ -171,12 +181,12 @@ impl Queue {
                 terms,
                 note,
                 has_cutoff,
-                ticket.is_served,
+                item.is_served,
                 snapshot,
                 root
             ],
         )?;
-        Ok(ticket)
+        Ok(item)
     }
 
     pub(crate) fn close(&self, id: Id, status: QueueStatus) -> Result<(), Error> {
@@ -223,6 +233,86 @@ impl Queue {
         let keep =
             "INSERT INTO weather VALUES (?1, ?2) ON CONFLICT (setup) DO UPDATE SET report = ?2";
         self.0.write(|tx| tx.execute(keep, params![setup.0, report]))?;
+        Ok(())
+    }
+}
+
+const MAX_UNREAD_FILES: usize = 100;
+
+/// A snapshot for a claim that is not yet queued.
+pub(crate) struct Taken {
+    /// While it is open, nobody prunes it.
+    snapshot: Snapshot,
+    unread_hash: Option<Hash>,
+}
+
+impl Taken {
+    pub(crate) fn record(&self, salt: Hash) -> corpus::Snapshot {
+        let (root, documents) = (self.snapshot.root(), self.snapshot.documents() as u32);
+        corpus::Snapshot { root, documents, unread_hash: self.unread_hash, salt }
+    }
+
+    /// Lets a worker on another machine make the same snapshot from its copy of the files.
+    pub(crate) fn share(&self, tx: &Tx) -> Result<(), Error> {
+        let root = self.snapshot.root();
+        if tx
+            .optional::<([u8; 32],)>("SELECT root FROM listings WHERE root = ?1", params![root.0])?
+            .is_none()
+        {
+            let listing = self.snapshot.listing();
+            tx.execute("INSERT INTO listings VALUES (?1, ?2)", params![root.0, listing])?;
+        }
+        Ok(())
+    }
+}
+
+impl Stores {
+    pub(crate) async fn take_snapshot(
+        &self,
+        sources: &dyn Sources,
+    ) -> Result<Option<Taken>, Error> {
+        let Some(snapshot) = sources.snapshot().await? else { return Ok(None) };
+        let unread = Unread {
+            version: Unread::VERSION,
+            salt: Hash(self.keys.derive(&format!("unread:{}", snapshot.root()))),
+            files: snapshot.unread().take(MAX_UNREAD_FILES).collect(),
+            total: snapshot.unread().count() as u32,
+        };
+        let unread_hash = if unread.total > 0 { Some(self.store(&unread).await?) } else { None };
+        Ok(Some(Taken { snapshot, unread_hash }))
+    }
+}
+
+impl Queue {
+    /// Whether a claim that has not ended is heard on the snapshot with this root. In doubt, it is.
+    pub fn needs_snapshot(&self, root: Hash) -> bool {
+        let query = "SELECT position FROM queue WHERE snapshot_root = ?1 AND status = ?2 LIMIT 1";
+        let open = QueueStatus::Open.as_str();
+        !matches!(self.0.read(|tx| tx.optional::<(u64,)>(query, params![root.0, open])), Ok(None))
+    }
+
+    /// The documents that the claim of `snapshot` was opened on.
+    pub async fn restore(
+        &self,
+        snapshot: &corpus::Snapshot,
+        sources: &dyn Sources,
+    ) -> Result<Snapshot, Error> {
+        let query = "SELECT listing FROM listings WHERE root = ?1";
+        let listing =
+            self.0.read(|tx| tx.optional::<(Vec<u8>,)>(query, params![snapshot.root.0]))?;
+        Ok(sources.restore(snapshot.root, listing.map(|(listing,)| listing)).await?)
+    }
+
+    /// The bytes of a document of a corpus, if a juror has opened it.
+    pub fn document(&self, content_hash: Hash) -> Result<Option<Vec<u8>>, Error> {
+        let query = "SELECT bytes FROM documents WHERE hash = ?1";
+        let found = self.0.read(|tx| tx.optional::<(Vec<u8>,)>(query, params![content_hash.0]))?;
+        Ok(found.map(|(bytes,)| bytes).filter(|bytes| Hash::of(bytes) == content_hash))
+    }
+
+    pub(crate) fn keep_document(&self, bytes: &[u8]) -> Result<(), Error> {
+        let keep = "INSERT INTO documents VALUES (?1, ?2) ON CONFLICT (hash) DO NOTHING";
+        self.0.write(|tx| tx.execute(keep, params![Hash::of(bytes).0, bytes]))?;
         Ok(())
     }
 }

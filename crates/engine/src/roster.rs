@@ -1,17 +1,24 @@
-//! Keeps the registry's roster in step with the configured models: a seat in each of their roles,
-//! beside those that others have staked.
+//! Keeps the registry's roster in step with the configured models: a seat in each of their roles, beside
+//! those that others have staked. A seat pins what its model's host takes, which is learnt once and kept.
 
-use openverdict_models::local::roles;
+use std::{
+    collections::BTreeMap,
+    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+};
+
+use openverdict_database::params;
+use openverdict_models::{Model, gateway::Handshake, local::roles};
 use openverdict_protocol::{
-    Hash, Id, PublicKey, SecretKey,
+    Hash, Id, PublicKey, SecretKey, canonical,
     claim::{DEFAULT_CRITERIA, Submission},
     juror::{Manifest, ModelPin, Role},
     rules::{
-        Admission, Agent, Command, MAX_ROSTER, NewAgent, Refusal, Registry, RegistryChange, draw,
+        Admission, Agent, Command, MAX_ROSTER, NewAgent, Refusal, Registry, RegistryChange, Seat,
+        draw,
     },
 };
 
-use crate::{Engine, Error, Keys, Stores};
+use crate::{Activity, Engine, Error, Keys, Stores};
 
 /// With the longest names, a change then stays under the 16 KiB that Sui allows an argument.
 const SEATS_PER_CHANGE: usize = 32;
@@ -160,5 +167,104 @@ impl Stores {
             }
         }
         Ok(unfit)
+    }
+}
+
+impl Stores {
+    /// The kept one for the model that is configured as `pin`.
+    pub fn handshake(&self, pin: &ModelPin) -> Result<Option<Handshake>, Error> {
+        if pin.hosted().is_none() {
+            return Ok(None);
+        }
+        let (query, key) =
+            ("SELECT handshake FROM handshakes WHERE model = ?1", canonical::hash(pin));
+        let kept = self.queue.0.read(|tx| tx.optional::<(String,)>(query, params![key.0]))?;
+        Ok(kept.map(|(text,)| serde_json::from_str(&text)).transpose()?)
+    }
+
+    /// The next claim enrols seats that pin it.
+    pub fn keep_handshake(&self, pin: &ModelPin, handshake: &Handshake) -> Result<(), Error> {
+        let keep = "INSERT INTO handshakes VALUES (?1, ?2) ON CONFLICT (model) DO UPDATE SET handshake = ?2";
+        let (key, text) = (canonical::hash(pin), serde_json::to_string(handshake)?);
+        self.queue.0.write(|tx| tx.execute(keep, params![key.0, text]))?;
+        Ok(())
+    }
+
+    /// The kept one, or else a new one, which is then kept. The inner error is the host's.
+    pub async fn shake_hands(
+        &self,
+        model: &dyn Model,
+    ) -> Result<Result<Option<Handshake>, String>, Error> {
+        if let Some(kept) = self.handshake(model.pin())? {
+            return Ok(Ok(Some(kept)));
+        }
+        let made = model.handshake().await;
+        if let Ok(Some(handshake)) = &made {
+            self.keep_handshake(model.pin(), handshake)?;
+        }
+        Ok(made)
+    }
+
+    /// What a manifest says of the model that is configured as `pin`.
+    pub fn pinned(&self, pin: &ModelPin) -> Result<ModelPin, Error> {
+        Ok(pin.accepting(self.handshake(pin)?.map(|it| it.accepts)))
+    }
+}
+
+impl Engine {
+    /// One at a time, so that models on one host do not slow each other's measurement.
+    pub(crate) async fn handshake(
+        &self,
+        model: &dyn Model,
+    ) -> Result<Result<Option<Handshake>, String>, Error> {
+        let is_new = || Ok::<_, Error>(self.stores.handshake(model.pin())?.is_none());
+        let alone = if is_new()? { Some(self.shaking_hands.lock().await) } else { None };
+        let is_new = alone.is_some() && is_new()?;
+        let made = self.stores.shake_hands(model).await?;
+        if let Ok(Some(Handshake { accepts, .. })) = &made
+            && is_new
+        {
+            self.report(Activity::Pinned {
+                model_id: model.pin().id.clone(),
+                accepts: accepts.clone(),
+            });
+        }
+        Ok(made)
+    }
+
+    /// Makes each handshake that is lacking. Returns whether every host answered.
+    pub async fn shake_hands(&self) -> Result<bool, Error> {
+        for model in &self.models {
+            if self.handshake(model.as_ref()).await?.is_err() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+}
+
+/// Seats' manifests, shared by all juries. Each holds its prompts, and a few serve every claim.
+///
+/// Those that some jury holds now.
+#[derive(Clone, Default)]
+pub(crate) struct Manifests(Arc<Mutex<BTreeMap<Hash, Weak<Manifest>>>>);
+
+impl Manifests {
+    fn lock(&self) -> MutexGuard<'_, BTreeMap<Hash, Weak<Manifest>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Engine {
+    pub(crate) async fn manifest(&self, seat: &Seat) -> Result<Arc<Manifest>, Error> {
+        let hash = seat.agent.profile.manifest_hash;
+        if let Some(held) = self.manifests.lock().get(&hash).and_then(Weak::upgrade) {
+            return Ok(held);
+        }
+        let manifest: Arc<Manifest> = Arc::new(self.load(hash).await?);
+        let mut held = self.manifests.lock();
+        held.retain(|_, manifest| manifest.strong_count() > 0);
+        held.insert(hash, Arc::downgrade(&manifest));
+        Ok(manifest)
     }
 }

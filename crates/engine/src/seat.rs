@@ -15,7 +15,10 @@ use openverdict_protocol::{
 };
 use serde::Serialize;
 
-use crate::{Activity, Error, Juror, drive::Step, outbox::Outbox};
+use crate::{
+    Activity, Error, Juror,
+    drive::{Outbox, Step},
+};
 
 impl Step<'_> {
     /// Runs the operator's seats, and waits for the others.
@@ -112,7 +115,7 @@ impl Step<'_> {
             outbox.add(self.runner_key(&assignment.manifest)?, seat, approve).await?;
         }
         let preimage = VotePreimage {
-            claim_id: assignment.claim_id,
+            attempt_id: assignment.attempt_id,
             agent_profile_id: assignment.agent_profile_id,
             jury_seat_id: seat.id,
             phase,

@@ -29,7 +29,7 @@ pub async fn trial_vote(
     let now_ms = engine.now_ms();
     let id = Id::of_label(&format!("trial:{now_ms}"));
     let docket = Docket {
-        claim_id: id,
+        attempt_id: id,
         submission: submission.clone(),
         objection: None,
         min_sites: options.min_sites,
@@ -42,7 +42,7 @@ pub async fn trial_vote(
         pages.texts().insert(text.clone());
     }
     let assignment = Assignment {
-        claim_id: id,
+        attempt_id: id,
         jury_seat_id: id,
         agent_profile_id: id,
         phase: Phase::One,

@@ -199,7 +199,7 @@ impl Engine {
                     name: name.into(),
                     family: family.map(Into::into),
                     ok: answer.is_ok(),
-                    latency_ms: self.now_ms() - started_ms,
+                    latency_ms: self.now_ms().saturating_sub(started_ms),
                     status: answer.err().unwrap_or_else(|| "ok".into()),
                     stands_until_ms: None,
                 };

@@ -26,3 +26,14 @@ pub(crate) fn contain<T>(work: impl FnOnce() -> T + UnwindSafe) -> Option<T> {
 thread_local! {
     static CONTAINING: Cell<bool> = const { Cell::new(false) };
 }
+
+#[cfg(test)]
+mod tests {
+    use super::contain;
+
+    #[test]
+    fn a_panic_gives_nothing() {
+        assert_eq!(contain(|| -> u8 { panic!("index out of bounds") }), None);
+        assert_eq!(contain(|| 1), Some(1));
+    }
+}

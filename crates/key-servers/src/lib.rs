@@ -1,7 +1,6 @@
 //! Escrows a run's key with Seal, and recovers it from the key servers after its deadline.
 
 mod endpoint;
-mod request;
 
 use std::{iter, time::Duration};
 
@@ -10,7 +9,7 @@ use openverdict_archive::time_lock::{self, KeyServers};
 use openverdict_protocol::{Hash, Id, RunKey, seal::Identity};
 use openverdict_seal::{Committee, Header, UserKey};
 
-use crate::{endpoint::Endpoint, request::Request};
+use crate::endpoint::{Endpoint, Request};
 
 const ENTROPY_DOMAIN: &[u8] = b"OPENVERDICT_SEAL_ENTROPY_V1";
 /// The policy approves an identity of no other length.

@@ -1,17 +1,20 @@
 //! Where OpenVerdict's signed commands are ordered, judged by the rules and kept.
 
-mod clock;
 mod embedded;
 
-use std::collections::BTreeMap;
+use std::{
+    collections::BTreeMap,
+    sync::atomic::{AtomicU64, Ordering},
+    time::UNIX_EPOCH,
+};
 
 use openverdict_protocol::{
     Hash, Id, PublicKey, SecretKey,
     log::{Capabilities, Excerpt, Origin, Quilt, ReplayError},
     rules::{Account, Event, Payout, Refusal, Registry, SeatBook, Signed, Verification},
+    time::Clock,
 };
 
-pub use clock::SystemClock;
 pub use embedded::{Changes, EmbeddedLedger};
 
 #[async_trait::async_trait]
@@ -119,5 +122,18 @@ impl From<ReplayError> for Error {
             ReplayError::Refused(refusal) => Self::Refused(refusal),
             other => Self::Damaged(other.to_string()),
         }
+    }
+}
+
+/// The wall clock, which stands still while the system's is set back.
+#[derive(Debug, Default)]
+pub struct SystemClock {
+    latest_ms: AtomicU64,
+}
+
+impl Clock for SystemClock {
+    fn now_ms(&self) -> u64 {
+        let now_ms = UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64);
+        self.latest_ms.fetch_max(now_ms, Ordering::Relaxed).max(now_ms)
     }
 }

@@ -60,7 +60,8 @@ impl Beacon {
     /// The first round that is published later than `time_ms`.
     pub fn round_after(&self, time_ms: u64) -> u64 {
         let elapsed_ms = time_ms.checked_sub(self.genesis_ms);
-        elapsed_ms.map_or(1, |elapsed_ms| (elapsed_ms / self.period_ms.max(1)).saturating_add(2))
+        elapsed_ms
+            .map_or(1, |elapsed_ms| elapsed_ms.strict_div(self.period_ms.max(1)).saturating_add(2))
     }
 
     pub fn time_of(&self, round: u64) -> u64 {
@@ -97,7 +98,7 @@ fn wrapping(secret: &[u8; 16]) -> [u8; 32] {
 
 impl RoundSignature {
     /// Two claims that wait for one round still get different juries.
-    pub fn seed(&self, claim_id: Id) -> Hash {
-        Hash::of_parts(&[SEED_DOMAIN, &self.0, &claim_id.0])
+    pub fn seed(&self, attempt_id: Id) -> Hash {
+        Hash::of_parts(&[SEED_DOMAIN, &self.0, &attempt_id.0])
     }
 }

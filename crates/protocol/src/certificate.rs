@@ -14,7 +14,8 @@ use crate::{
 pub struct Certificate {
     /// The id that the claim keeps through all its attempts. Commands and the API call it `claimId`.
     pub verification_id: Id,
-    /// The id of the attempt that was certified.
+    /// The id of the attempt that was certified, under the specification's name for it. It is
+    /// `verification_id` unless an earlier attempt was voided.
     pub claim_id: Id,
     /// The [hash of the question](crate::claim::Submission::content_hash).
     pub content_hash: Hash,

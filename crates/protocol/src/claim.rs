@@ -173,7 +173,7 @@ pub struct Question {
 #[derive(Clone, Debug)]
 #[doc(hidden)]
 pub struct Docket {
-    pub claim_id: Id,
+    pub attempt_id: Id,
     pub submission: Submission,
     /// A challenger's reason.
     pub objection: Option<String>,

@@ -134,7 +134,7 @@ impl PassageTree {
 
     /// Whether the passages of `slice` are the document's, at the place that it says.
     pub fn has(&self, slice: &Slice) -> bool {
-        let end = u64::from(slice.first) + slice.passages.len() as u64;
+        let end = u64::from(slice.first).saturating_add(slice.passages.len() as u64);
         !slice.passages.is_empty()
             && end <= self.tree.size() as u64
             && self.commitment().holds(&self.prove(slice.clone()))

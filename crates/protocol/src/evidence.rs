@@ -144,7 +144,8 @@ pub struct Omission {
 #[serde(rename_all = "camelCase")]
 pub struct EvidenceManifest {
     pub version: u32,
-    pub claim_id: Id,
+    #[serde(rename = "claimId")]
+    pub attempt_id: Id,
     pub phase: Phase,
     pub frozen_at_ms: u64,
     pub items: Vec<Item>,
@@ -160,13 +161,13 @@ pub struct EvidenceManifest {
 impl EvidenceManifest {
     /// Phase one: the statement, the submitted text, a challenger's reason, then `pages`, one for each submitted URL.
     pub fn first(docket: &Docket, pages: Vec<Fetched<Source>>, at_ms: u64) -> Self {
-        let Docket { claim_id: claim, submission, .. } = docket;
+        let Docket { attempt_id: claim, submission, .. } = docket;
         let submitted =
             |label: String, source| Item::labelled(&label, SourceClass::UserSubmitted, source);
         let statement = Source::verbatim(STATEMENT_URL, &submission.statement, at_ms);
         let mut manifest = Self {
             version: Behaviour::CURRENT.record_version(),
-            claim_id: *claim,
+            attempt_id: *claim,
             phase: Phase::One,
             frozen_at_ms: at_ms,
             items: vec![submitted(format!("statement:{claim}:1"), statement)],

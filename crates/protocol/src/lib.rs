@@ -22,6 +22,8 @@
 //! one's exact version, and any release may change them.
 
 #![warn(missing_docs)]
+// An install from packaged crates has no overflow checks, and a coin or a time must never wrap.
+#![warn(clippy::arithmetic_side_effects)]
 
 #[macro_use]
 mod macros;

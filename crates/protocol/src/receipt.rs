@@ -46,7 +46,7 @@ pub enum ReceiptError {
 
 /// What came of a promise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
+pub enum ReceiptStatus {
     Kept,
     /// It is not on the ledger, and there is still time.
     Pending,
@@ -63,16 +63,16 @@ impl Promise {
     }
 
     /// `opened` is what the ledger has under the promised id at `now_ms`.
-    pub fn standing(&self, opened: Option<&Verification>, now_ms: u64) -> Standing {
+    pub fn status(&self, opened: Option<&Verification>, now_ms: u64) -> ReceiptStatus {
         let promised = (self.content_hash, self.submission_hash);
         match opened {
-            None if now_ms <= self.on_ledger_by_ms => Standing::Pending,
-            None => Standing::Withheld,
+            None if now_ms <= self.on_ledger_by_ms => ReceiptStatus::Pending,
+            None => ReceiptStatus::Withheld,
             Some(it) if (it.terms.content_hash, it.terms.submission_hash) != promised => {
-                Standing::Altered
+                ReceiptStatus::Altered
             }
-            Some(it) if it.opened_at_ms > self.on_ledger_by_ms => Standing::Late,
-            Some(_) => Standing::Kept,
+            Some(it) if it.opened_at_ms > self.on_ledger_by_ms => ReceiptStatus::Late,
+            Some(_) => ReceiptStatus::Kept,
         }
     }
 

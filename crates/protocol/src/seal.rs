@@ -28,7 +28,7 @@ impl Iv {
 /// What Seal encrypts a run's key to. The Move package's `seal_approve` reads the deadline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 pub struct Identity {
-    pub claim_id: Id,
+    pub attempt_id: Id,
     pub jury_seat_id: Id,
     pub phase: Phase,
     pub reveal_deadline_ms: u64,

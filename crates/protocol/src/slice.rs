@@ -132,14 +132,16 @@ impl Slice {
     /// Whether [`Self::cut`] could have given it, as far as that shows without the document.
     pub fn answers(&self, span: Span) -> bool {
         let (from, chars) = (u64::from(self.from), u64::from(self.chars()));
-        let (end, limit) = (from + chars, u64::from(span.limit));
-        let is_full =
-            end == u64::from(self.total_chars) || chars + MAX_PASSAGE_CHARS as u64 > limit;
+        let (end, limit) = (from.saturating_add(chars), u64::from(span.limit));
+        let is_full = end == u64::from(self.total_chars)
+            || chars.saturating_add(MAX_PASSAGE_CHARS as u64) > limit;
         let is_passage = |it: &Passage| (1..=MAX_PASSAGE_CHARS as u32).contains(&it.chars());
         let wanted = u64::from(span.wanted(self.total_chars));
         let starts_inside = self.first > 0 && self.passages.first().is_some_and(|it| it.continues);
         (from..end).contains(&wanted)
-            && (!starts_inside || wanted - from + 2 * MAX_PASSAGE_CHARS as u64 > limit / 2)
+            && (!starts_inside
+                || wanted.saturating_sub(from).saturating_add((2 * MAX_PASSAGE_CHARS) as u64)
+                    > limit / 2)
             && end <= u64::from(self.total_chars)
             && (chars <= limit || self.passages.len() == 1)
             && is_full

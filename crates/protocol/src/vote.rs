@@ -85,7 +85,7 @@ pub struct Vote {
 #[derive(Clone, Debug)]
 #[doc(hidden)]
 pub struct VotePreimage<'a> {
-    pub claim_id: Id,
+    pub attempt_id: Id,
     pub agent_profile_id: Id,
     pub jury_seat_id: Id,
     pub phase: Phase,
@@ -100,7 +100,7 @@ pub struct VotePreimage<'a> {
 impl VotePreimage<'_> {
     pub fn commitment(&self) -> Hash {
         Hash::of_bcs(&(
-            (self.claim_id, self.agent_profile_id, self.jury_seat_id, self.phase, self.vote),
+            (self.attempt_id, self.agent_profile_id, self.jury_seat_id, self.phase, self.vote),
             [&self.evidence_root.0[..], &self.output_hash.0, &self.run_hash.0, self.salt],
         ))
     }
@@ -136,5 +136,5 @@ pub fn truth_score_bps(votes: &[Vote]) -> Option<u16> {
     };
     let sum: u64 = votes.iter().map(probability).map(u64::from).sum();
     let count = votes.len() as u64;
-    u16::try_from((sum + count / 2).checked_div(count)?).ok()
+    u16::try_from(sum.strict_add(count / 2).checked_div(count)?).ok()
 }

@@ -32,7 +32,7 @@ fn the_six_vectors_recompute() {
     for vector in vectors {
         let given = &vector["preimage"];
         let preimage = VotePreimage {
-            claim_id: read(&given["claim_id"]),
+            attempt_id: read(&given["claim_id"]),
             agent_profile_id: read(&given["agent_profile_id"]),
             jury_seat_id: read(&given["jury_seat_id"]),
             phase: read(&given["phase"]),
@@ -54,7 +54,7 @@ fn the_commitment_on_chain_recomputes() {
         |index: usize| &reveal["transaction"]["data"]["transaction"]["inputs"][index]["value"];
     let seat = &claim["commitments"][0];
     let preimage = VotePreimage {
-        claim_id: read(&claim["claimId"]),
+        attempt_id: read(&claim["claimId"]),
         agent_profile_id: read(&seat["agentProfileId"]),
         jury_seat_id: read(&seat["jurySeatId"]),
         phase: Phase::One,

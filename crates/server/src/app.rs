@@ -4,19 +4,27 @@ use std::{env, num::NonZero, sync::Arc, thread, time::Duration};
 
 use axum::http::StatusCode;
 use openverdict_engine::Options;
-use openverdict_protocol::Hash;
+use openverdict_models::gateway::Transport;
+use openverdict_protocol::{Hash, juror::Request};
 use openverdict_service::Service;
-use tokio::{runtime::Handle, sync::Semaphore, task::spawn_blocking, time::timeout};
+use openverdict_sources::Crawler;
+use openverdict_sui::SuiLedger;
+use tokio::{
+    runtime::Handle,
+    sync::{Mutex, Semaphore},
+    task::spawn_blocking,
+    time::timeout,
+};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    ApiError, Settings, SetupError, Tools,
-    claims::Finals,
+    ApiError, Settings, SetupError,
+    claims::AnswerCache,
     frame::{HttpMetrics, RATE_LIMITS},
-    routes::backing,
+    routes::agents,
 };
 
-const MIGRATIONS: &[&str] = &[RATE_LIMITS, backing::TABLE];
+const MIGRATIONS: &[&str] = &[RATE_LIMITS, agents::TABLE];
 
 /// How long heavy work may wait for its turn.
 const LONGEST_WAIT: Duration = Duration::from_secs(10);
@@ -34,7 +42,7 @@ pub struct App {
     pub(crate) stopping: CancellationToken,
     pub(crate) http_metrics: Arc<HttpMetrics>,
     pub(crate) tools: Arc<Tools>,
-    pub(crate) finals: Arc<Finals>,
+    pub(crate) cache: Arc<AnswerCache>,
     pub(crate) heavy_turns: Arc<Semaphore>,
 }
 
@@ -53,7 +61,7 @@ impl App {
             operator_token: None,
             stopping: CancellationToken::new(),
             tools: Arc::default(),
-            finals: Arc::default(),
+            cache: Arc::default(),
             heavy_turns: Arc::new(Semaphore::new(cores.div_ceil(2))),
         };
         Ok(app.with_operator_token(&token))
@@ -83,5 +91,36 @@ impl App {
         // The turn goes with the work, which carries on if its client hangs up.
         let done = spawn_blocking(move || (Handle::current().block_on(work), turn).0);
         done.await.map_err(ApiError::internal)?
+    }
+}
+
+/// Fewer than English has, so that a cap errs on the safe side.
+const BYTES_A_TOKEN: usize = 3;
+
+/// What some routes need beyond the service.
+#[derive(Clone, Default)]
+pub struct Tools {
+    /// Fetches the pages from which claims are extracted. By default, public ones alone.
+    pub crawler: Option<Crawler>,
+    /// On Sui, the court with the key that pays for wallets' gas.
+    pub sponsor: Option<Arc<SuiLedger>>,
+    /// Reaches GonkaRouter's receipts, in place of HTTPS.
+    pub receipts: Option<Arc<dyn Transport>>,
+    /// Once it is cancelled the server says that it is not ready, and still answers.
+    pub draining: CancellationToken,
+    /// Scoring again loads a model's weights, so one run is scored at a time.
+    pub(crate) scoring: Arc<Mutex<()>>,
+}
+
+impl App {
+    pub fn with_tools(self, tools: Tools) -> Self {
+        Self { tools: Arc::new(tools), ..self }
+    }
+
+    /// Counts the most that `request` should use, before it is sent.
+    pub(crate) fn spend_tokens_on(&self, request: &Request) -> Result<(), ApiError> {
+        let bytes: usize = request.messages.iter().map(|message| message.content.len()).sum();
+        let tokens = (bytes / BYTES_A_TOKEN) as u64 + u64::from(request.max_tokens);
+        Ok(self.service.spend_tokens(tokens)?)
     }
 }

@@ -10,14 +10,13 @@ mod ledger;
 mod pages;
 mod routes;
 mod settings;
-mod tools;
 
+pub use self::app::Tools;
 pub use app::App;
 pub(crate) use error::ApiError;
 pub use frame::{openapi, serve, serve_health};
 pub use pages::OfflineVerifier;
 pub use settings::{Google, Range, Settings, SetupError, WebhookEntry};
-pub use tools::Tools;
 
 /// The pages' design, for a document that is to look like them.
 pub const STYLESHEET: &str = include_str!("../assets/site.css");

@@ -1,7 +1,6 @@
 //! Every route. Each module gives its own, with their whole paths.
 
 pub(crate) mod agents;
-pub(crate) mod backing;
 pub(crate) mod extraction;
 mod gateway_receipts;
 pub(crate) mod health;

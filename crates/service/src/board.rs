@@ -47,7 +47,8 @@ pub struct Page {
 pub struct Row {
     pub verification_id: Id,
     /// Of the latest attempt.
-    pub claim_id: Id,
+    #[serde(rename = "claimId")]
+    pub attempt_id: Id,
     pub attempt: u8,
     /// Empty if whoever opened the claim did not publish it.
     pub statement: String,

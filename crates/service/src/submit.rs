@@ -1,8 +1,8 @@
-//! Takes a submission in. Its ticket, key, webhook and subsidy are one transaction.
+//! Takes a submission in. Its queue item, key, webhook and subsidy are one transaction.
 
 use openverdict_api::SubmissionStatus;
 use openverdict_database::{Tx, params};
-use openverdict_engine::{Options, QUEUE_LIFETIME_MS, QueueStatus, Ticket};
+use openverdict_engine::{Options, QUEUE_LIFETIME_MS, QueueItem, QueueStatus};
 use openverdict_protocol::{
     Hash, Id,
     claim::Submission,
@@ -33,7 +33,7 @@ pub struct Request {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Accepted {
-    pub ticket: Ticket,
+    pub item: QueueItem,
     pub receipt: Receipt,
     /// Whether this is the answer that the same key and request got before.
     pub is_repeat: bool,
@@ -42,7 +42,7 @@ pub struct Accepted {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Queued {
-    pub ticket: Ticket,
+    pub item: QueueItem,
     pub status: SubmissionStatus,
     /// From 1, while it is queued.
     pub place: Option<u64>,
@@ -99,7 +99,7 @@ impl Service {
                 params![id.0],
             )
         })?;
-        let Some((ticket, kept)) = self.stores.queue.ticket(id)? else { return Ok(None) };
+        let Some((item, kept)) = self.stores.queue.item(id)? else { return Ok(None) };
         let (waiting_at, held_back, place) = duty.unwrap_or_default();
         let status = match kept {
             QueueStatus::Expired => SubmissionStatus::Expired,
@@ -108,7 +108,7 @@ impl Service {
             _ => SubmissionStatus::Launched,
         };
         let place = (status == SubmissionStatus::Queued).then_some(place);
-        Ok(Some(Queued { ticket, status, place, held_back }))
+        Ok(Some(Queued { item, status, place, held_back }))
     }
 
     /// How many submissions are waiting to go on the ledger.
@@ -145,13 +145,13 @@ impl Service {
             if budget > 0 {
                 self.spend(tx, Cap::Subsidy, budget)?;
             }
-            let ticket = self.stores.enqueue_in(tx, draft)?;
-            let (id, now_ms) = (ticket.verification_id, ticket.queued_at_ms);
+            let item = self.stores.enqueue_in(tx, draft)?;
+            let (id, now_ms) = (item.verification_id, item.queued_at_ms);
             tx.execute(
                 "INSERT INTO duties
                  (verification_id, is_accepted, waiting_at, due_at_ms, webhook, is_deferred)
                  VALUES (?1, 1, ?2, ?3, ?4, ?5)",
-                params![id.0, ticket.position, now_ms, webhook, is_deferred],
+                params![id.0, item.position, now_ms, webhook, is_deferred],
             )?;
             if let Some((key, request)) = key {
                 tx.execute(
@@ -160,15 +160,15 @@ impl Service {
                     params![key.0, request.0, id.0, now_ms + KEY_LIFETIME_MS],
                 )?;
             }
-            Ok(Ok(ticket))
+            Ok(Ok(item))
         })?;
-        let ticket = match admitted {
-            Ok(ticket) => ticket,
+        let item = match admitted {
+            Ok(item) => item,
             Err(id) => return self.repeat(id),
         };
-        tracing::info!(claim = %ticket.verification_id, "accepted");
+        tracing::info!(claim = %item.verification_id, "accepted");
         self.shared.duty_is_due.notify_one();
-        Ok(Accepted { receipt: self.receipt(&ticket), ticket, is_repeat: false })
+        Ok(Accepted { receipt: self.receipt(&item), item, is_repeat: false })
     }
 
     fn key_of(&self, request: &Request) -> Result<Option<(Hash, Hash)>, Error> {
@@ -240,20 +240,20 @@ impl Service {
 
     fn repeat(&self, id: Id) -> Result<Accepted, Error> {
         let lost = || openverdict_engine::Error::Inconsistent("a key has lost its claim".into());
-        let (ticket, _) = self.stores.queue.ticket(id)?.ok_or_else(lost)?;
-        Ok(Accepted { receipt: self.receipt(&ticket), ticket, is_repeat: true })
+        let (item, _) = self.stores.queue.item(id)?.ok_or_else(lost)?;
+        Ok(Accepted { receipt: self.receipt(&item), item, is_repeat: true })
     }
 
     /// Ed25519 is deterministic, so a repeat gets the same bytes.
-    fn receipt(&self, ticket: &Ticket) -> Receipt {
+    fn receipt(&self, item: &QueueItem) -> Receipt {
         let promise = Promise {
             version: receipt::VERSION,
             ledger: self.stores.ledger.id(),
-            verification_id: ticket.verification_id,
-            content_hash: ticket.terms.content_hash,
-            submission_hash: ticket.terms.submission_hash,
-            accepted_at_ms: ticket.queued_at_ms,
-            on_ledger_by_ms: ticket.queued_at_ms + QUEUE_LIFETIME_MS + RECEIPT_MARGIN_MS,
+            verification_id: item.verification_id,
+            content_hash: item.terms.content_hash,
+            submission_hash: item.terms.submission_hash,
+            accepted_at_ms: item.queued_at_ms,
+            on_ledger_by_ms: item.queued_at_ms + QUEUE_LIFETIME_MS + RECEIPT_MARGIN_MS,
         };
         promise.sign(&self.stores.keys.operator())
     }

@@ -3,27 +3,26 @@
 mod files;
 mod index;
 mod json_lines;
-mod listing;
 mod loader;
 mod snapshot;
 mod store;
 
-use std::collections::{BTreeMap, HashSet};
-use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::{
+    collections::{BTreeMap, HashSet},
+    path::{Path, PathBuf},
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use async_trait::async_trait;
-use openverdict_protocol::web::normal_url;
-use openverdict_protocol::{Hash, evidence::Source};
-
-pub use snapshot::Snapshot;
-
-use crate::page::blocking;
-use crate::{Crawler, Error, Hit, Page, Sources};
 use files::Root;
-use listing::Listing;
+use openverdict_protocol::{Hash, evidence::Source, web::normal_url};
 use snapshot::Contents;
 use store::Store;
+
+use self::snapshot::Listing;
+use crate::{Crawler, Error, Hit, Page, Sources, page::blocking};
+
+pub use snapshot::Snapshot;
 
 type Observer = Arc<dyn Fn(&str) + Send + Sync>;
 

@@ -1,6 +1,5 @@
 //! Fetches pages that strangers and models choose, without reaching anything private.
 
-mod address;
 mod guard;
 mod proxy;
 

@@ -25,3 +25,15 @@ pub(crate) fn within<T: Send + 'static>(
 
 /// Overflowing the stack would end the whole process, and the PDF parser recurses.
 const STACK_BYTES: usize = 64 << 20;
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn work_that_never_ends_fails_at_its_limit() {
+        let (_never, wait) = mpsc::channel::<()>();
+        let outcome = within(Duration::from_millis(1), move || wait.recv());
+        assert!(matches!(outcome, Err(Error::TimedOut(_))));
+    }
+}

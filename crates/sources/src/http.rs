@@ -1,10 +1,6 @@
 //! What the crawler and the search clients share of HTTP.
 
-use std::{
-    error::Error as StdError,
-    io::{self, Write},
-    time::Duration,
-};
+use std::{error::Error as StdError, io::Write, time::Duration};
 
 use openverdict_net::{ReadError, copy_body};
 use reqwest::{Client, ClientBuilder, Response, header::HeaderValue};

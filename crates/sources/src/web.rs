@@ -1,7 +1,6 @@
 //! Search services on the web. Each only finds pages: the crawler opens them.
 
 mod api;
-mod citations;
 mod firecrawl;
 mod pace;
 mod searxng;

@@ -22,14 +22,14 @@ use crate::{Networks, STATEMENT, ScriptedJury, ScriptedSources, TokioClock, brid
 
 /// The ledger that a court is on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Venue {
+pub enum LedgerKind {
     Embedded,
     /// The embedded ledger in a real PostgreSQL. Without one it says so, and is [`Self::Embedded`].
     Postgres,
     SuiSimulator,
 }
 
-impl Venue {
+impl LedgerKind {
     pub fn court(self) -> Court {
         match self {
             Self::Embedded => Court::new(),
@@ -144,9 +144,9 @@ impl Court {
 
     /// Takes `submission` to its conclusion with any engine on these stores.
     pub async fn decide(&self, engine: &Engine, submission: &Submission) -> Trial {
-        let ticket = engine.submit(submission, Options::default()).await.expect("it is queued");
-        engine.settle(&ticket, Patience::Wait).await.expect("the engine concludes it");
-        self.trial(ticket.verification_id).await
+        let item = engine.submit(submission, Options::default()).await.expect("it is queued");
+        engine.settle(&item, Patience::Wait).await.expect("the engine concludes it");
+        self.trial(item.verification_id).await
     }
 
     /// A verification as it stands. On Sui, its case file is what a stranger can gather.

@@ -6,7 +6,7 @@ use std::{
 };
 
 use openverdict_archive::Archive;
-use openverdict_engine::{Journal, Options, Patience, Slot, Stores, Ticket};
+use openverdict_engine::{Journal, Options, Patience, QueueItem, Slot, Stores};
 use openverdict_protocol::{
     Hash, Id,
     juror::{Observation, Seen},
@@ -14,7 +14,7 @@ use openverdict_protocol::{
 };
 use tokio::sync::Notify;
 
-use crate::{Court, Relay, STATEMENT, ScriptedJury, Trial, Venue, submission};
+use crate::{Court, LedgerKind, Relay, STATEMENT, ScriptedJury, Trial, submission};
 
 /// Something that the engine makes durable while it drives a claim.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,7 +33,7 @@ pub enum Write {
 #[non_exhaustive]
 pub struct Crash {
     pub court: Court,
-    pub ticket: Ticket,
+    pub item: QueueItem,
     /// The writes that landed. On Sui, also the commands that shared the fatal one's transaction.
     pub writes: Vec<Write>,
 }
@@ -45,18 +45,18 @@ impl Crash {
         jury: &ScriptedJury,
         is_fatal: impl Fn(&[Write], &Write) -> bool + Send + Sync + 'static,
     ) -> Self {
-        Self::at(Venue::Embedded, jury, is_fatal).await
+        Self::at(LedgerKind::Embedded, jury, is_fatal).await
     }
 
     /// The same on either ledger.
     pub async fn at(
-        venue: Venue,
+        kind: LedgerKind,
         jury: &ScriptedJury,
         is_fatal: impl Fn(&[Write], &Write) -> bool + Send + Sync + 'static,
     ) -> Self {
-        let court = venue.court();
-        let ticket = court.engine(jury).submit(&submission(STATEMENT), Options::default()).await;
-        let ticket = ticket.expect("it is queued");
+        let court = kind.court();
+        let item = court.engine(jury).submit(&submission(STATEMENT), Options::default()).await;
+        let item = item.expect("it is queued");
         let fuse = Arc::new(Fuse {
             inner: court.stores.clone(),
             is_fatal: Box::new(is_fatal),
@@ -75,15 +75,15 @@ impl Crash {
             court.engine_on(Stores { ledger, archive, journal, ..court.stores.clone() }, jury);
         tokio::select! {
             () = fuse.blown.notified() => {}
-            outcome = doomed.settle(&ticket, Patience::Wait) => drop(outcome.expect("it concludes")),
+            outcome = doomed.settle(&item, Patience::Wait) => drop(outcome.expect("it concludes")),
         }
         let writes = fuse.state.lock().expect("nothing panicked").writes.clone();
-        Self { court: court.reopened(), ticket, writes }
+        Self { court: court.reopened(), item, writes }
     }
 
     /// Stops once `count` writes have landed.
-    pub async fn after(venue: Venue, jury: &ScriptedJury, count: usize) -> Self {
-        Self::at(venue, jury, move |landed, _| landed.len() == count).await
+    pub async fn after(kind: LedgerKind, jury: &ScriptedJury, count: usize) -> Self {
+        Self::at(kind, jury, move |landed, _| landed.len() == count).await
     }
 
     /// Lets `downtime` pass, then has a new engine finish what the queue holds. Gives nothing if the
@@ -91,10 +91,10 @@ impl Crash {
     pub async fn resume(&self, jury: &ScriptedJury, downtime: Duration) -> Option<Trial> {
         tokio::time::sleep(downtime).await;
         let queue = &self.court.stores.queue;
-        let [ticket] = &queue.unfinished().expect("the queue reads")[..] else {
+        let [item] = &queue.unfinished().expect("the queue reads")[..] else {
             panic!("the queue has lost the claim")
         };
-        let outcome = self.court.engine(jury).settle(ticket, Patience::Wait).await;
+        let outcome = self.court.engine(jury).settle(item, Patience::Wait).await;
         let verification = outcome.expect("a resume never fails").verification;
         assert!(queue.unfinished().expect("the queue reads").is_empty());
         Some(self.court.trial(verification?.id).await)

@@ -17,7 +17,7 @@
 //!   serves as [models](ScriptedJury::models), behind real [gateways](ScriptedJury::gateways), or
 //!   over loopback HTTP as a [`ScriptedServer`].
 //! - [`ScriptedSources`] holds invented pages about [`STATEMENT`].
-//! - A [`Court`] is a set of stores with known keys, on a [`TokioClock`]. Its [`Venue`] is the
+//! - A [`Court`] is a set of stores with known keys, on a [`TokioClock`]. Its [`LedgerKind`] is the
 //!   embedded ledger, or the simulated [`Networks`].
 //! - An [`Outsider`] is an independent seat in a court, and a [`TestBeacon`] stands in for drand.
 //! - A [`Relay`] loses or changes commands on their way to the ledger.
@@ -58,7 +58,7 @@ pub use brain::scripted_reply;
 pub use bridge::on_real_time;
 pub use clock::{TokioClock, on_paused_time};
 pub use corpus::{ScratchCorpus, UNSHOWN};
-pub use court::{Court, Trial, Venue, submission};
+pub use court::{Court, LedgerKind, Trial, submission};
 pub use crash::{Crash, Write};
 pub use cue::{Cue, Task};
 pub use jury::{Line, SCRIPTED_MODELS, ScriptedJury, completion, scripted_pins};

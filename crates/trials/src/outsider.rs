@@ -172,9 +172,9 @@ impl Court {
         let ledger = Relay::to(stores.ledger.clone(), move |signed| {
             let stores = stores.clone();
             async move {
-                if let Command::Claim { verification_id, claim_id, action } =
+                if let Command::Claim { verification_id, attempt_id, action } =
                     &signed.message.command
-                    && verification_id == claim_id
+                    && verification_id == attempt_id
                     && matches!(
                         action,
                         ClaimAction::Draw | ClaimAction::Roll | ClaimAction::ScheduleDraw
@@ -192,10 +192,10 @@ impl Court {
     pub async fn decide_with(&self, engine: &Engine, seats: &[IndependentSeat]) -> Trial {
         let mut options = Options::default();
         options.beacon = Some(TestBeacon::chain());
-        let ticket = engine.submit(&submission(STATEMENT), options).await.expect("it is queued");
-        let settled = while_serving(seats, engine.settle(&ticket, Patience::Wait)).await;
+        let item = engine.submit(&submission(STATEMENT), options).await.expect("it is queued");
+        let settled = while_serving(seats, engine.settle(&item, Patience::Wait)).await;
         settled.expect("the engine concludes it");
-        self.trial(ticket.verification_id).await
+        self.trial(item.verification_id).await
     }
 }
 

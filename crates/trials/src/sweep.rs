@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use openverdict_protocol::rules::{Command, VoidReason};
 
-use crate::{Crash, Scenario, ScriptedJury, Trial, Venue, Write};
+use crate::{Crash, LedgerKind, Scenario, ScriptedJury, Trial, Write};
 
 const CALL: Duration = Duration::from_secs(1);
 /// Shorter than any deadline.
@@ -14,7 +14,7 @@ const BRIEF_DOWNTIME: Duration = Duration::from_secs(5);
 #[non_exhaustive]
 pub struct Sweep {
     pub writes: Vec<Write>,
-    venue: Venue,
+    kind: LedgerKind,
     whole: Trial,
     calls: usize,
 }
@@ -32,18 +32,18 @@ impl Sweep {
         Duration::from_secs(7 * 3_600),
     ];
 
-    pub async fn plan(venue: Venue) -> Self {
+    pub async fn plan(kind: LedgerKind) -> Self {
         let jury = jury();
-        let Crash { court, ticket, writes } = Crash::at(venue, &jury, |_, _| false).await;
-        let whole = court.trial(ticket.verification_id).await;
+        let Crash { court, item, writes } = Crash::at(kind, &jury, |_, _| false).await;
+        let whole = court.trial(item.verification_id).await;
         assert_eq!(whole.votes().len(), 2);
-        Self { writes, venue, whole, calls: jury.calls().len() }
+        Self { writes, kind, whole, calls: jury.calls().len() }
     }
 
     /// A prompt resume after `step` writes ends as if nothing had happened.
     pub async fn resume_promptly(&self, step: usize) {
         let jury = jury();
-        let crash = Crash::after(self.venue, &jury, step).await;
+        let crash = Crash::after(self.kind, &jury, step).await;
         assert_eq!(crash.writes.len(), step);
         let calls_before = jury.calls().len();
         let trial = crash.resume(&jury, BRIEF_DOWNTIME).await.expect("it has not expired");
@@ -64,7 +64,7 @@ impl Sweep {
     /// Gives nothing if the claim expired in the queue.
     pub async fn resume_late(&self, step: usize, downtime: Duration) -> Option<Vec<VoidReason>> {
         let jury = jury();
-        let trial = Crash::after(self.venue, &jury, step).await.resume(&jury, downtime).await?;
+        let trial = Crash::after(self.kind, &jury, step).await.resume(&jury, downtime).await?;
         assert!(trial.result().is_some() && trial.voids().len() <= 1, "step {step}, {downtime:?}");
         trial.assert_verified();
         Some(trial.voids())

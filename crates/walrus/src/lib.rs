@@ -7,9 +7,7 @@
 mod aggregator;
 mod http;
 mod publisher;
-mod retention;
 mod store;
-mod written;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use openverdict_protocol::log::BlobId;

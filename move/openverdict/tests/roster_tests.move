@@ -5,7 +5,7 @@ module openverdict::roster_tests;
 use openverdict::act;
 use openverdict::agent;
 use openverdict::catalog;
-use openverdict::chambers::{Self, Chambers};
+use openverdict::test_court::{Self, TestCourt};
 use openverdict::compose;
 use openverdict::ids;
 use openverdict::reader;
@@ -22,16 +22,16 @@ const STAKE: u64 = 100_000_000;
 
 #[test]
 fun a_jury_is_drawn_from_256_seats_and_one_more_is_staked() {
-    let mut chambers = with_seats(256);
-    chambers.stake(compose::seat_key(0), 0, STAKE, vector[STAKE]);
-    let mut claim = chambers.frozen<SUI>(0);
-    chambers.roll(&mut claim, @0x1);
+    let mut test_court = with_seats(256);
+    test_court.stake(compose::seat_key(0), 0, STAKE, vector[STAKE]);
+    let mut claim = test_court.frozen<SUI>(0);
+    test_court.roll(&mut claim, @0x1);
     assert!(to_bytes(&claim).length() < 2_000);
-    chambers.next_tx();
-    chambers.draw(&mut claim);
-    assert_eq!(chambers::jurors(&claim).length(), 5);
+    test_court.next_tx();
+    test_court.draw(&mut claim);
+    assert_eq!(test_court::jurors(&claim).length(), 5);
     test_scenario::return_shared(claim);
-    chambers.end();
+    test_court.end();
 }
 
 #[test]
@@ -57,20 +57,20 @@ fun a_full_roster_and_a_full_catalog_each_fit_one_object() {
 fun the_roster_takes_no_513th_seat() {
     let mut roster = roster::new(&mut tx_context::dummy());
     let (label, mut act) = (ids::agents(@0x1, 0), act::new(@0x0, @0x0, 0));
-    let profile = agent::read_profile(&mut reader::new(chambers::profile(@0x3, 0)));
+    let profile = agent::read_profile(&mut reader::new(test_court::profile(@0x3, 0)));
     513u64.do!(|_| roster.register(label, profile, option::none(), &mut act));
     abort
 }
 
-fun with_seats(count: u64): Chambers {
-    let mut chambers = chambers::founded();
+fun with_seats(count: u64): TestCourt {
+    let mut test_court = test_court::founded();
     (count / SEATS_PER_COMMAND).do!(|command| {
         let profiles = vector::tabulate!(SEATS_PER_COMMAND, |n| {
             let number = command * SEATS_PER_COMMAND + n;
-            chambers::profile(sui::address::from_u256(1_000 + (number as u256)), number)
+            test_court::profile(sui::address::from_u256(1_000 + (number as u256)), number)
         });
-        chambers.change(compose::admin(), compose::enroll(profiles, vector[]));
-        chambers.next_tx();
+        test_court.change(compose::admin(), compose::enroll(profiles, vector[]));
+        test_court.next_tx();
     });
-    chambers
+    test_court
 }

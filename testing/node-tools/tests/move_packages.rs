@@ -6,15 +6,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use openverdict_needs::needs;
 use openverdict_node_tools::{Node, project_root};
 
 /// From Sui's protocol configuration. A package that fits also fits a transaction's 131,072 bytes.
 const MAX_PACKAGE_BYTES: usize = 102_400;
 const MAX_MODULES: usize = 64;
 
+#[needs(node)]
 #[test]
 fn the_protocol_builds_cleanly_and_fits_one_package() {
-    let Some(node) = Node::find() else { return };
+    let node = Node::find().unwrap();
     let built = node.move_build(package("openverdict"));
     assert_eq!(built["warnings"], "");
 
@@ -33,9 +35,10 @@ fn the_protocol_passes_its_tests() {
     passes_its_tests("openverdict");
 }
 
+#[needs(node)]
 #[test]
 fn the_market_builds_cleanly() {
-    let Some(node) = Node::find() else { return };
+    let node = Node::find().unwrap();
     assert_eq!(node.move_build(package("market"))["warnings"], "");
 }
 
@@ -44,9 +47,10 @@ fn the_market_passes_its_tests() {
     passes_its_tests("market");
 }
 
+#[needs(node)]
 #[test]
 fn a_warning_and_a_failing_test_are_reported() {
-    let Some(node) = Node::find() else { return };
+    let node = Node::find().unwrap();
     let probe = Path::new(env!("CARGO_TARGET_TMPDIR")).join("move-probe");
     fs::create_dir_all(probe.join("sources")).expect("the folder is ours");
     let manifest = "[package]\nname = \"probe\"\nedition = \"2024\"\n";

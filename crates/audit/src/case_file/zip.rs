@@ -33,7 +33,7 @@ pub fn unzip(bytes: &[u8]) -> Result<Files, Unreadable> {
         } else if header.uncompressed_size_hint() > MAX_ENTRY_BYTES {
             return Err(Unreadable::Limit("an entry is larger than 64 MiB"));
         }
-        total += header.uncompressed_size_hint();
+        total = header.uncompressed_size_hint().saturating_add(total);
         packed_total = packed_total.saturating_add(header.compressed_size_hint());
         headers.push(header);
     }
@@ -67,7 +67,7 @@ pub fn unzip(bytes: &[u8]) -> Result<Files, Unreadable> {
         let mut content = Vec::with_capacity(size as usize);
         entry
             .verifying_reader(data)
-            .take(size + 1)
+            .take(size.saturating_add(1))
             .read_to_end(&mut content)
             .map_err(|error| damaged(&error))?;
         if content.len() as u64 != size {

@@ -1,17 +1,22 @@
-//! The two freezes.
+//! The two freezes, and each document in a record: from its bytes or its commitment to what a juror saw.
 
+use openverdict_extract as extract;
+use openverdict_extract::media_type_of;
 use openverdict_protocol::{
     Hash,
     claim::Docket,
+    corpus::{PROVIDER, Snapshot, Unread},
     evidence::{self, EvidenceManifest, Fetched, Item, Source, SourceClass},
+    juror::Manifest,
     rules::Frozen,
     slice::Span,
     versions::Conversation,
+    vote::Verdict,
     web,
 };
 
-use super::{Auditor, observed::in_order};
-use crate::CheckId::*;
+use super::{Auditor, attempt::Setting, rerun::in_order};
+use crate::{Case, CheckId::*, documents};
 
 const PROTOCOL_TEXTS: [&str; 5] = [
     evidence::OBJECTION_URL,
@@ -112,4 +117,116 @@ impl Auditor<'_> {
         }
         Some(manifest)
     }
+}
+
+impl Auditor<'_> {
+    /// A document from outside, where [`Self::source`] also takes the protocol's own texts.
+    pub(super) fn page(&mut self, page: &Source) {
+        let Source { source_url, final_url, redirects, parser_version, .. } = page;
+        // Taken verbatim, a page would show a juror its markup and hidden text.
+        if parser_version == extract::VERBATIM {
+            self.checks.fail(E2, format!("{source_url} was not put through an extractor"));
+        }
+        // The final URL decides which site a quote counts for.
+        if web::site(redirects.first().unwrap_or(final_url)) != web::site(source_url) {
+            self.checks.fail(E2, format!("no redirect leads from {source_url} to {final_url}"));
+        }
+        self.source(page);
+    }
+
+    /// Checks that a source's text is its document's. Loads that text if runs hold it whole.
+    pub(super) fn source(&mut self, source: &Source) {
+        let url = &source.source_url;
+        let not_in_it = format!("what was shown of {url} is not in that document");
+        if let Some(commitment) = &source.commitment {
+            let is_proved = source.slice.as_ref().is_some_and(|slice| commitment.holds(slice));
+            self.checks.require(E3, is_proved, &not_in_it);
+            return;
+        }
+        if let Some(bytes) = self.blob(E2, &format!("the text of {url}"), source.canonical_hash)
+            && source.slice.is_none()
+            && self.texts.get(source.canonical_hash).is_err()
+        {
+            match str::from_utf8(bytes) {
+                Ok(text) => _ = self.texts.insert(text.into()),
+                Err(_) => self.checks.fail(E2, format!("the text of {url} is not UTF-8")),
+            }
+        }
+        if let Some(raw) = self.blob(E2, &format!("the raw copy of {url}"), source.content_hash)
+            && let Some(passages) = self.extractions.compare(E2, source, raw, self.checks)
+            && let Some(slice) = &source.slice
+        {
+            self.checks.require(E3, slice.proof.is_none() && passages.has(slice), &not_in_it);
+        }
+    }
+}
+
+/// Ties the documents of a corpus to the snapshot that the claim was opened on.
+impl Auditor<'_> {
+    /// `nonce` is that of the claim's opening.
+    pub(super) fn snapshot(&mut self, frozen: Option<&Snapshot>, nonce: Hash) {
+        if frozen.is_some() || Snapshot::is_promised_by(nonce) {
+            let is_promised = frozen.is_some_and(|snapshot| snapshot.nonce() == nonce);
+            self.checks.require(
+                E3,
+                is_promised,
+                "its snapshot is not the one that the claim was opened on",
+            );
+        }
+    }
+
+    /// A page from a search of the seat of `manifest`.
+    pub(super) fn discovered(&mut self, page: &Source, manifest: &Manifest, setting: &Setting) {
+        match &manifest.independent {
+            Some(seat) => self.admitted(page, &seat.search_provider, None),
+            None => {
+                let snapshot = setting.evidence.and_then(|evidence| evidence.snapshot.as_ref());
+                self.admitted(page, &setting.docket.search_provider, snapshot);
+            }
+        }
+    }
+
+    pub(super) fn admitted(&mut self, page: &Source, provider: &str, snapshot: Option<&Snapshot>) {
+        let url = &page.source_url;
+        if page.commitment.is_some() && provider != PROVIDER {
+            self.checks.fail(E3, format!("{url} is from the web, and the record lacks its bytes"));
+        }
+        if page.commitment.is_some() && !is_read_as_named(page) {
+            self.checks.fail(E3, format!("{url} was not read as its name says"));
+        }
+        let is_placed = match snapshot {
+            Some(snapshot) => snapshot.holds(page),
+            None => page.commitment.as_ref().is_none_or(|it| it.inclusion.is_none()),
+        };
+        if !is_placed {
+            self.checks.fail(E3, format!("{url} is not in the claim's snapshot"));
+        }
+    }
+
+    /// The files that no juror could read, which a case names if it is UNRESOLVED.
+    pub(super) fn unread(&mut self, case: &Case) -> Option<Unread> {
+        case.verification.certificate().filter(|it| it.result == Verdict::Unresolved)?;
+        let hash = case.snapshot()?.unread_hash?;
+        self.checks.about("the claim");
+        self.record(E3, "the list of unread files", hash)
+    }
+
+    /// Those excerpted documents that the case holds whole as well.
+    pub(super) fn documents(&mut self, case: &Case) {
+        for source in case.excerpted() {
+            let raw = self.blobs.optional(source.content_hash);
+            documents::compare(&source, raw, &mut self.extractions, self.checks);
+        }
+    }
+}
+
+/// Read as plain text, a page would show its hidden text, and read by the first extractors, its
+/// struck text. Those never made a commitment.
+fn is_read_as_named(document: &Source) -> bool {
+    let Source { source_url, mime_type, parser_version, .. } = document;
+    let is_its_type = match source_url.starts_with("corpus:") {
+        true => media_type_of(source_url.as_ref()) == Some(mime_type),
+        false => mime_type.starts_with("text/plain"),
+    };
+    is_its_type && !parser_version.ends_with("-v1")
 }

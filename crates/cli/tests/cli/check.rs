@@ -2,12 +2,13 @@ use openverdict_protocol::vote::Outcome::Yes;
 use openverdict_trials::{Line, Scenario, ScriptedJury};
 use serde_json::{Value, json};
 
-use crate::desk::{CLAIM, Desk, EXAMPLE, Ran};
+use crate::sandbox::{CLAIM, EXAMPLE, Ran, Sandbox};
 
 #[test]
 fn a_verdict_shows_its_votes_quotes_basis_and_case_file() {
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    let ran = desk.check(&[]).exits(0).notes(&["Seat 5 searches against", "has sealed its vote"]);
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    let ran =
+        sandbox.check(&[]).exits(0).notes(&["Seat 5 searches against", "has sealed its vote"]);
     assert!(ran.out.starts_with(&format!("YES: {CLAIM}\n")), "{}", ran.out);
     ran.prints(&[
         "Truth Score 90 out of 100. Round 1 ended 5 YES.",
@@ -28,21 +29,21 @@ fn each_path_gives_the_fixed_json_keys_and_its_exit_status() {
         (Scenario::VoidThenRelaunch, 0, json!(["YES", 9000, 1, 2])),
         (Scenario::GaveUp, 3, json!([null, null, 1, 3])),
     ] {
-        let desk = Desk::with(scenario.jury());
-        let verdict = desk.check(&["--json"]).exits(code).json();
+        let sandbox = Sandbox::with(scenario.jury());
+        let verdict = sandbox.check(&["--json"]).exits(code).json();
         let found =
             ["result", "truthScoreBps", "rounds", "attempts"].map(|key| verdict.get(key).unwrap());
         assert_eq!(json!(found), expected, "{scenario:?}");
-        assert_eq!(verdict["ledgerKey"], desk.run(&["key"]).out.trim());
-        assert_eq!(verdict["claimId"], desk.claims()[0]["claimId"]);
-        desk.run(&["audit", verdict["caseFile"].as_str().unwrap()]).exits(0);
+        assert_eq!(verdict["ledgerKey"], sandbox.run(&["key"]).out.trim());
+        assert_eq!(verdict["claimId"], sandbox.claims()[0]["claimId"]);
+        sandbox.run(&["audit", verdict["caseFile"].as_str().unwrap()]).exits(0);
     }
 }
 
 #[test]
 fn giving_up_says_why() {
-    let desk = Desk::with(Scenario::GaveUp.jury());
-    desk.check(&[]).exits(3).prints(&[
+    let sandbox = Sandbox::with(Scenario::GaveUp.jury());
+    sandbox.check(&[]).exits(3).prints(&[
         "NO CERTIFICATE",
         "ATTEMPTS_EXHAUSTED",
         "Attempt 3 was voided: INVALID_SCHEMA",
@@ -51,41 +52,44 @@ fn giving_up_says_why() {
 
 #[test]
 fn a_past_claim_is_listed_shown_and_exported_by_the_start_of_its_id() {
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    let verdict = desk.run(&["check", CLAIM, "--corpus", EXAMPLE, "--json"]).exits(0).json();
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    let verdict = sandbox.run(&["check", CLAIM, "--corpus", EXAMPLE, "--json"]).exits(0).json();
     let id = verdict["claimId"].as_str().unwrap();
-    desk.run(&["list"]).prints(&[&id[..14], "YES", CLAIM]);
+    sandbox.run(&["list"]).prints(&[&id[..14], "YES", CLAIM]);
     assert_eq!(
-        desk.run(&["show", &id[2..10], "--json"]).exits(0).json()["votes"],
+        sandbox.run(&["show", &id[2..10], "--json"]).exits(0).json()["votes"],
         verdict["votes"]
     );
-    desk.run(&["export", &id[..8], "--out", "again.ovcase"])
+    sandbox
+        .run(&["export", &id[..8], "--out", "again.ovcase"])
         .exits(0)
         .prints(&["what the jurors read"]);
-    let read = |name| std::fs::read(desk.path(name)).unwrap();
+    let read = |name| std::fs::read(sandbox.path(name)).unwrap();
     assert!(read("again.ovcase") == read(verdict["caseFile"].as_str().unwrap()));
 }
 
 #[test]
 fn two_checks_share_a_new_data_folder_and_the_repeat_is_counted() {
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    let start = |_| desk.command(&["check", CLAIM, "--corpus", EXAMPLE, "--json"]).spawn().unwrap();
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    let start =
+        |_| sandbox.command(&["check", CLAIM, "--corpus", EXAMPLE, "--json"]).spawn().unwrap();
     let verdicts =
         [0, 1].map(start).map(|child| Ran::from(child.wait_with_output().unwrap()).exits(0).json());
     assert_ne!(verdicts[0]["claimId"], verdicts[1]["claimId"]);
     let count = |verdict: &Value| verdict["certificate"]["sameContentClaims"].as_u64();
     assert_eq!(verdicts.iter().map(count).max(), Some(Some(2)));
-    desk.run(&["audit", "--ledger"]).exits(0).prints(&["tried more than once"]);
+    sandbox.run(&["audit", "--ledger"]).exits(0).prints(&["tried more than once"]);
 }
 
 #[test]
 fn one_site_is_enough_unless_two_are_asked_for_and_the_certificate_shows_it() {
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    desk.write("papers/only.txt", format!("{CLAIM} It has five arches."));
-    desk.run(&["check", CLAIM, "--corpus", "papers", "--min-sites", "2"])
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    sandbox.write("papers/only.txt", format!("{CLAIM} It has five arches."));
+    sandbox
+        .run(&["check", CLAIM, "--corpus", "papers", "--min-sites", "2"])
         .exits(2)
         .notes(&["1 site", "--min-sites 1"]);
-    let ran = desk.run(&["check", CLAIM, "--corpus", "papers", "--json"]);
+    let ran = sandbox.run(&["check", CLAIM, "--corpus", "papers", "--json"]);
     let verdict = ran.exits(0).json();
     assert_eq!(
         (&verdict["result"], &verdict["certificate"]["minSites"]),
@@ -95,18 +99,19 @@ fn one_site_is_enough_unless_two_are_asked_for_and_the_certificate_shows_it() {
 
 #[test]
 fn tokens_are_summed_and_priced_only_if_every_model_has_a_price() {
-    let desk = Desk::with(Scenario::SplitSettled.jury());
-    let usage = desk.check(&["--json"]).exits(0).json()["usage"].clone();
-    let calls = desk.server().jury.calls().len();
+    let sandbox = Sandbox::with(Scenario::SplitSettled.jury());
+    let usage = sandbox.check(&["--json"]).exits(0).json()["usage"].clone();
+    let calls = sandbox.server().jury.calls().len();
     assert_eq!(
         usage,
         json!({ "promptTokens": calls * 1000, "completionTokens": calls * 100, "cost": null })
     );
 
     let priced = "price = { input = 1, output = 10 }\nfamily";
-    desk.write("home/openverdict.toml", desk.server().configuration().replace("family", priced));
+    sandbox
+        .write("home/openverdict.toml", sandbox.server().configuration().replace("family", priced));
     let cost =
-        desk.run(&["show", "case.ovcase", "--json"]).json()["usage"]["cost"].as_f64().unwrap();
+        sandbox.run(&["show", "case.ovcase", "--json"]).json()["usage"]["cost"].as_f64().unwrap();
     assert!((cost - calls as f64 * 0.002).abs() < 1e-9, "{cost}");
 }
 
@@ -117,7 +122,7 @@ fn no_text_from_a_user_or_a_model_acts_on_the_terminal() {
         let hostile = json!(HOSTILE).to_string();
         reply.replace("This scripted juror", &hostile[1..hostile.len() - 1])
     };
-    let desk = Desk::with(ScriptedJury::new(move |_| Line::edited(Yes, edit)));
+    let sandbox = Sandbox::with(ScriptedJury::new(move |_| Line::edited(Yes, edit)));
     let claim = format!("The Quillmere {HOSTILE} opened");
     let check = ["check", &claim, "--corpus", EXAMPLE, "--out", "case.ovcase"];
     let commands: [&[&str]; 7] = [
@@ -130,7 +135,7 @@ fn no_text_from_a_user_or_a_model_acts_on_the_terminal() {
         &["audit", "case.ovcase", "--json"],
     ];
     for command in commands {
-        let ran = desk.run(command).exits(0).prints(&["[2J"]);
+        let ran = sandbox.run(command).exits(0).prints(&["[2J"]);
         for line in ran.out.split('\n').chain(ran.err.split('\n')) {
             let is_active = |it: char| it.is_control() || it == '\u{202e}';
             assert!(
@@ -139,14 +144,14 @@ fn no_text_from_a_user_or_a_model_acts_on_the_terminal() {
             );
         }
     }
-    assert_eq!(desk.claims()[0]["statement"], claim);
+    assert_eq!(sandbox.claims()[0]["statement"], claim);
 }
 
 #[test]
 fn a_reader_that_stops_early_is_no_error() {
-    let desk = Desk::bare();
-    desk.write("long.txt", "A line of text.\n".repeat(100_000));
-    let mut child = desk.command(&["evidence", "long.txt"]).spawn().unwrap();
+    let sandbox = Sandbox::bare();
+    sandbox.write("long.txt", "A line of text.\n".repeat(100_000));
+    let mut child = sandbox.command(&["evidence", "long.txt"]).spawn().unwrap();
     drop(child.stdout.take());
     assert_eq!(Ran::from(child.wait_with_output().unwrap()).exits(0).err, "");
 }

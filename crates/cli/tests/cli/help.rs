@@ -2,18 +2,18 @@
 
 use std::process::Command;
 
-use crate::desk::{Desk, Ran};
+use crate::sandbox::{Ran, Sandbox};
 
 /// Refused once the arguments are parsed and before any command runs, so no example is acted on.
 const NO_SERVER: &str = "nowhere";
 
 #[test]
 fn every_example_in_the_help_parses() {
-    let desk = Desk::bare();
-    let overview = desk.run(&["--help"]).exits(0).out;
+    let sandbox = Sandbox::bare();
+    let overview = sandbox.run(&["--help"]).exits(0).out;
     let listed = overview.lines().skip_while(|line| *line != "Commands:").skip(1);
     let names = listed.map_while(|line| line.split_whitespace().next());
-    let pages: Vec<_> = names.map(|name| desk.run(&["help", name]).exits(0).out).collect();
+    let pages: Vec<_> = names.map(|name| sandbox.run(&["help", name]).exits(0).out).collect();
     let lines = pages.iter().flat_map(|page| page.lines());
     let examples: Vec<_> = lines.filter_map(|line| line.strip_prefix("  openverdict ")).collect();
     for main in ["check", "audit", "evidence", "eval", "serve", "completions"] {
@@ -27,7 +27,7 @@ fn every_example_in_the_help_parses() {
             Some(at) => words[at + 1] = NO_SERVER,
             None => words.extend(["--server", NO_SERVER]),
         }
-        desk.run(&words).exits(2).err
+        sandbox.run(&words).exits(2).err
     };
     let parsed = parse("key");
     assert_ne!(parse("eval"), parsed);
@@ -49,18 +49,18 @@ fn words(line: &str) -> Vec<&str> {
 
 #[test]
 fn each_shell_gets_its_completions_and_bash_completes_with_them() {
-    let desk = Desk::bare();
+    let sandbox = Sandbox::bare();
     for shell in ["elvish", "fish", "powershell", "zsh"] {
-        desk.run(&["completions", shell]).exits(0).prints(&["openverdict", "min-sites"]);
+        sandbox.run(&["completions", shell]).exits(0).prints(&["openverdict", "min-sites"]);
     }
-    desk.run(&["completions", "cmd"]).exits(2).notes(&["bash"]);
-    desk.write("completions", desk.run(&["completions", "bash"]).exits(0).out);
-    assert!(!desk.path("home").exists());
+    sandbox.run(&["completions", "cmd"]).exits(2).notes(&["bash"]);
+    sandbox.write("completions", sandbox.run(&["completions", "bash"]).exits(0).out);
+    assert!(!sandbox.path("home").exists());
 
     if cfg!(unix) {
         let typing = "source completions; COMP_WORDS=(openverdict eval --fr); COMP_CWORD=2; \
                       _openverdict openverdict --fr eval; echo \"${COMPREPLY[@]}\"";
-        let bash = Command::new("bash").args(["-c", typing]).current_dir(desk.path("")).output();
+        let bash = Command::new("bash").args(["-c", typing]).current_dir(sandbox.path("")).output();
         assert_eq!(Ran::from(bash.unwrap()).exits(0).out, "--fresh\n");
     }
 }

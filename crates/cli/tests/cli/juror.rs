@@ -5,7 +5,7 @@ use std::{
 
 use openverdict_trials::{SCRIPTED_MODELS, Scenario};
 
-use crate::desk::{Desk, EXAMPLE};
+use crate::sandbox::{EXAMPLE, Sandbox};
 
 const NO_BEACON: &str = "[beacon]\nenabled = false\n";
 const SEAT: [&str; 9] = [
@@ -29,28 +29,28 @@ impl Drop for Running {
     }
 }
 
-fn desk(scenario: Scenario) -> Desk {
-    let desk = Desk::with(scenario.jury());
-    desk.configure(NO_BEACON);
-    desk.write("seat/openverdict.toml", desk.server().configuration());
-    desk
+fn sandbox(scenario: Scenario) -> Sandbox {
+    let sandbox = Sandbox::with(scenario.jury());
+    sandbox.configure(NO_BEACON);
+    sandbox.write("seat/openverdict.toml", sandbox.server().configuration());
+    sandbox
 }
 
 #[test]
 fn a_seat_in_another_process_is_admitted_staked_and_sits_through_a_debate() {
-    let desk = desk(Scenario::SplitSettled);
+    let sandbox = sandbox(Scenario::SplitSettled);
     let manifest = [&SEAT[..], &["--manifest", "seat.json"]].concat();
-    desk.run(&manifest).exits(0).prints(&["admin admit seat.json", "stake --seat seat.json"]);
-    desk.run(&["faucet", "--as", "backer"]).exits(0);
-    desk.run(&["admin", "admit", "seat.json", "--staker", "backer"]).exits(0);
-    desk.run(&["stake", "--seat", "seat.json", "--as", "backer"]).exits(0);
+    sandbox.run(&manifest).exits(0).prints(&["admin admit seat.json", "stake --seat seat.json"]);
+    sandbox.run(&["faucet", "--as", "backer"]).exits(0);
+    sandbox.run(&["admin", "admit", "seat.json", "--staker", "backer"]).exits(0);
+    sandbox.run(&["stake", "--seat", "seat.json", "--as", "backer"]).exits(0);
 
     let serve = [&SEAT[..], &["--court", "home", "--claims", "1", "--json"]].concat();
-    let mut seat = Running(desk.command(&serve).spawn().unwrap());
+    let mut seat = Running(sandbox.command(&serve).spawn().unwrap());
     let mut notes = BufReader::new(seat.0.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(notes.any(|line| line.contains("is waiting to be drawn")));
     // It is on about half of the juries.
-    let mut checks = (0..40).map(|_| desk.check(&["--json"]).exits(0));
+    let mut checks = (0..40).map(|_| sandbox.check(&["--json"]).exits(0));
     let verdict = checks.find(|ran| ran.err.contains("INDEPENDENT")).unwrap().json();
     assert_eq!((&verdict["result"], &verdict["attempts"]), (&"YES".into(), &1.into()));
 
@@ -59,18 +59,21 @@ fn a_seat_in_another_process_is_admitted_staked_and_sits_through_a_debate() {
     let served: serde_json::Value = serde_json::from_reader(seat.0.stdout.take().unwrap()).unwrap();
     assert_eq!(served["served"][0], verdict["claimId"]);
     assert!(seat.0.wait().unwrap().success());
-    desk.run(&["audit", "case.ovcase"]).exits(0);
+    sandbox.run(&["audit", "case.ovcase"]).exits(0);
 }
 
 #[test]
 fn a_seat_needs_one_model_a_court_and_a_folder_of_its_own() {
-    let desk = desk(Scenario::Unanimous);
+    let sandbox = sandbox(Scenario::Unanimous);
     let unnamed = [&SEAT[..5], &["--manifest", "seat.json"]].concat();
-    desk.run(&unnamed).exits(2).notes(&["--model", SCRIPTED_MODELS[1].0]);
-    desk.run(&[&unnamed[..], &["--model", "other"]].concat()).exits(2).notes(&["not configured"]);
-    desk.run(&SEAT).exits(2).notes(&["--manifest"]);
+    sandbox.run(&unnamed).exits(2).notes(&["--model", SCRIPTED_MODELS[1].0]);
+    sandbox
+        .run(&[&unnamed[..], &["--model", "other"]].concat())
+        .exits(2)
+        .notes(&["not configured"]);
+    sandbox.run(&SEAT).exits(2).notes(&["--manifest"]);
     let serve = [&SEAT[..], &["--court", "home"]].concat();
-    desk.run(&serve).exits(2).notes(&["holds no ledger"]);
-    desk.run(&["faucet"]).exits(0);
-    desk.run(&serve[2..]).exits(2).notes(&["operator's own data folder"]);
+    sandbox.run(&serve).exits(2).notes(&["holds no ledger"]);
+    sandbox.run(&["faucet"]).exits(0);
+    sandbox.run(&serve[2..]).exits(2).notes(&["operator's own data folder"]);
 }

@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex};
 use openverdict::{CheckOptions, ClaimState, Court, Progress, Setup, Status, Submission, Verdict};
 use openverdict_trials::Scenario;
 
-use crate::desk::{CLAIM, Desk, EXAMPLE};
+use crate::sandbox::{CLAIM, EXAMPLE, Sandbox};
 
-async fn court(desk: &Desk) -> Court {
-    Court::open(&Setup::new(desk.path("home"))).await.unwrap()
+async fn court(sandbox: &Sandbox) -> Court {
+    Court::open(&Setup::new(sandbox.path("home"))).await.unwrap()
 }
 
 fn claim(statement: &str) -> Submission {
@@ -17,20 +17,20 @@ fn claim(statement: &str) -> Submission {
 
 #[tokio::test]
 async fn a_program_gets_the_summary_that_the_command_shows() {
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    let court = court(&desk).await;
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    let court = court(&sandbox).await;
     let summary = court.check(&claim(CLAIM), &CheckOptions::corpus([EXAMPLE])).await.unwrap();
     assert_eq!((summary.result, summary.state), (Some(Verdict::Yes), Some(ClaimState::Yes)));
 
     let case_file = summary.case_file.clone().unwrap();
     let report = court.audit(&case_file, &[]).await.unwrap();
     assert_eq!(report.certificate(), summary.certificate.as_ref());
-    let mut shown = desk.run(&["show", &case_file, "--json"]).exits(0).json();
+    let mut shown = sandbox.run(&["show", &case_file, "--json"]).exits(0).json();
     shown["caseFile"] = case_file.clone().into();
     assert_eq!(shown.as_object_mut().unwrap().remove("auditStatus").unwrap(), "VERIFIED");
     assert_eq!(shown, serde_json::to_value(&summary).unwrap());
 
-    let stranger = self::court(&Desk::bare()).await;
+    let stranger = self::court(&Sandbox::bare()).await;
     assert_eq!(stranger.audit(&case_file, &[]).await.unwrap().status, Status::Incomplete);
     let trusting = stranger.audit(&case_file, &[court.ledger_key()]).await.unwrap();
     assert_eq!(trusting.status, Status::Verified);
@@ -38,8 +38,8 @@ async fn a_program_gets_the_summary_that_the_command_shows() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn one_court_hears_several_claims_at_once() {
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    let (court, mut checks) = (Arc::new(court(&desk).await), tokio::task::JoinSet::new());
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    let (court, mut checks) = (Arc::new(court(&sandbox).await), tokio::task::JoinSet::new());
     for number in 0..3 {
         let (court, claim) = (court.clone(), claim(&format!("{CLAIM} ({number})")));
         checks.spawn(async move { court.check(&claim, &CheckOptions::corpus([EXAMPLE])).await });
@@ -47,31 +47,31 @@ async fn one_court_hears_several_claims_at_once() {
     for summary in checks.join_all().await {
         assert_eq!(summary.unwrap().result, Some(Verdict::Yes));
     }
-    assert_eq!(desk.claims().len(), 3);
+    assert_eq!(sandbox.claims().len(), 3);
 }
 
 #[tokio::test]
 async fn warnings_reach_the_caller_and_mistakes_are_told_from_failures() {
-    let (desk, warnings) =
-        (Desk::with(Scenario::Unanimous.jury()), Arc::new(Mutex::new(String::new())));
-    desk.write("papers/notes.txt", CLAIM);
-    desk.write("papers/broken.pdf", "not a PDF");
+    let (sandbox, warnings) =
+        (Sandbox::with(Scenario::Unanimous.jury()), Arc::new(Mutex::new(String::new())));
+    sandbox.write("papers/notes.txt", CLAIM);
+    sandbox.write("papers/broken.pdf", "not a PDF");
     let heard = warnings.clone();
-    let setup = Setup::new(desk.path("home")).on_progress(move |progress| {
+    let setup = Setup::new(sandbox.path("home")).on_progress(move |progress| {
         if let Progress::Warning(text) = progress {
             heard.lock().unwrap().push_str(text);
         }
     });
     let court = Court::open(&setup).await.unwrap();
     for (min_sites, cause) in [(0, "from 1 to 5"), (6, "from 1 to 5"), (3, "has 1 site")] {
-        let mut options = CheckOptions::corpus([desk.path("papers")]);
+        let mut options = CheckOptions::corpus([sandbox.path("papers")]);
         options.min_sites = Some(min_sites);
         let error = court.check(&claim(CLAIM), &options).await.unwrap_err();
         assert!(error.is_bad_input() && error.to_string().contains(cause), "{error}");
     }
     assert!(warnings.lock().unwrap().contains("broken.pdf"));
-    assert!(desk.claims().is_empty());
+    assert!(sandbox.claims().is_empty());
 
-    desk.write("home/secret.key", "damaged");
+    sandbox.write("home/secret.key", "damaged");
     assert!(!Court::open(&setup).await.err().unwrap().is_bad_input());
 }

@@ -4,13 +4,13 @@ use std::io::Write;
 
 use openverdict_trials::Scenario;
 
-use crate::desk::{Desk, EXAMPLE};
+use crate::sandbox::{EXAMPLE, Sandbox};
 
 /// One test, because the weights take gigabytes to hold.
 #[test]
 fn the_real_local_jury_settles_the_example_and_its_scores_repeat() {
-    let desk = Desk::bare();
-    let ran = desk.check(&[]);
+    let sandbox = Sandbox::bare();
+    let ran = sandbox.check(&[]);
     if ran.err.contains("could not download") && std::env::var("CI").as_deref() != Ok("true") {
         // The test harness hides what `eprintln!` prints in a test that passes.
         writeln!(std::io::stderr(), "SKIPPED, the real models are missing: {}", ran.err).ok();
@@ -22,10 +22,11 @@ fn the_real_local_jury_settles_the_example_and_its_scores_repeat() {
         "opened to traffic in 1931, after three years",
         "a weak jury",
     ]);
-    let roster = desk.run(&["seats", "--json"]).exits(0).out;
+    let roster = sandbox.run(&["seats", "--json"]).exits(0).out;
     assert_eq!(["SmolLM3", "DeBERTa", "MiniLM2"].map(|it| roster.matches(it).count()), [3, 3, 1]);
-    desk.run(&["audit", "case.ovcase"]).exits(0).prints(&["VERIFIED"]);
-    desk.run(&["reexecute", "case.ovcase", "--juror", "1"])
+    sandbox.run(&["audit", "case.ovcase"]).exits(0).prints(&["VERIFIED"]);
+    sandbox
+        .run(&["reexecute", "case.ovcase", "--juror", "1"])
         .exits(0)
         .prints(&["  MATCH", "| Now: "]);
 
@@ -33,13 +34,13 @@ fn the_real_local_jury_settles_the_example_and_its_scores_repeat() {
         r#"{"claim": "The Quillmere Bridge is made of steel.", "label": "NO"}"#,
         r#"{"claim": "The Quillmere Bridge cost two million pounds to build.", "label": "UNRESOLVED"}"#,
     ];
-    desk.write("claims.jsonl", others.join("\n"));
+    sandbox.write("claims.jsonl", others.join("\n"));
     let figures =
-        desk.run(&["eval", "claims.jsonl", "--corpus", EXAMPLE, "--json"]).exits(0).json();
+        sandbox.run(&["eval", "claims.jsonl", "--corpus", EXAMPLE, "--json"]).exits(0).json();
     assert_eq!([0, 1].map(|claim| &figures["results"][claim]["result"]), ["NO", "UNRESOLVED"]);
 
     // Three families, so the local one must sit beside the two hosted ones.
-    let mixed = Desk::with(Scenario::Unanimous.jury());
+    let mixed = Sandbox::with(Scenario::Unanimous.jury());
     let models = mixed.server().configuration();
     let (two_hosted, _) = models.rsplit_once("[[model]]").unwrap();
     mixed.write(
@@ -51,16 +52,19 @@ fn the_real_local_jury_settles_the_example_and_its_scores_repeat() {
 
 #[test]
 fn a_jury_that_cannot_read_criteria_refuses_them_before_any_download() {
-    let desk = Desk::bare();
+    let sandbox = Sandbox::bare();
     let encoders = [
         "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
         "google/flan-t5-base",
         "cross-encoder/nli-MiniLM2-L6-H768",
     ];
-    desk.write(
+    sandbox.write(
         "home/openverdict.toml",
         encoders.map(|id| format!("[[model]]\nid = {id:?}\n")).concat(),
     );
-    desk.check(&["--criteria", "Count only road traffic."]).exits(2).notes(&["can read criteria"]);
-    assert!(desk.claims().is_empty());
+    sandbox
+        .check(&["--criteria", "Count only road traffic."])
+        .exits(2)
+        .notes(&["can read criteria"]);
+    assert!(sandbox.claims().is_empty());
 }

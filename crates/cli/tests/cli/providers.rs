@@ -13,7 +13,7 @@ use openverdict_protocol::{juror::Message, vote::Outcome};
 use openverdict_trials::{Scenario, completion, scripted_reply};
 use serde_json::{Value, json};
 
-use crate::desk::{CLAIM, Desk, site};
+use crate::sandbox::{CLAIM, Sandbox, site};
 
 /// A request, and how many came before it.
 struct Asked {
@@ -107,25 +107,25 @@ fn is_strict(schema: &Value) -> bool {
 }
 
 /// Three plain entries at `origin`.
-fn desk_at(origin: &str, ids: [&str; 3]) -> Desk {
-    let desk = Desk::bare();
+fn desk_at(origin: &str, ids: [&str; 3]) -> Sandbox {
+    let sandbox = Sandbox::bare();
     let table = |(family, id)| {
         format!("[[model]]\nid = {id:?}\nfamily = \"f{family}\"\nbase_url = \"{origin}/v1\"\n")
     };
-    desk.write("home/openverdict.toml", ids.iter().enumerate().map(table).collect::<String>());
-    desk
+    sandbox.write("home/openverdict.toml", ids.iter().enumerate().map(table).collect::<String>());
+    sandbox
 }
 
 /// Returns what it said on the way.
 #[track_caller]
-fn decides_at_once(desk: &Desk) -> String {
-    let ran = desk.check(&["--json"]).exits(0);
+fn decides_at_once(sandbox: &Sandbox) -> String {
+    let ran = sandbox.check(&["--json"]).exits(0);
     assert_eq!(
         (&ran.json()["result"], &ran.json()["attempts"]),
         (&"YES".into(), &1.into()),
         "{ran:?}"
     );
-    desk.run(&["audit", "case.ovcase"]).exits(0);
+    sandbox.run(&["audit", "case.ovcase"]).exits(0);
     ran.err
 }
 
@@ -147,9 +147,9 @@ fn openai_wants_another_name_for_the_cap_and_no_temperature_and_answers_under_a_
         ),
         () => reply(200, asked.completion(&format!("{}-2025-08-07", asked.model()))),
     });
-    let desk = desk_at(&origin, ["gpt-5", "gpt-5-mini", "o3"]);
-    assert!(decides_at_once(&desk).contains("answers as gpt-5-2025-08-07"));
-    assert!(!decides_at_once(&desk).contains("answers as"), "it is learnt once");
+    let sandbox = desk_at(&origin, ["gpt-5", "gpt-5-mini", "o3"]);
+    assert!(decides_at_once(&sandbox).contains("answers as gpt-5-2025-08-07"));
+    assert!(!decides_at_once(&sandbox).contains("answers as"), "it is learnt once");
 }
 
 #[test]
@@ -202,10 +202,10 @@ fn openrouter_is_set_up_from_its_list_and_reorders_a_name() {
             ),
         }
     });
-    let desk = Desk::bare();
+    let sandbox = Sandbox::bare();
     let run = |args: &[&str]| {
-        crate::desk::Ran::from(
-            desk.command(args).env("OPENROUTER_API_KEY", "sk-or-made-up").output().unwrap(),
+        crate::sandbox::Ran::from(
+            sandbox.command(args).env("OPENROUTER_API_KEY", "sk-or-made-up").output().unwrap(),
         )
     };
     run(&["init", "--provider", "openrouter", "--base-url", &format!("{origin}/v1")])
@@ -219,8 +219,8 @@ fn openrouter_is_set_up_from_its_list_and_reorders_a_name() {
         first["calls"] == 25 && first["seconds"].is_u64() && (tokens("cost") - cost).abs() < 1e-6,
         "{estimate}"
     );
-    assert!(desk.claims().is_empty());
-    run(&["check", CLAIM, "--corpus", crate::desk::EXAMPLE]).exits(0).prints(&["YES: "]);
+    assert!(sandbox.claims().is_empty());
+    run(&["check", CLAIM, "--corpus", crate::sandbox::EXAMPLE]).exits(0).prints(&["YES: "]);
 }
 
 #[test]
@@ -283,22 +283,24 @@ fn ollama() -> String {
 
 #[test]
 fn ollama_is_set_up_with_guided_seats_that_fit_its_context() {
-    let desk = Desk::bare();
-    desk.run(&["init", "--provider", "ollama", "--base-url", &format!("{}/v1", ollama())])
+    let sandbox = Sandbox::bare();
+    sandbox
+        .run(&["init", "--provider", "ollama", "--base-url", &format!("{}/v1", ollama())])
         .exits(0)
         .prints(&["qwen3:4b, llama3.2:latest, granite3.3:2b"]);
-    desk.write("claims.jsonl", json!({ "claim": CLAIM, "label": "YES" }).to_string());
-    desk.run(&["doctor", "--live", "--claims", "claims.jsonl", "--corpus", crate::desk::EXAMPLE])
+    sandbox.write("claims.jsonl", json!({ "claim": CLAIM, "label": "YES" }).to_string());
+    sandbox
+        .run(&["doctor", "--live", "--claims", "claims.jsonl", "--corpus", crate::sandbox::EXAMPLE])
         .exits(0)
         .prints(&["qwen3:4b gave a valid ballot on 1 of 1 claim (1 right", "with no hedges"]);
-    decides_at_once(&desk);
+    decides_at_once(&sandbox);
 }
 
 #[test]
 fn ollamas_default_context_seats_no_juror_who_does_its_own_research() {
-    let desk = desk_at(&ollama(), ["granite3.3:2b", "qwen3:4b", "llama3.2"]);
-    desk.check(&[]).exits(3).notes(&["context of 4096 tokens", "OLLAMA_CONTEXT_LENGTH"]);
-    assert!(desk.claims().is_empty());
+    let sandbox = desk_at(&ollama(), ["granite3.3:2b", "qwen3:4b", "llama3.2"]);
+    sandbox.check(&[]).exits(3).notes(&["context of 4096 tokens", "OLLAMA_CONTEXT_LENGTH"]);
+    assert!(sandbox.claims().is_empty());
 }
 
 #[test]
@@ -308,14 +310,15 @@ fn doctor_live_fails_for_a_model_that_does_not_vote() {
         _ if asked.model() == "mute" => reply(200, completion("mute", "I would rather not.")),
         _ => reply(200, asked.completion(asked.model())),
     });
-    let desk = desk_at(&origin, ["a", "b", "mute"]);
-    let models = std::fs::read_to_string(desk.path("home/openverdict.toml")).unwrap();
-    desk.write(
+    let sandbox = desk_at(&origin, ["a", "b", "mute"]);
+    let models = std::fs::read_to_string(sandbox.path("home/openverdict.toml")).unwrap();
+    sandbox.write(
         "home/openverdict.toml",
         format!("{models}[search]\nprovider = \"searxng\"\nbase_url = {origin:?}"),
     );
-    desk.run(&["doctor", "--live", "--model", "a"]).exits(0);
-    desk.run(&["doctor", "--live"])
+    sandbox.run(&["doctor", "--live", "--model", "a"]).exits(0);
+    sandbox
+        .run(&["doctor", "--live"])
         .exits(1)
         .prints(&["MEND  vote: mute gave a valid ballot on 0 of 1", "guided"]);
 }
@@ -324,13 +327,13 @@ fn doctor_live_fails_for_a_model_that_does_not_vote() {
 type Search = fn(&Asked, &str) -> Response;
 
 /// A claim on the web, whose one page `search` is told of.
-fn on_the_web(provider: &str, search: Search) -> (Desk, crate::desk::Ran) {
+fn on_the_web(provider: &str, search: Search) -> (Sandbox, crate::sandbox::Ran) {
     let page = site(|_| Some(("text/html", format!("<p>{CLAIM}").into_bytes())));
     let origin = mock(move |asked| search(asked, &page));
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    desk.configure(&format!("[crawler]\nallow = [\"127.0.0.1\"]\n[search]\nprovider = {provider:?}\nbase_url = {origin:?}"));
-    let ran = desk.run(&["check", CLAIM, "--min-sites", "1", "--json"]);
-    (desk, ran)
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    sandbox.configure(&format!("[crawler]\nallow = [\"127.0.0.1\"]\n[search]\nprovider = {provider:?}\nbase_url = {origin:?}"));
+    let ran = sandbox.run(&["check", CLAIM, "--min-sites", "1", "--json"]);
+    (sandbox, ran)
 }
 
 #[test]

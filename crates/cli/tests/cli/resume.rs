@@ -10,13 +10,13 @@ use std::{
 
 use openverdict_trials::{Line, Scenario, ScriptedJury, Task};
 
-use crate::desk::{CLAIM, Desk, EXAMPLE, Ran};
+use crate::sandbox::{CLAIM, EXAMPLE, Ran, Sandbox};
 
 /// A two-round `check` that is stuck in its debate, and the flag that lets the debate go on.
-fn stuck_in_debate() -> (Desk, Child, Arc<AtomicBool>) {
+fn stuck_in_debate() -> (Sandbox, Child, Arc<AtomicBool>) {
     let (is_free, (stuck, is_stuck)) = (Arc::new(AtomicBool::default()), mpsc::channel());
     let free = is_free.clone();
-    let desk = Desk::with(ScriptedJury::new(move |cue| {
+    let sandbox = Sandbox::with(ScriptedJury::new(move |cue| {
         if cue.task == Task::Debate && !free.load(Ordering::SeqCst) {
             let _ = stuck.send(());
             return Line::Hang;
@@ -24,42 +24,42 @@ fn stuck_in_debate() -> (Desk, Child, Arc<AtomicBool>) {
         Scenario::SplitSettled.line(cue)
     }));
     let child =
-        desk.command(&["check", CLAIM, "--corpus", EXAMPLE, "--out", "case.ovcase"]).spawn();
+        sandbox.command(&["check", CLAIM, "--corpus", EXAMPLE, "--out", "case.ovcase"]).spawn();
     is_stuck.recv_timeout(std::time::Duration::from_secs(300)).unwrap();
-    (desk, child.unwrap(), is_free)
+    (sandbox, child.unwrap(), is_free)
 }
 
 #[test]
 fn a_killed_check_is_resumed_without_asking_again() {
-    let (desk, mut child, is_free) = stuck_in_debate();
-    desk.run(&["resume"]).exits(0).notes(&["running in another process"]);
+    let (sandbox, mut child, is_free) = stuck_in_debate();
+    sandbox.run(&["resume"]).exits(0).notes(&["running in another process"]);
     child.kill().unwrap();
     child.wait().unwrap();
-    assert_eq!(desk.claims()[0]["state"], "OPEN");
-    desk.run(&["doctor"]).exits(1).prints(&["run `openverdict resume`"]);
+    assert_eq!(sandbox.claims()[0]["state"], "OPEN");
+    sandbox.run(&["doctor"]).exits(1).prints(&["run `openverdict resume`"]);
 
     is_free.store(true, Ordering::SeqCst);
-    let verdict = desk.run(&["resume", "--json"]).exits(0).json()["resumed"][0].clone();
+    let verdict = sandbox.run(&["resume", "--json"]).exits(0).json()["resumed"][0].clone();
     assert_eq!((&verdict["result"], &verdict["attempts"]), (&"YES".into(), &1.into()));
-    let mut research = desk.server().jury.calls();
+    let mut research = sandbox.server().jury.calls();
     research.retain(|call| call.task == Task::Research);
     let distinct: BTreeSet<_> = research.iter().map(|call| call.request_hash).collect();
     assert_eq!(distinct.len(), research.len());
-    desk.run(&["audit", "case.ovcase"]).exits(0);
-    desk.run(&["resume"]).exits(0).prints(&["Nothing to resume"]);
+    sandbox.run(&["audit", "case.ovcase"]).exits(0);
+    sandbox.run(&["resume"]).exits(0).prints(&["Nothing to resume"]);
 }
 
 #[cfg(unix)]
 #[test]
 fn ctrl_c_names_the_way_on_and_a_missing_model_loses_nothing() {
-    let (desk, child, is_free) = stuck_in_debate();
+    let (sandbox, child, is_free) = stuck_in_debate();
     let interrupt = format!("kill -INT {}", child.id());
     assert!(Command::new("sh").args(["-c", &interrupt]).status().unwrap().success());
     Ran::from(child.wait_with_output().unwrap()).exits(130).notes(&["openverdict resume"]);
 
     is_free.store(true, Ordering::SeqCst);
-    let warmer = desk.server().configuration().replace("family", "temperature = 1\nfamily");
-    desk.write("warmer.toml", warmer);
-    desk.run(&["resume", "--config", "warmer.toml"]).exits(1).notes(&["as it was configured"]);
-    desk.run(&["resume"]).exits(0).prints(&["YES: ", "Round 2"]);
+    let warmer = sandbox.server().configuration().replace("family", "temperature = 1\nfamily");
+    sandbox.write("warmer.toml", warmer);
+    sandbox.run(&["resume", "--config", "warmer.toml"]).exits(1).notes(&["as it was configured"]);
+    sandbox.run(&["resume"]).exits(0).prints(&["YES: ", "Round 2"]);
 }

@@ -8,7 +8,7 @@ use openverdict_protocol::{
 };
 use openverdict_trials::*;
 
-use crate::desk::Desk;
+use crate::sandbox::Sandbox;
 
 const HOUR_MS: u64 = 3_600_000;
 
@@ -18,14 +18,14 @@ pub(crate) fn desk_with_claim(
     jury: ScriptedJury,
     hours_ago: f64,
     withholds: bool,
-) -> (Desk, BeaconServer, String) {
-    let (desk, clock) = (Desk::with(jury.clone()), Arc::new(SystemClock::default()));
+) -> (Sandbox, BeaconServer, String) {
+    let (sandbox, clock) = (Sandbox::with(jury.clone()), Arc::new(SystemClock::default()));
     let start_ms = clock.now_ms() - (hours_ago * HOUR_MS as f64) as u64;
     let beacon = TestBeacon::on(clock).serve();
-    desk.configure(&beacon.configuration());
+    sandbox.configure(&beacon.configuration());
     let id = on_paused_time(async {
         let court =
-            Court::in_folder(&desk.path("home"), Arc::new(TokioClock::starting_at(start_ms)));
+            Court::in_folder(&sandbox.path("home"), Arc::new(TokioClock::starting_at(start_ms)));
         let ledger = Relay::to(court.stores.ledger.clone(), move |signed: Signed| async move {
             let action = signed.message.command.action();
             let is_reveal =
@@ -35,22 +35,22 @@ pub(crate) fn desk_with_claim(
         let engine = court.engine_on(Stores { ledger, ..court.stores.clone() }, &jury);
         let mut options = Options::default();
         options.beacon = Some(TestBeacon::chain());
-        let mut ticket = engine.submit(&submission(STATEMENT), options).await.unwrap();
+        let mut item = engine.submit(&submission(STATEMENT), options).await.unwrap();
         let window = |hour| Window {
             commit_ms: hour * HOUR_MS - 1,
             reveal_ms: hour * HOUR_MS,
             grace_ms: (hour + 1) * HOUR_MS,
         };
-        ticket.terms.ladder =
+        item.terms.ladder =
             Ladder { first: window(1), discussion_ms: 3 * HOUR_MS, second: window(4) };
-        let settling = engine.settle(&ticket, Patience::Wait);
+        let settling = engine.settle(&item, Patience::Wait);
         assert_eq!(
             tokio::time::timeout(Duration::from_secs(900), settling).await.is_err(),
             withholds
         );
-        ticket.verification_id
+        item.verification_id
     });
-    (desk, beacon, id.to_string())
+    (sandbox, beacon, id.to_string())
 }
 
 /// Four seats vote NO and one fails, and then a second attempt is unanimous.
@@ -64,51 +64,53 @@ pub(crate) fn voiding_jury() -> ScriptedJury {
 
 #[test]
 fn nothing_opens_before_the_deadline_not_even_for_the_operator() {
-    let (desk, _beacon, id) = desk_with_claim(Scenario::Unanimous.jury(), 0.5, true);
-    let ran = desk.run(&["open", &id]).exits(3).prints(&["still sealed: its time lock opens at"]);
+    let (sandbox, _beacon, id) = desk_with_claim(Scenario::Unanimous.jury(), 0.5, true);
+    let ran =
+        sandbox.run(&["open", &id]).exits(3).prints(&["still sealed: its time lock opens at"]);
     assert!(!ran.out.contains("YES"));
-    let audit = desk.run(&["audit", &id, "--online", "--json"]).json();
+    let audit = sandbox.run(&["audit", &id, "--online", "--json"]).json();
     assert_eq!(audit["voidedVotes"], serde_json::json!([]));
 }
 
 #[test]
 fn withheld_votes_are_opened_by_a_stranger_and_revealed_within_the_grace_period() {
-    let (desk, _beacon, id) = desk_with_claim(Scenario::Unanimous.jury(), 1.5, true);
-    desk.run(&["export", &id, "--out", "case.ovcase"]).exits(0);
+    let (sandbox, _beacon, id) = desk_with_claim(Scenario::Unanimous.jury(), 1.5, true);
+    sandbox.run(&["export", &id, "--out", "case.ovcase"]).exits(0);
     let stranger = ["--home", "elsewhere", "--config", "home/openverdict.toml"];
-    let opened = desk.run(&[&stranger[..], &["open", "case.ovcase", "--json"]].concat());
+    let opened = sandbox.run(&[&stranger[..], &["open", "case.ovcase", "--json"]].concat());
     let run = opened.exits(0).json()["runs"][4].clone();
     assert_eq!((&run["outcome"], &run["revealed"]), (&"YES".into(), &false.into()));
-    desk.write("none.toml", "[beacon]\nenabled = false\n");
-    desk.run(&["--config", "none.toml", "open", &id])
+    sandbox.write("none.toml", "[beacon]\nenabled = false\n");
+    sandbox
+        .run(&["--config", "none.toml", "open", &id])
         .exits(3)
         .prints(&["not the one under [beacon]"]);
 
     let ran =
-        desk.run(&["open", &id]).exits(0).prints(&["YES, 90% confident", "openverdict settle"]);
+        sandbox.run(&["open", &id]).exits(0).prints(&["YES, 90% confident", "openverdict settle"]);
     assert_eq!(ran.out.matches("revealed on the ledger").count(), 5);
-    assert_eq!(desk.run(&["settle", &id, "--json"]).exits(0).json()["result"], "YES");
-    desk.run(&["open", &id]).exits(0).prints(&["No vote in this case is sealed"]);
+    assert_eq!(sandbox.run(&["settle", &id, "--json"]).exits(0).json()["result"], "YES");
+    sandbox.run(&["open", &id]).exits(0).prints(&["No vote in this case is sealed"]);
 }
 
 #[test]
 fn after_the_grace_period_a_vote_is_shown_but_no_longer_counts() {
-    let (desk, _beacon, id) = desk_with_claim(Scenario::Unanimous.jury(), 3.0, true);
-    desk.run(&["open", &id]).exits(0).prints(&["YES, 90%", "the grace period is over"]);
+    let (sandbox, _beacon, id) = desk_with_claim(Scenario::Unanimous.jury(), 3.0, true);
+    sandbox.run(&["open", &id]).exits(0).prints(&["YES, 90%", "the grace period is over"]);
 }
 
 #[test]
 fn an_audit_shows_a_voided_attempts_votes_where_their_keys_can_be_had() {
-    let (desk, _beacon, id) = desk_with_claim(voiding_jury(), 3.0, false);
-    desk.run(&["audit", &id]).exits(0).prints(&["voided attempts", "NO, 90% confident"]);
+    let (sandbox, _beacon, id) = desk_with_claim(voiding_jury(), 3.0, false);
+    sandbox.run(&["audit", &id]).exits(0).prints(&["voided attempts", "NO, 90% confident"]);
 
-    desk.run(&["export", &id, "--out", "case.ovcase"]).exits(0);
-    let key = desk.run(&["audit", &id, "--json"]).json()["ledgerKey"].clone();
+    sandbox.run(&["export", &id, "--out", "case.ovcase"]).exits(0);
+    let key = sandbox.run(&["audit", &id, "--json"]).json()["ledgerKey"].clone();
     let stranger = ["--home", "elsewhere", "--config", "home/openverdict.toml"];
     let audit =
         [&stranger[..], &["audit", "case.ovcase", "--trust", key.as_str().unwrap()]].concat();
-    desk.run(&audit).exits(0).prints(&["still sealed: --online asks its time lock"]);
-    let online = desk.run(&[&audit[..], &["--online", "--json"]].concat()).exits(0).json();
+    sandbox.run(&audit).exits(0).prints(&["still sealed: --online asks its time lock"]);
+    let online = sandbox.run(&[&audit[..], &["--online", "--json"]].concat()).exits(0).json();
     let votes = online["voidedVotes"].as_array().unwrap();
     assert!(votes.len() == 4 && votes.iter().all(|vote| vote["outcome"] == "NO"), "{votes:?}");
 }

@@ -6,7 +6,7 @@ use std::{
 use openverdict_trials::Scenario;
 use serde_json::json;
 
-use crate::desk::{CLAIM, Desk, EXAMPLE, site};
+use crate::sandbox::{CLAIM, EXAMPLE, Sandbox, site};
 
 const ALLOW_LOOPBACK: &str = "[crawler]\nallow = [\"127.0.0.1\"]";
 
@@ -16,25 +16,26 @@ fn page() -> (&'static str, Vec<u8>) {
 
 #[test]
 fn evidence_prints_the_text_of_a_file_or_an_allowed_url() {
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    desk.run(&["evidence", &format!("{EXAMPLE}/council/minutes.pdf")])
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    sandbox
+        .run(&["evidence", &format!("{EXAMPLE}/council/minutes.pdf")])
         .exits(0)
         .prints(&["Quillmere"]);
     let url = site(|_| Some(page()));
-    desk.run(&["evidence", &url]).exits(2).notes(&["refused"]);
-    desk.configure(ALLOW_LOOPBACK);
-    assert_eq!(desk.run(&["evidence", &url]).exits(0).out, format!("Bridges\n\n{CLAIM}\n"));
+    sandbox.run(&["evidence", &url]).exits(2).notes(&["refused"]);
+    sandbox.configure(ALLOW_LOOPBACK);
+    assert_eq!(sandbox.run(&["evidence", &url]).exits(0).out, format!("Bridges\n\n{CLAIM}\n"));
 }
 
 #[test]
 fn a_submitted_url_that_fails_is_shown_and_the_claim_goes_on() {
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    desk.configure(ALLOW_LOOPBACK);
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    sandbox.configure(ALLOW_LOOPBACK);
     let origin = site(|path| (path == "/good").then(page));
     let (good, gone) = (format!("{origin}/good"), format!("{origin}/gone"));
-    let ran = desk.check(&["--url", &good, "--url", &gone]).exits(0);
+    let ran = sandbox.check(&["--url", &good, "--url", &gone]).exits(0);
     assert!(!ran.prints(&[&format!("Not in evidence: {gone}"), "404"]).out.contains(&good));
-    desk.run(&["audit", "case.ovcase"]).exits(0);
+    sandbox.run(&["audit", "case.ovcase"]).exits(0);
 }
 
 #[test]
@@ -49,11 +50,11 @@ fn jurors_research_the_web_and_each_page_is_fetched_once() {
     let results = json!({ "results": [hit] }).to_string().into_bytes();
     let search = site(move |_| Some(("application/json", results.clone())));
 
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    desk.configure(&format!(
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    sandbox.configure(&format!(
         "{ALLOW_LOOPBACK}\n[search]\nprovider = \"searxng\"\nbase_url = {search:?}"
     ));
-    let ran = desk.run(&["check", CLAIM, "--min-sites", "1"]).exits(0);
+    let ran = sandbox.run(&["check", CLAIM, "--min-sites", "1"]).exits(0);
     ran.prints(&["YES: ", &format!("{pages}/bridges"), "web search through searxng"]);
     assert_eq!(*fetched.lock().unwrap(), ["/bridges"]);
 }
@@ -64,11 +65,12 @@ fn a_url_is_fetched_with_the_trailing_slash_that_it_was_given() {
     let hit = json!({ "url": format!("{pages}/found/"), "title": "Bridges", "content": CLAIM });
     let results = json!({ "results": [hit] }).to_string().into_bytes();
     let search = site(move |_| Some(("application/json", results.clone())));
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    desk.configure(&format!(
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    sandbox.configure(&format!(
         "{ALLOW_LOOPBACK}\n[search]\nprovider = \"searxng\"\nbase_url = {search:?}"
     ));
-    let ran = desk.run(&["check", CLAIM, "--min-sites", "1", "--url", &format!("{pages}/given/")]);
+    let ran =
+        sandbox.run(&["check", CLAIM, "--min-sites", "1", "--url", &format!("{pages}/given/")]);
     assert!(!ran.exits(0).prints(&["YES: "]).out.contains("Not in evidence"));
 }
 
@@ -78,14 +80,14 @@ fn the_default_search_fails_at_once_offline_and_names_the_corpus_flag() {
     let search = format!("[search]\nbase_url = \"http://{}\"", hangs_up.local_addr().unwrap());
     std::thread::spawn(move || hangs_up.incoming().for_each(drop));
 
-    let local = Desk::bare();
+    let local = Sandbox::bare();
     local.write("home/openverdict.toml", &search);
-    let hosted = Desk::with(Scenario::Unanimous.jury());
+    let hosted = Sandbox::with(Scenario::Unanimous.jury());
     hosted.configure(&search);
-    for desk in [local, hosted] {
-        let mut command = desk.command(&["check", CLAIM]);
+    for sandbox in [local, hosted] {
+        let mut command = sandbox.command(&["check", CLAIM]);
         command.env("HF_ENDPOINT", site(|_| None)).env("HF_HUB_CACHE", "models");
-        crate::desk::Ran::from(command.output().unwrap()).exits(3).notes(&["--corpus"]);
-        assert!(desk.claims().is_empty());
+        crate::sandbox::Ran::from(command.output().unwrap()).exits(3).notes(&["--corpus"]);
+        assert!(sandbox.claims().is_empty());
     }
 }

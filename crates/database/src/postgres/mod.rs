@@ -1,7 +1,6 @@
 //! PostgreSQL. Readers and writers have a pool each, so that no read waits behind a lock.
 
 mod dialect;
-mod runtime;
 mod session;
 
 use sqlx::{ConnectOptions, postgres::PgConnectOptions};

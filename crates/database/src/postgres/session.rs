@@ -1,14 +1,15 @@
 //! Statements on one PostgreSQL connection.
 
-use std::{cell::RefCell, time::Duration};
+use std::{cell::RefCell, sync::LazyLock, time::Duration};
 
 use sqlx::{
     AssertSqlSafe, Connection as _, PgConnection, Postgres, Row, TypeInfo, ValueRef,
     postgres::{PgArguments, PgConnectOptions, PgRow},
     query::Query,
 };
+use tokio::runtime::{Builder, Runtime};
 
-use super::{dialect, runtime};
+use super::dialect;
 use crate::{
     Error, Param, params,
     tx::Connection,
@@ -30,7 +31,7 @@ impl Session {
             let connect = async move { PgConnection::connect_with(&options).await };
             tokio::spawn(tokio::time::timeout(CONNECT_LIMIT, connect)).await.ok()?.ok()
         };
-        let connected = runtime::wait(STATEMENT_LIMIT, connect)?.flatten().ok_or_else(silent)?;
+        let connected = wait(STATEMENT_LIMIT, connect)?.flatten().ok_or_else(silent)?;
         Ok(Self(RefCell::new(Some(connected.map_err(Error::postgres)?))))
     }
 
@@ -45,7 +46,7 @@ impl Session {
         call: impl AsyncFnOnce(&mut PgConnection) -> sqlx::Result<T>,
     ) -> Result<T, Error> {
         let mut connection = self.0.take().ok_or_else(silent)?;
-        let answer = runtime::wait(limit, call(&mut connection))?.ok_or_else(silent)?;
+        let answer = wait(limit, call(&mut connection))?.ok_or_else(silent)?;
         self.0.replace(Some(connection));
         answer.map_err(Error::postgres)
     }
@@ -103,4 +104,22 @@ fn cell(row: &PgRow, at: usize) -> sqlx::Result<Cell> {
         "BYTEA" => Cell::Blob(row.try_get(at)?),
         _ => Cell::Text(dialect::unescape(row.try_get(at)?)),
     })
+}
+
+/// Waits for sqlx's futures from blocking code. Their sockets and timers belong to a runtime of
+/// this crate's own, since the caller's may have one thread, which is waiting, or a paused clock.
+static RUNTIME: LazyLock<std::io::Result<Runtime>> = LazyLock::new(|| {
+    Builder::new_multi_thread().worker_threads(1).thread_name("postgres").enable_all().build()
+});
+
+/// Polls `future` on this thread. Returns nothing if it takes longer than `limit`.
+pub(super) fn wait<T>(
+    limit: Duration,
+    future: impl Future<Output = T>,
+) -> Result<Option<T>, Error> {
+    let runtime = RUNTIME.as_ref().map_err(|cause| Error::Unavailable(cause.to_string()))?;
+    let _entered = runtime.enter();
+    // A caller's task that has spent its budget would be woken only once this call had returned.
+    let future = tokio::task::coop::unconstrained(tokio::time::timeout(limit, future));
+    Ok(futures::executor::block_on(future).ok())
 }

@@ -12,7 +12,7 @@ use std::{
 
 use rusqlite::Connection;
 
-use super::statements::run;
+use super::run;
 use crate::{Access, Error, Tx, Work};
 
 /// How long a group may take in writers, while its first one waits.

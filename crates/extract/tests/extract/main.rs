@@ -1,6 +1,3 @@
-// No small file is known to make the pinned parser panic, so its guard is tested on its own.
-#[path = "../../src/contain.rs"]
-mod contain;
 mod email;
 mod hidden;
 mod html;

@@ -4,8 +4,6 @@ mod v1;
 
 use openverdict_extract::{Document, Error, extract, replay};
 
-use crate::contain::contain;
-
 #[test]
 fn a_pdf_served_as_html_is_read_as_a_pdf() {
     let file = pdf(SEEN);
@@ -161,8 +159,6 @@ fn no_mutation_makes_the_reader_panic() {
 
 #[test]
 fn a_parsers_panic_is_contained() {
-    assert_eq!(contain(|| -> u8 { panic!("index out of bounds") }), None);
-    assert_eq!(contain(|| 1), Some(1));
     // The parser slices this header in the middle of a character.
     let mut file = pdf(SEEN);
     let at = file.windows(7).position(|it| it == b"4 0 obj").unwrap();

@@ -1,8 +1,6 @@
 //! One operator's log in its database: tamper-evident to whoever holds its key and a checkpoint.
 
-mod append;
 mod books;
-mod schema;
 mod states;
 mod tables;
 mod tree;
@@ -15,8 +13,8 @@ use std::{
 use openverdict_database::Database;
 use openverdict_protocol::{
     Hash, Id, PublicKey, SecretKey,
-    log::{self, Checkpoint, Entry, Excerpt},
-    rules::{Account, Event, Payout, Refusal, Registry, SeatBook, Verification},
+    log::{self, Books, Chain, Checkpoint, Entry, Excerpt, Inputs, Needs, Place},
+    rules::{Account, Command, Event, Payout, Refusal, Registry, SeatBook, Signed, Verification},
     time::Clock,
 };
 
@@ -57,7 +55,7 @@ impl EmbeddedLedger {
 
     /// Makes `database` that of `key` on first use, and from then on refuses any other.
     pub fn bind(database: &Database, key: &SecretKey) -> Result<(), Error> {
-        database.migrate("ledger", schema::MIGRATIONS)?;
+        database.migrate("ledger", tables::MIGRATIONS)?;
         database.write(|tx| {
             tx.lock(WRITER)?;
             let tables = Tables(tx);
@@ -72,7 +70,7 @@ impl EmbeddedLedger {
 
     /// Whether some key has opened `database`.
     pub fn exists(database: &Database) -> Result<bool, Error> {
-        database.migrate("ledger", schema::MIGRATIONS)?;
+        database.migrate("ledger", tables::MIGRATIONS)?;
         database.read(|tx| Ok(Tables(tx).checkpoint()?.is_some()))
     }
 
@@ -202,4 +200,95 @@ impl Ledger for EmbeddedLedger {
     async fn stakes(&self, staker: PublicKey) -> Result<BTreeMap<Id, SeatBook>, Error> {
         self.database.read(|tx| books::stakes(tx, staker))
     }
+}
+
+impl EmbeddedLedger {
+    /// Applies `commands` in one write, up to the first that is refused.
+    pub(super) fn append(&self, commands: Vec<Signed>) -> Result<Vec<Event>, Error> {
+        let mut written = Vec::new();
+        let outcome = self.database.write(|tx| {
+            tx.lock(WRITER)?;
+            let tables = Tables(tx);
+            let first = tables.next_place(self.clock.now_ms())?;
+            let mut tree = Tree::edge(tx, first.index)?;
+            let mut outcome = Ok(Vec::new());
+            for signed in commands {
+                let Ok(events) = &mut outcome else { break };
+                let place = Place { index: tree.size(), ..first };
+                match self.accept(&tables, place, signed, &mut written) {
+                    Ok(entry) => {
+                        tables.append(&entry, &mut tree)?;
+                        events.extend(entry.events);
+                    }
+                    Err(Error::Refused(refusal)) => outcome = Err(refusal),
+                    Err(error) => return Err(error),
+                }
+            }
+            if tree.size() > first.index {
+                tables.sign(tree.checkpoint()?, &self.key)?;
+            }
+            Ok(outcome)
+        })?;
+        written.into_iter().for_each(|(id, chain)| self.states.keep_committed(id, chain));
+        Ok(outcome?)
+    }
+
+    /// Makes the entry and books it. A refusal changes nothing.
+    fn accept(
+        &self,
+        tables: &Tables,
+        place: Place,
+        signed: Signed,
+        written: &mut Vec<(Id, Arc<Chain<Verification>>)>,
+    ) -> Result<Entry, Error> {
+        if matches!(signed.message.command, Command::Bank { .. }) {
+            let mut part = Books::default();
+            part.bank = books::part_for(tables.0, &signed, &[])?;
+            let entry = part.entry_for(self.key(), place, signed)?;
+            books::record(tables.0, part.bank, &entry.signed, &entry.events)?;
+            return Ok(Entry { previous: tables.head(BANK)?, ..entry });
+        }
+        let Some(id) = signed.verification_id() else {
+            let (chain, entry) = self.states.registry(tables)?.append(self.key(), place, signed)?;
+            book(tables, &entry)?;
+            self.states.keep_registry(Arc::new(chain));
+            return Ok(entry);
+        };
+        let (chain, entry) = self.claim_entry(tables, id, place, signed)?;
+        book(tables, &entry)?;
+        let chain = Arc::new(chain);
+        self.states.keep_written(id, chain.clone());
+        written.push((id, chain));
+        Ok(entry)
+    }
+
+    fn claim_entry(
+        &self,
+        tables: &Tables,
+        id: Id,
+        place: Place,
+        signed: Signed,
+    ) -> Result<(Chain<Verification>, Entry), Error> {
+        let chain = self.states.verification(tables, id)?;
+        let needs = Needs::of(&signed.message.command);
+        let registry = needs.registry.then(|| self.states.registry(tables)).transpose()?;
+        let opened = || chain.state.as_ref().ok_or(Refusal::UnknownClaim);
+        let registry_head = registry.as_ref().map(|registry| registry.head);
+        let mut inputs = Inputs { registry_head, ..Inputs::default() };
+        if needs.seed {
+            inputs.seed_proof = Some(log::prove_seed(&self.key, opened()?.attempt().attempt_id));
+        }
+        if needs.count {
+            inputs.same_content_claims =
+                Some(tables.verifications_with(opened()?.terms.content_hash)?);
+        }
+        let registry = registry.as_ref().and_then(|registry| registry.state.as_ref());
+        Ok(chain.append(self.key(), place, signed, inputs, registry)?)
+    }
+}
+
+fn book(tables: &Tables, Entry { signed, events, .. }: &Entry) -> Result<(), Error> {
+    let part = books::part_for(tables.0, signed, events)?;
+    part.afford(signed.signer, events)?;
+    books::record(tables.0, part, signed, events)
 }

@@ -47,10 +47,10 @@ impl Tables<'_> {
             params![entry.index, chain.0, Hash::of(&body).0, entry.time_ms, body],
         )?;
         for event in &entry.events {
-            if let Event::ClaimCreated { claim_id, attempt, content_hash, .. } = event {
+            if let Event::ClaimCreated { attempt_id, attempt, content_hash, .. } = event {
                 self.0.execute(
                     "INSERT INTO ledger_claims VALUES (?1, ?2, ?3, ?4, ?5)",
-                    params![entry.index, claim_id.to_string(), chain.0, attempt, content_hash.0],
+                    params![entry.index, attempt_id.to_string(), chain.0, attempt, content_hash.0],
                 )?;
             }
         }
@@ -174,3 +174,34 @@ pub(super) fn placeholders(count: usize) -> String {
 pub(super) fn damaged(error: impl std::fmt::Display) -> Error {
     Error::Damaged(error.to_string())
 }
+
+/// The ledger's tables. The entries are the record; the rest follows from them.
+pub(super) const MIGRATIONS: &[&str] = &[
+    "
+    CREATE TABLE ledger_entries (
+        idx INTEGER PRIMARY KEY,
+        chain BLOB NOT NULL,
+        hash BLOB NOT NULL UNIQUE,
+        time_ms INTEGER NOT NULL,
+        body BLOB NOT NULL
+    );
+    CREATE INDEX ledger_entries_by_chain ON ledger_entries (chain, idx);
+    CREATE TABLE ledger_tree (idx INTEGER PRIMARY KEY, hash BLOB NOT NULL);
+    CREATE TABLE ledger_checkpoint (id INTEGER PRIMARY KEY CHECK (id = 0), note TEXT NOT NULL);
+    CREATE TABLE ledger_books (id INTEGER PRIMARY KEY CHECK (id = 0), body BLOB NOT NULL);
+    CREATE TABLE ledger_claims (
+        idx INTEGER PRIMARY KEY,
+        claim_id TEXT NOT NULL UNIQUE,
+        verification_id BLOB NOT NULL,
+        attempt INTEGER NOT NULL,
+        content_hash BLOB NOT NULL
+    );
+    CREATE INDEX ledger_claims_by_content ON ledger_claims (content_hash, attempt);
+    ",
+    "
+    DROP TABLE ledger_books;
+    CREATE TABLE ledger_books (name TEXT PRIMARY KEY, line TEXT NOT NULL);
+    ",
+    // They are made again from the log, now with each staker's seats.
+    "DELETE FROM ledger_books;",
+];

@@ -16,7 +16,7 @@ use openverdict_protocol::canonical;
 use openverdict_protocol::juror::LocalPin;
 
 use self::calibration::Calibration;
-use self::weighing::Scales;
+use self::weighing::Weigher;
 use crate::Error;
 use crate::conversation::Conversation;
 use crate::scorer::Reader;
@@ -29,10 +29,10 @@ pub(crate) fn reply(
     reader: &mut Reader<'_>,
 ) -> Result<String, Error> {
     let calibration = Calibration::from_parameters(&pin.parameters)?;
-    let scales = &mut Scales { statement: conversation.statement(), calibration, reader };
+    let weigher = &mut Weigher { statement: conversation.statement(), calibration, reader };
     Ok(match conversation {
-        Conversation::Research(notes) => canonical::to_string(&research::act(notes, scales)?),
-        Conversation::Debate(input) => canonical::to_string(&second_round::speak(input, scales)?),
-        Conversation::Table(input) => canonical::to_string(&second_round::vote(input, scales)?),
+        Conversation::Research(notes) => canonical::to_string(&research::act(notes, weigher)?),
+        Conversation::Debate(input) => canonical::to_string(&second_round::speak(input, weigher)?),
+        Conversation::Table(input) => canonical::to_string(&second_round::vote(input, weigher)?),
     })
 }

@@ -13,16 +13,16 @@ use openverdict_protocol::web::site;
 use super::ballot;
 use super::calibration::Calibration;
 use super::names::Names;
-use super::weighing::{Candidate, Doubt, Finding, Scales, Weighing};
+use super::weighing::{Candidate, Doubt, Finding, Weigher, Weighing};
 use crate::Error;
 use crate::TEMPLATE;
 use crate::odds::log_odds_of;
 use crate::sentences::MAX_QUOTE_CHARS;
 use crate::words::{clip, roots};
 
-pub(super) fn speak(input: &DebateInput, scales: &mut Scales<'_, '_>) -> Result<Speech, Error> {
+pub(super) fn speak(input: &DebateInput, weigher: &mut Weigher<'_, '_>) -> Result<Speech, Error> {
     let record = &input.round_one_record;
-    let weighing = reweigh(record, input.own.seat_index, &BTreeSet::new(), scales)?;
+    let weighing = reweigh(record, input.own.seat_index, &BTreeSet::new(), weigher)?;
     let answered = record.seats.iter().find(|seat| Some(seat.seat_number) == input.answer_seat);
     let (before, stance) = (input.own.round_one_outcome, weighing.outcome());
     let movement =
@@ -41,13 +41,13 @@ pub(super) fn speak(input: &DebateInput, scales: &mut Scales<'_, '_>) -> Result<
     })
 }
 
-pub(super) fn vote(input: &TableInput, scales: &mut Scales<'_, '_>) -> Result<Output, Error> {
+pub(super) fn vote(input: &TableInput, weigher: &mut Weigher<'_, '_>) -> Result<Output, Error> {
     let evidence = input.evidence_manifest.items.iter();
     let submitted = evidence
         .filter(|it| it.source_class == SourceClass::UserSubmitted)
         .map(|it| &it.evidence_id)
         .collect();
-    let weighing = reweigh(&input.prior_round, input.own.seat.seat_index, &submitted, scales)?;
+    let weighing = reweigh(&input.prior_round, input.own.seat.seat_index, &submitted, weigher)?;
     Ok(ballot::without_citations(&weighing))
 }
 
@@ -58,11 +58,11 @@ fn reweigh(
     record: &PriorRound,
     own_index: u8,
     submitted: &BTreeSet<&String>,
-    scales: &mut Scales<'_, '_>,
+    weigher: &mut Weigher<'_, '_>,
 ) -> Result<Weighing, Error> {
     let (own, others): (Vec<_>, Vec<_>) =
         record.seats.iter().take(JURY_SIZE).partition(|seat| seat.seat_index == own_index);
-    let names = Names::of(scales.statement);
+    let names = Names::of(weigher.statement);
     let mut seen = BTreeSet::new();
     let mut findings = Vec::new();
     for seats in [&own, &others] {
@@ -76,12 +76,12 @@ fn reweigh(
                 site: site(&it.url).filter(|_| !submitted.contains(&it.evidence_id)),
                 citation: it.clone(),
             });
-        findings.extend(scales.read_best(candidates.collect())?);
+        findings.extend(weigher.read_best(candidates.collect())?);
     }
-    let mut weighing = scales.weigh(findings, sites_required(record));
+    let mut weighing = weigher.weigh(findings, sites_required(record));
     if weighing.doubt.is_some() || own.iter().all(|seat| seat.outcome != weighing.side) {
-        let predicate = names.predicate(scales.statement);
-        reconsider(&mut weighing, &own, &others, &predicate, &scales.calibration);
+        let predicate = names.predicate(weigher.statement);
+        reconsider(&mut weighing, &own, &others, &predicate, &weigher.calibration);
     }
     Ok(weighing)
 }

@@ -14,13 +14,13 @@ use crate::odds::confidence_bps;
 use crate::scorer::Reader;
 
 /// A seat's model, set to one statement.
-pub(super) struct Scales<'a, 'r> {
+pub(super) struct Weigher<'a, 'r> {
     pub(super) statement: &'a str,
     pub(super) calibration: Calibration,
     pub(super) reader: &'a mut Reader<'r>,
 }
 
-impl Scales<'_, '_> {
+impl Weigher<'_, '_> {
     pub(super) fn relevance(&mut self, passages: &[String]) -> Result<Vec<i32>, Error> {
         self.reader.relevance(passages)
     }

@@ -90,7 +90,7 @@ impl Court {
         Self {
             docket: Docket {
                 objection: None,
-                claim_id: Id::of_label("claim"),
+                attempt_id: Id::of_label("claim"),
                 submission: Submission::new(STATEMENT, None, None, &[]).unwrap(),
                 min_sites: 2,
                 search_provider: "scripted".into(),
@@ -146,7 +146,7 @@ impl Court {
         };
         let standard = Manifest::standard(PublicKey([0; 32]), role, model);
         Assignment {
-            claim_id: self.docket.claim_id,
+            attempt_id: self.docket.attempt_id,
             jury_seat_id: Id::of_label("seat"),
             agent_profile_id: Id::of_label("profile"),
             phase,

@@ -127,10 +127,10 @@ pub(crate) fn sit(
 fn debate(round: SplitRound, pins: [LocalPin; 5]) -> (Table, [Outcome; 5]) {
     let mut debate = Debate::new(round, &openverdict_protocol::rules::Ladder::STANDARD);
     let mut stances = [Unsure; 5];
-    while let Some(floor) = debate.floor() {
-        let seat = floor.slot.seat;
-        let reply = answer(&pins[seat], &floor.request);
-        let (turn, _) = debate.feed(floor, instantly(reply)).unwrap();
+    while let Some(next) = debate.next_turn() {
+        let seat = next.slot.seat;
+        let reply = answer(&pins[seat], &next.request);
+        let (turn, _) = debate.feed(next, instantly(reply)).unwrap();
         assert_eq!(turn.failure_status, None);
         stances[seat] = turn.speech.as_ref().unwrap().stance;
     }

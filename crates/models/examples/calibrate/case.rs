@@ -43,7 +43,7 @@ impl<'a> Case<'a> {
     pub(crate) fn new(claim: &Claim, corpus: &'a Corpus, min_sites: u8) -> Result<Self> {
         let docket = Docket {
             objection: None,
-            claim_id: Id::of_label(&claim.claim),
+            attempt_id: Id::of_label(&claim.claim),
             submission: Submission::new(&claim.claim, claim.criteria.as_deref(), None, &[])?,
             min_sites,
             search_provider: corpus.provider().to_owned(),
@@ -67,9 +67,9 @@ impl<'a> Case<'a> {
     ) -> Result<Bundle> {
         let Backend::Local(pin) = &model.backend else { bail!("the seat is not a local one") };
         let manifest = Manifest::standard(PublicKey([0; 32]), Role::Investigator, model.clone());
-        let id = self.docket.claim_id;
+        let id = self.docket.attempt_id;
         let assignment = Assignment {
-            claim_id: id,
+            attempt_id: id,
             jury_seat_id: id,
             agent_profile_id: id,
             phase: Phase::One,

@@ -5,16 +5,13 @@
 
 mod api_key;
 mod endpoint;
-mod error;
 mod exchange;
 mod gonka;
 mod handshake;
 mod hosts;
 mod listing;
-mod names;
 mod probe;
 mod refusal;
-mod response;
 mod transport;
 mod tries;
 
@@ -28,19 +25,15 @@ use openverdict_protocol::{
     time::Clock,
 };
 
+use self::{api_key::ApiKey, endpoint::Endpoint, hosts::Host, transport::Http};
 use crate::Model;
-use api_key::ApiKey;
-use endpoint::Endpoint;
-use hosts::Host;
-use transport::Http;
 
+pub use self::listing::family;
 pub use endpoint::provider_id;
-pub use error::Error;
 pub use gonka::{GONKA_BASE_URL, GONKA_FAMILIES, gonka_jury, receipt, receipt_with_transport};
 pub use handshake::Handshake;
 pub use hosts::Hosts;
 pub use listing::{Listed, Price, choose_jury, list_models, list_models_with_transport};
-pub use names::family;
 pub use transport::{HttpRequest, HttpResponse, Transport, TransportError};
 
 /// One model at one host.
@@ -121,4 +114,37 @@ impl fmt::Debug for Gateway {
 
 fn hosted(pin: &ModelPin) -> Result<&HostedPin, Error> {
     pin.hosted().ok_or_else(|| Error::NotHosted(pin.id.clone()))
+}
+
+///
+/// Why a gateway cannot be set up, or a receipt cannot be read. A failed call is not an error: it
+/// goes on the record.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    #[error("{0} is a local model, not a hosted one")]
+    NotHosted(String),
+    /// The URL itself is left out, since it may hold a secret.
+    #[error("base_url {0}")]
+    BaseUrl(&'static str),
+    #[error("GonkaRouter is reached only over https at gonkarouter.io, not at {0}")]
+    NotGonka(String),
+    #[error("a model at gonkarouter.io needs the provider id \"gonkarouter\"")]
+    UnmarkedGonka,
+    #[error(
+        "the API key holds a space, a quotation mark or another stray character; copy it again"
+    )]
+    ApiKey,
+    #[error("parameters {0}")]
+    Parameters(String),
+    #[error("cannot list the models at {0}: {1}")]
+    Listing(String, String),
+    #[error("cannot set up HTTPS: {0}")]
+    Https(String),
+    #[error("the request id is not of a form that GonkaRouter issues")]
+    RequestId,
+    #[error("cannot fetch the receipt: {0}")]
+    Receipt(String),
+    #[error("cannot fetch the receipt: HTTP {0}")]
+    ReceiptStatus(u16),
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use openverdict_protocol::juror::{Accepts, Message, Request, Schema, Speaker};
 use tokio::time::timeout;
 
-use super::{Gateway, Handshake, response};
+use super::{Gateway, Handshake, exchange};
 
 /// For the wait for a slot, and again for the answer, unless the host is known to be slow.
 pub(super) const LIMIT: Duration = Duration::from_secs(60);
@@ -35,7 +35,7 @@ async fn is_up(gateway: &Gateway) -> Result<(), String> {
     let listed = timeout(LIMIT, gateway.transport.exchange(&gateway.get("models"))).await;
     let listed = listed.map_err(|_| format!("no answer in {} s", LIMIT.as_secs()))?;
     let response = listed.map_err(|error| error.to_string())?;
-    match response::refusal(&response, gateway.clock.now_ms()) {
+    match exchange::refusal(&response, gateway.clock.now_ms()) {
         Some(miss) if response.status != 404 => Err(gateway.line(&miss.message())),
         _ => Ok(()),
     }

@@ -46,7 +46,7 @@ impl Court {
     pub(crate) fn new(clock: Arc<dyn Clock>) -> Self {
         let docket = Docket {
             objection: None,
-            claim_id: Id::of_label("claim"),
+            attempt_id: Id::of_label("claim"),
             submission: Submission::new(STATEMENT, None, None, &[]).unwrap(),
             min_sites: 2,
             search_provider: "scripted".into(),
@@ -61,7 +61,7 @@ impl Court {
     pub(crate) fn seat(&self, pin: &ModelPin, phase: Phase) -> Assignment {
         let manifest = Manifest::standard(PublicKey([0; 32]), Role::Investigator, pin.clone());
         Assignment {
-            claim_id: self.docket.claim_id,
+            attempt_id: self.docket.attempt_id,
             jury_seat_id: Id::of_label("seat"),
             agent_profile_id: Id::of_label("profile"),
             phase,

@@ -5,4 +5,3 @@ mod case;
 mod hub;
 mod invented;
 mod real_models;
-mod shared_scores;

@@ -7,7 +7,6 @@
 mod brief;
 mod input;
 pub mod order;
-mod record;
 mod speech;
 mod table;
 
@@ -17,9 +16,9 @@ use crate::{
     rules::Ladder,
 };
 
+pub use self::table::{FirstVote, PriorRound, PriorSeat, SplitRound};
 pub use brief::{BriefEvidence, BriefTurn, BriefVote, DebateBrief};
 pub use input::{DebateInput, DebaterSelf, PendingQuestion, SpokenTurn};
-pub use record::{FirstVote, PriorRound, PriorSeat, SplitRound};
 pub use speech::{DebateTranscript, SeatQuestion, SkipReason, Speech, Turn, TurnProof, TurnStatus};
 pub use table::{Table, TableInput, TableSelf};
 
@@ -30,7 +29,7 @@ pub(crate) const FREEZE_LEAD_MS: u64 = 30_000;
 
 /// Whose turn it is, and what they are sent.
 #[derive(Clone, Debug)]
-pub struct Floor {
+pub struct NextTurn {
     pub ordinal: u32,
     pub slot: order::Slot,
     pub request: Request,
@@ -54,7 +53,7 @@ impl Debate {
     }
 
     /// The next turn, or nothing if the debate is over.
-    pub fn floor(&self) -> Option<Floor> {
+    pub fn next_turn(&self) -> Option<NextTurn> {
         let slot = order::next(&self.round.debaters(), &self.moves())?;
         let exhausted = self.turns.last().is_some_and(|last| {
             last.failure_status == Some(SkipReason::WindowExhausted)
@@ -77,7 +76,7 @@ impl Debate {
         };
         let request =
             manifest.debate_request(input).expect("it was just written as a turn's input");
-        Some(Floor { ordinal: self.turns.len() as u32, slot, request })
+        Some(NextTurn { ordinal: self.turns.len() as u32, slot, request })
     }
 
     /// The last instant at which the next turn may complete, if it starts at `started_at_ms`.
@@ -86,11 +85,11 @@ impl Debate {
         let speaker = slot.map(|slot| &self.round.votes[slot.seat].manifest);
         // The ledger times an independent seat's turn.
         let times = match speaker.filter(|it| it.version > 1 && it.independent.is_none()) {
-            Some(manifest) if manifest.model.thinks() => 2 * self.multiplier,
+            Some(manifest) if manifest.model.thinks() => self.multiplier.saturating_mul(2),
             Some(_) => self.multiplier,
             None => 1,
         };
-        started_at_ms.saturating_add(TURN_BUDGET_MS * times).min(self.closes_at_ms)
+        started_at_ms.saturating_add(TURN_BUDGET_MS.saturating_mul(times)).min(self.closes_at_ms)
     }
 
     /// When the last turn ended. The next cannot start before.
@@ -98,20 +97,20 @@ impl Debate {
         self.turns.last().map_or(0, |turn| turn.at_ms)
     }
 
-    /// Records what came of `floor`. If that turn was taken meanwhile, this one is refused and the
+    /// Records what came of `next`. If that turn was taken meanwhile, this one is refused and the
     /// caller plans again.
     pub fn feed(
         &mut self,
-        floor: Floor,
+        next: NextTurn,
         observation: Observation,
     ) -> Result<(&Turn, TurnProof), FeedError> {
-        if floor.ordinal as usize != self.turns.len() {
+        if next.ordinal as usize != self.turns.len() {
             return Err(FeedError::Unexpected);
         }
         if !(self.latest_ms()..=observation.completed_at_ms).contains(&observation.started_at_ms) {
             return Err(FeedError::Backwards);
         }
-        let speaker = &self.round.votes[floor.slot.seat];
+        let speaker = &self.round.votes[next.slot.seat];
         let mut mends = Mends::default();
         let speech = match &observation.seen {
             _ if observation.completed_at_ms > self.closes_at_ms => {
@@ -125,11 +124,11 @@ impl Debate {
                 Ok(reply) if speaker.manifest.is_chat() => {
                     let names =
                         self.round.names(&speaker.manifest.debate_prompt_spec.system_prompt);
-                    Speech::of_chat(&reply, &floor.slot, &names, &mut mends)
+                    Speech::of_chat(&reply, &next.slot, &names, &mut mends)
                 }
                 Ok(reply) => {
                     let opening = self.turns.iter().all(|turn| turn.speech.is_none());
-                    Speech::read(&reply, floor.slot.seat, opening, &self.round.evidence_ids())
+                    Speech::read(&reply, next.slot.seat, opening, &self.round.evidence_ids())
                 }
                 Err(failure) if failure.status == FailureStatus::Timeout => {
                     Err(SkipReason::Timeout)
@@ -139,15 +138,15 @@ impl Debate {
             Seen::Search(_) | Seen::Pages(_) => return Err(FeedError::Unexpected),
         };
         let at_ms = observation.completed_at_ms;
-        let proof = TurnProof { version: TurnProof::VERSION, request: floor.request, observation };
+        let proof = TurnProof { version: TurnProof::VERSION, request: next.request, observation };
         self.turns.push(Turn {
-            claim_id: self.round.evidence.claim_id,
+            attempt_id: self.round.evidence.attempt_id,
             jury_seat_id: speaker.jury_seat_id,
             agent_profile_id: speaker.agent_profile_id,
             model_id: speaker.manifest.model.id.clone(),
-            seat_number: floor.slot.seat as u8 + 1,
-            ordinal: floor.ordinal,
-            exchange: floor.slot.exchange,
+            seat_number: next.slot.seat as u8 + 1,
+            ordinal: next.ordinal,
+            exchange: next.slot.exchange,
             status: if speech.is_ok() { TurnStatus::Spoken } else { TurnStatus::Skipped },
             failure_status: speech.as_ref().err().copied(),
             argument: speech.as_ref().map(Speech::argument).unwrap_or_default(),
@@ -156,7 +155,7 @@ impl Debate {
             at_ms,
             proof_hash: canonical::hash(&proof),
         });
-        Ok((&self.turns[floor.ordinal as usize], proof))
+        Ok((&self.turns[next.ordinal as usize], proof))
     }
 
     /// Freezes the debate into the evidence of round two.

@@ -167,7 +167,8 @@ coded_enum!(SkipReason {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Turn {
-    pub claim_id: Id,
+    #[serde(rename = "claimId")]
+    pub attempt_id: Id,
     pub jury_seat_id: Id,
     pub agent_profile_id: Id,
     pub model_id: String,

@@ -34,7 +34,7 @@ const BLANK_REPLY: &str = "(no reply)";
 /// A seat in a round, as the ledger has it.
 #[derive(Clone, Debug)]
 pub struct Assignment {
-    pub claim_id: Id,
+    pub attempt_id: Id,
     pub jury_seat_id: Id,
     pub agent_profile_id: Id,
     pub phase: Phase,
@@ -47,12 +47,12 @@ pub struct Assignment {
 
 impl Assignment {
     pub fn run_id(&self) -> Id {
-        run_id(self.claim_id, self.jury_seat_id, self.phase)
+        run_id(self.attempt_id, self.jury_seat_id, self.phase)
     }
 }
 
-pub fn run_id(claim_id: Id, jury_seat_id: Id, phase: Phase) -> Id {
-    Id::of_label(&format!("run:{claim_id}:{jury_seat_id}:{phase}"))
+pub fn run_id(attempt_id: Id, jury_seat_id: Id, phase: Phase) -> Id {
+    Id::of_label(&format!("run:{attempt_id}:{jury_seat_id}:{phase}"))
 }
 
 #[derive(Debug)]
@@ -225,7 +225,8 @@ impl Run {
         let start = self.observations.first().map_or(now_ms, |first| first.started_at_ms);
         let Assignment { manifest, multiplier, .. } = &self.assignment;
         let times = if manifest.version > 1 { *multiplier } else { 1 };
-        let budget = start.saturating_add(u64::from(manifest.tool_policy.max_loop_ms) * times);
+        let budget =
+            start.saturating_add(u64::from(manifest.tool_policy.max_loop_ms).saturating_mul(times));
         budget.min(self.assignment.commit_deadline_ms.saturating_sub(COMMIT_MARGIN_MS))
     }
 
@@ -340,7 +341,7 @@ impl Run {
         });
         let audit = RunRecord {
             run_id: self.assignment.run_id(),
-            claim_object_id: self.assignment.claim_id,
+            claim_object_id: self.assignment.attempt_id,
             agent_profile_id: self.assignment.agent_profile_id,
             jury_seat_id: self.assignment.jury_seat_id,
             phase: *phase,

@@ -57,7 +57,7 @@ pub(super) struct Tools {
     pub(super) policy: ToolPolicy,
     pub(super) transcript: Transcript,
     pub(super) moment: Moment,
-    claim_id: Id,
+    attempt_id: Id,
     statement: String,
     frozen_ids: Vec<String>,
     /// By URL: the frozen evidence, which is never fetched again, and the pages opened since.
@@ -91,7 +91,7 @@ impl Tools {
             behaviour,
             policy,
             moment: Moment::default(),
-            claim_id: docket.claim_id,
+            attempt_id: docket.attempt_id,
             statement: docket.submission.statement.clone(),
             frozen_ids: evidence.items.iter().map(|item| item.evidence_id.clone()).collect(),
             held: BTreeMap::new(),
@@ -336,7 +336,7 @@ impl Tools {
                 }
                 Some(held) if held != source.without_slice() => return Err(FeedError::Unexpected),
                 Some(_) => {}
-                None => self.hold(Item::discovered(self.claim_id, source.clone()), texts)?,
+                None => self.hold(Item::discovered(self.attempt_id, source.clone()), texts)?,
             }
         }
         Ok(())
@@ -358,7 +358,7 @@ impl Tools {
                     return Err(FeedError::Unexpected);
                 }
                 Fetched::Found(source) => {
-                    self.hold(Item::discovered(self.claim_id, source.clone()), texts)?
+                    self.hold(Item::discovered(self.attempt_id, source.clone()), texts)?
                 }
                 Fetched::Error(message) => {
                     for target in targets.iter_mut().filter(|target| target.url == *url) {

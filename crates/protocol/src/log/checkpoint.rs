@@ -102,7 +102,7 @@ impl TreeHasher {
             tlog_tiles::node_hash(left, right)
         });
         self.peaks.push(peak);
-        self.size += 1;
+        self.size = self.size.strict_add(1);
     }
 
     pub fn size(&self) -> u64 {

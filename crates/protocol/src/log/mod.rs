@@ -3,7 +3,6 @@
 //! An inclusion proof shows that an entry is present, never that another is absent. So the entries
 //! of each verification also form a hash [`Chain`], the registry's another, and the bank's a third.
 
-mod books;
 mod chain;
 mod checkpoint;
 mod origin;
@@ -17,7 +16,7 @@ use crate::{
     rules::{ClaimAction, Command, Event, Signed},
 };
 
-pub use books::Books;
+pub use self::chain::Books;
 pub use chain::{Chain, Place, ReplayError};
 pub use checkpoint::{Checkpoint, CheckpointError, TreeHasher};
 pub use origin::{Capabilities, Origin};

@@ -3,7 +3,7 @@
 use super::{Entry, Inputs, Needs, Record, ReplayError, ledger_id, seed};
 use crate::{
     Hash, Id, PublicKey,
-    rules::{ClaimAction, Command, Refusal, Venue},
+    rules::{ClaimAction, Command, Refusal, SigningDomain},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -81,7 +81,7 @@ impl From<PublicKey> for Origin {
     }
 }
 
-impl From<Origin> for Venue {
+impl From<Origin> for SigningDomain {
     fn from(origin: Origin) -> Self {
         Self { id: origin.id(), checks_senders: origin.capabilities().checks_senders }
     }
@@ -151,10 +151,10 @@ impl Origin {
         is_met.then_some(()).ok_or(Refusal::MissingContext)
     }
 
-    pub(super) fn seed(self, claim_id: Id, inputs: &Inputs) -> Result<Option<Hash>, ReplayError> {
+    pub(super) fn seed(self, attempt_id: Id, inputs: &Inputs) -> Result<Option<Hash>, ReplayError> {
         match (self, &inputs.seed_proof) {
             (Self::Embedded(key), Some(proof)) => {
-                seed::verify(key, claim_id, proof).ok_or(ReplayError::BadSeed).map(Some)
+                seed::verify(key, attempt_id, proof).ok_or(ReplayError::BadSeed).map(Some)
             }
             _ => Ok(inputs.seed),
         }

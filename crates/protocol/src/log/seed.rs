@@ -13,20 +13,21 @@ use vrf_rfc9381::{
 
 use crate::{Hash, Id, PublicKey, SecretKey, SeedProof};
 
-pub fn prove_seed(key: &SecretKey, claim_id: Id) -> SeedProof {
+pub fn prove_seed(key: &SecretKey, attempt_id: Id) -> SeedProof {
     let proof = EdVrfEdwards25519TaiSecretKey::from_slice(key.seed())
-        .and_then(|prover| prover.prove(input(claim_id).as_bytes()))
+        .and_then(|prover| prover.prove(input(attempt_id).as_bytes()))
         .expect("any 32 bytes are a key, and hashing to the curve fails once in 2^256");
     SeedProof(proof.encode_to_pi().try_into().expect("a proof has 80 bytes"))
 }
 
 /// The seed is the hash of the VRF's output.
-pub(super) fn verify(key: PublicKey, claim_id: Id, proof: &SeedProof) -> Option<Hash> {
+pub(super) fn verify(key: PublicKey, attempt_id: Id, proof: &SeedProof) -> Option<Hash> {
     let verifier = EdVrfEdwards25519TaiPublicKey::from_slice(&key.0).ok()?;
-    let output = verifier.verify(input(claim_id).as_bytes(), EdVrfProof::decode_pi(&proof.0).ok()?);
+    let output =
+        verifier.verify(input(attempt_id).as_bytes(), EdVrfProof::decode_pi(&proof.0).ok()?);
     Some(Hash::of(output.ok()?))
 }
 
-fn input(claim_id: Id) -> String {
-    format!("draw:{claim_id}")
+fn input(attempt_id: Id) -> String {
+    format!("draw:{attempt_id}")
 }

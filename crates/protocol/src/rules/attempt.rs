@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Acceptance, Agent, CalledTurn, Committee, Event, Ladder, Refusal, Round, Schedule, Seat,
-    Service, require,
+    SeatConduct, require,
 };
 use crate::{
     Hash, Id, PublicKey,
@@ -84,7 +84,7 @@ pub struct Frozen {
 pub struct Attempt {
     /// From 1.
     pub number: u8,
-    pub claim_id: Id,
+    pub attempt_id: Id,
     pub starts_at_ms: u64,
     pub deadlines: Ladder,
     pub stage: Stage,
@@ -97,7 +97,7 @@ pub struct Attempt {
     pub called_turns: Vec<CalledTurn>,
     pub void: Option<Void>,
     /// How each drawn seat served, once the attempt has ended.
-    pub services: Vec<Service>,
+    pub conduct: Vec<SeatConduct>,
 }
 
 /// Who signed a command and when, and where its events go.
@@ -111,14 +111,14 @@ pub(super) struct Act<'a> {
 impl Attempt {
     pub(super) fn new(
         number: u8,
-        claim_id: Id,
+        attempt_id: Id,
         starts_at_ms: u64,
         ladder: &Ladder,
         stage: Stage,
     ) -> Self {
         Self {
             number,
-            claim_id,
+            attempt_id,
             starts_at_ms,
             deadlines: ladder.starting_at(starts_at_ms),
             stage,
@@ -128,7 +128,7 @@ impl Attempt {
             rounds: Vec::new(),
             called_turns: Vec::new(),
             void: None,
-            services: Vec::new(),
+            conduct: Vec::new(),
         }
     }
 
@@ -140,7 +140,7 @@ impl Attempt {
         manifest: std::sync::Arc<Manifest>,
     ) -> Assignment {
         Assignment {
-            claim_id: self.claim_id,
+            attempt_id: self.attempt_id,
             jury_seat_id: seat.id,
             agent_profile_id: seat.agent.agent_profile_id,
             phase,
@@ -154,7 +154,7 @@ impl Attempt {
     /// What Seal locks the run key of `seat` to.
     pub fn identity(&self, phase: Phase, seat: &Seat) -> Identity {
         let reveal_deadline_ms = self.deadlines.window(phase).reveal_ms;
-        Identity { claim_id: self.claim_id, jury_seat_id: seat.id, phase, reveal_deadline_ms }
+        Identity { attempt_id: self.attempt_id, jury_seat_id: seat.id, phase, reveal_deadline_ms }
     }
 
     /// Why this attempt can no longer finish, if that is so.
@@ -209,7 +209,7 @@ impl Attempt {
         require(act.now_ms <= deadline_ms, Refusal::TooLate)?;
         self.evidence.push(frozen);
         act.events.push(Event::EvidenceFrozen {
-            claim_id: self.claim_id,
+            attempt_id: self.attempt_id,
             phase,
             root: frozen.root,
         });
@@ -233,7 +233,7 @@ impl Attempt {
 
     pub(super) fn enter(&mut self, stage: Stage, act: &mut Act) {
         act.events.push(Event::PhaseChanged {
-            claim_id: self.claim_id,
+            attempt_id: self.attempt_id,
             previous_phase: self.stage,
             new_phase: stage,
         });
@@ -249,11 +249,11 @@ impl Attempt {
     ) {
         let seats: Vec<_> = jury
             .into_iter()
-            .map(|agent| Seat::new(self.claim_id, phase, agent, acceptance))
+            .map(|agent| Seat::new(self.attempt_id, phase, agent, acceptance))
             .collect();
         let drawn = self.committee.as_ref().filter(|_| phase == Phase::One);
         act.events.push(Event::CommitteeSelected {
-            claim_id: self.claim_id,
+            attempt_id: self.attempt_id,
             phase,
             seed: drawn.map(|committee| committee.seed),
             agent_profile_ids: seats.iter().map(|seat| seat.agent.agent_profile_id).collect(),
@@ -287,7 +287,7 @@ impl Attempt {
     pub fn runs(&self) -> impl Iterator<Item = SeatRun<'_>> {
         self.rounds.iter().flat_map(move |Round { phase, seats, .. }| {
             seats.iter().map(move |seat| {
-                let run_id = crate::juror::run_id(self.claim_id, seat.id, *phase);
+                let run_id = crate::juror::run_id(self.attempt_id, seat.id, *phase);
                 SeatRun { attempt: self, phase: *phase, seat, run_id }
             })
         })

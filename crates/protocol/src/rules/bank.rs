@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     BankAction, Command, Conduct, Event, MAX_SUPPLY, MIST_PER_SUI, NewAgent, Payout, Refusal,
-    SLASH_BPS, Service, Signed, Stake, Venue, money, require,
+    SLASH_BPS, SeatConduct, Signed, SigningDomain, Stake, money, require,
 };
 use crate::{Id, PublicKey};
 
@@ -97,7 +97,7 @@ impl Bank {
     pub fn decide(
         &self,
         signed: &Signed,
-        ledger: impl Into<Venue>,
+        ledger: impl Into<SigningDomain>,
         now_ms: u64,
     ) -> Result<Vec<Event>, Refusal> {
         signed.authenticate(ledger, now_ms)?;
@@ -110,7 +110,7 @@ impl Bank {
             BankAction::Faucet { amount } => {
                 require(amount > 0, Refusal::ZeroAmount)?;
                 require(
-                    amount <= MAX_FAUCET.min(MAX_SUPPLY - self.minted),
+                    amount <= MAX_FAUCET.min(MAX_SUPPLY.saturating_sub(self.minted)),
                     Refusal::AmountTooLarge,
                 )?;
                 Event::CoinsMinted { recipient: signer, amount }
@@ -142,15 +142,15 @@ impl Bank {
     /// Takes in any accepted command of the ledger, in the ledger's order.
     pub fn record(&mut self, signed: &Signed, events: &[Event]) {
         if matches!(signed.message.command, Command::Bank { .. }) {
-            self.accounts.entry(signed.signer).or_default().nonce += 1;
+            add(&mut self.accounts.entry(signed.signer).or_default().nonce, 1);
         }
         let verification_id = signed.verification_id();
         for event in events {
             if let Some(amount) = event.deposit() {
-                self.accounts.entry(signed.signer).or_default().balance -= amount;
+                take(&mut self.accounts.entry(signed.signer).or_default().balance, amount);
                 verification_id
                     .into_iter()
-                    .for_each(|id| *self.vaults.entry(id).or_default() += amount);
+                    .for_each(|id| add(self.vaults.entry(id).or_default(), amount));
             }
             self.record_coins(event);
             self.record_seats(event, verification_id);
@@ -160,7 +160,7 @@ impl Bank {
     fn record_coins(&mut self, event: &Event) {
         let (owner, amount) = match *event {
             Event::CoinsMinted { recipient, amount } => {
-                self.minted += amount;
+                add(&mut self.minted, amount);
                 (recipient, amount)
             }
             Event::PayoutWithdrawn { ticket_id, recipient, amount, .. } => {
@@ -180,7 +180,7 @@ impl Bank {
             }
             _ => return,
         };
-        self.accounts.entry(owner).or_default().balance += amount;
+        add(&mut self.accounts.entry(owner).or_default().balance, amount);
     }
 
     fn record_seats(&mut self, event: &Event, verification_id: Option<Id>) {
@@ -207,7 +207,7 @@ impl Bank {
                 }
             }
             Event::JuryDischarged { seats, .. } => {
-                seats.iter().for_each(|service| self.discharge(service, verification_id));
+                seats.iter().for_each(|served| self.discharge(served, verification_id));
             }
             Event::PayoutTicketCreated(Payout { agent_profile_id: Some(id), amount, .. }) => {
                 self.change(id, |seat| {
@@ -218,14 +218,14 @@ impl Bank {
         }
     }
 
-    fn discharge(&mut self, service: &Service, verification_id: Option<Id>) {
-        let Some(seat) = self.seats.get_mut(&service.agent_profile_id) else { return };
+    fn discharge(&mut self, served: &SeatConduct, verification_id: Option<Id>) {
+        let Some(seat) = self.seats.get_mut(&served.agent_profile_id) else { return };
         seat.duties.retain(|duty| Some(*duty) != verification_id);
-        *seat.record.entry(service.conduct).or_default() += 1;
-        let slashed = service.slashed.min(seat.bond);
-        seat.bond -= slashed;
-        seat.slashed += slashed;
-        self.burned += slashed;
+        *seat.record.entry(served.conduct).or_default() += 1;
+        let slashed = served.slashed.min(seat.bond);
+        take(&mut seat.bond, slashed);
+        add(&mut seat.slashed, slashed);
+        add(&mut self.burned, slashed);
     }
 
     fn change(&mut self, id: &Id, change: impl FnOnce(&mut SeatBook)) {
@@ -233,4 +233,13 @@ impl Bank {
             change(seat);
         }
     }
+}
+
+/// The rules bound the supply, so an overflow here is a fault, and stops rather than mints.
+fn add(total: &mut u64, amount: u64) {
+    *total = total.strict_add(amount);
+}
+
+fn take(total: &mut u64, amount: u64) {
+    *total = total.strict_sub(amount);
 }

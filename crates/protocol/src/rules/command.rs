@@ -9,7 +9,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Admission, Listing, NewAgent, Objection, Refusal, Terms, Venue, require};
+use super::{Admission, Listing, NewAgent, Objection, Refusal, Terms, require};
 use crate::{
     Hash, Id, PublicKey, RunKey, SecretKey, Signature,
     beacon::{Escrow, RoundSignature},
@@ -69,7 +69,11 @@ impl Signed {
     }
 
     /// Checks that the signer meant this command for this ledger at this time.
-    pub fn authenticate(&self, ledger: impl Into<Venue>, now_ms: u64) -> Result<(), Refusal> {
+    pub fn authenticate(
+        &self,
+        ledger: impl Into<SigningDomain>,
+        now_ms: u64,
+    ) -> Result<(), Refusal> {
         let (Self { message, signer, signature }, ledger) = (self, ledger.into());
         message.rules()?;
         require(message.ledger == ledger.id, Refusal::WrongLedger)?;
@@ -107,8 +111,13 @@ pub enum Command {
     Registry { sequence: u64, change: RegistryChange },
     /// Opens a verification and launches its first attempt.
     Open { nonce: Hash, terms: Terms },
-    /// Acts on the attempt `claim_id`.
-    Claim { verification_id: Id, claim_id: Id, action: ClaimAction },
+    /// Acts on the attempt `attempt_id`.
+    Claim {
+        verification_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
+        action: ClaimAction,
+    },
     /// `nonce` is the number of the signer's bank commands so far.
     Bank { nonce: u64, action: BankAction },
 }
@@ -241,8 +250,68 @@ pub enum SeatAction {
     Reveal { vote: Vote, output_hash: Hash, run_key: RunKey },
     /// By whoever runs the seat: voids the attempt and cites the run's failure record.
     Fail { status: FailureStatus, record_hash: Hash },
-    /// By the operator: gives an independent seat of round one the floor.
+    /// By the operator: calls on an independent seat of round one to speak.
     Call { ordinal: u32, request_hash: Hash },
     /// By that seat.
     Speak { ordinal: u32, reply_hash: Hash },
+}
+
+/// Its scalar is above the group's order, so it is no key's signature of anything.
+const MARKER: Signature = Signature([0xff; 64]);
+
+/// The ledger that a command is judged on. From a bare id, it takes only keys' signatures.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SigningDomain {
+    pub(crate) id: Id,
+    /// Whether the ledger itself checks who sent a command.
+    pub(crate) checks_senders: bool,
+}
+
+impl From<Id> for SigningDomain {
+    fn from(id: Id) -> Self {
+        Self { id, checks_senders: false }
+    }
+}
+
+impl SigningDomain {
+    /// For trying a command before it is signed: the rules take [`Signed::by_sender`] at its word.
+    pub fn rehearsal(id: Id) -> Self {
+        Self { id, checks_senders: true }
+    }
+}
+
+/// Commands that a Sui wallet authorises by sending them.
+///
+/// A wallet signs transactions and no bare message. So on Sui a party's own money commands may
+/// name its address as their signer and carry a marker for a signature, and the Move package
+/// compares that address with the transaction's sender. A replay cannot, so such an entry is only
+/// as good as the node that confirms it.
+impl Signed {
+    /// One that Sui accepts only in a transaction from the address `sender`.
+    pub fn by_sender(sender: Id, message: Message) -> Self {
+        Self { message, signer: PublicKey(sender.0), signature: MARKER }
+    }
+
+    pub fn is_by_sender(&self) -> bool {
+        self.signature == MARKER
+    }
+
+    /// Where Sui sends what this command collects.
+    pub fn sui_address(&self) -> Id {
+        if self.is_by_sender() { Id(self.signer.0) } else { self.signer.sui_address() }
+    }
+}
+
+impl Command {
+    /// Whether it stakes, unstakes, proposes, challenges, withdraws or reclaims.
+    pub fn moves_own_money(&self) -> bool {
+        use {BankAction::*, ClaimAction::*, RegistryChange::*};
+
+        matches!(
+            self,
+            Self::Registry { change: Stake { .. } | Unstake { .. }, .. }
+                | Self::Claim { action: Propose { .. } | Challenge { .. }, .. }
+                | Self::Bank { action: Withdraw { .. } | Reclaim { .. }, .. }
+        )
+    }
 }

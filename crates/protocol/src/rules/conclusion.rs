@@ -87,7 +87,7 @@ impl Verification {
         let (round, committee) = (attempt.rounds.last(), attempt.committee.as_ref());
         let certificate = Certificate {
             verification_id: self.id,
-            claim_id: attempt.claim_id,
+            claim_id: attempt.attempt_id,
             content_hash: self.terms.content_hash,
             result,
             reviewed: round.is_some(),
@@ -139,7 +139,7 @@ impl Verification {
         let is_fresh = attempt.number == 1 && attempt.void.is_none() && attempt.evidence.is_empty();
         require(is_fresh && self.proposal.is_none(), Refusal::UnderWay)?;
         self.attempt_mut().enter(Stage::Cancelled, act);
-        self.conclude(Conclusion::Cancelled, Event::ClaimCancelled { claim_id: self.id }, act)
+        self.conclude(Conclusion::Cancelled, Event::ClaimCancelled { attempt_id: self.id }, act)
     }
 
     /// `last` is the last event that the verification ever has.

@@ -8,7 +8,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Agent, search};
+use super::Agent;
 use crate::{Hash, juror::Role, vote::JURY_SIZE};
 
 pub(super) const FAMILY_CAP: usize = 2;
@@ -52,7 +52,7 @@ pub fn draw<'a>(seed: Hash, roster: &'a [Agent]) -> Result<Draw<'a>, Infeasible>
     for index in (1..shuffled.len()).rev() {
         shuffled.swap(index, random.below(index + 1));
     }
-    search::find(&shuffled, None).ok_or(Infeasible::NoCombination)
+    find(&shuffled, None).ok_or(Infeasible::NoCombination)
 }
 
 /// The feasibility guard: whether some jury seats `roster[candidate]`.
@@ -62,9 +62,9 @@ pub fn draw<'a>(seed: Hash, roster: &'a [Agent]) -> Result<Draw<'a>, Infeasible>
 pub fn can_seat(roster: &[Agent], candidate: usize) -> Result<(), Infeasible> {
     plainly_possible(roster)?;
     let seats: Vec<&Agent> = roster.iter().collect();
-    match search::find(&seats, Some(&roster[candidate])) {
+    match find(&seats, Some(&roster[candidate])) {
         Some(_) => Ok(()),
-        None if search::find(&seats, None).is_some() => Err(Infeasible::SeatNeverFits),
+        None if find(&seats, None).is_some() => Err(Infeasible::SeatNeverFits),
         None => Err(Infeasible::NoCombination),
     }
 }
@@ -151,7 +151,82 @@ impl Random {
     /// With rosters this small, the bias of the remainder is below 2^-54.
     fn below(&mut self, bound: usize) -> usize {
         let digest = Hash::of_parts(&[&self.seed.0, &self.count.to_le_bytes()]);
-        self.count += 1;
-        (u64::from_le_bytes(std::array::from_fn(|index| digest.0[index])) % bound as u64) as usize
+        self.count = self.count.strict_add(1);
+        u64::from_le_bytes(std::array::from_fn(|index| digest.0[index])).strict_rem(bound as u64)
+            as usize
     }
+}
+
+/// The other seats of a draw rule out at most this many keys, and this many families.
+const TAKEN_KEYS: usize = SEATS_DRAWN - 1;
+const FULL_FAMILIES: usize = (JURY_SIZE - 1) / FAMILY_CAP;
+
+/// The first valid draw in the order of `roster`, with `forced` on the jury if it is given.
+pub(super) fn find<'a>(roster: &[&'a Agent], forced: Option<&'a Agent>) -> Option<Draw<'a>> {
+    let mut jury = forced.into_iter().collect();
+    let reserves = complete(&shortlist(roster), 0, &mut jury)?;
+    Some(Draw { jury, reserves })
+}
+
+/// At most 33 seats of each role, so that the search does not grow with the roster. A seat is left
+/// out only if more seats could stand in for it than the rest of any draw can rule out.
+fn shortlist<'a>(roster: &[&'a Agent]) -> Vec<&'a Agent> {
+    const PER_FAMILY: usize = TAKEN_KEYS + 1;
+    const PER_KEY: usize = FULL_FAMILIES + 1;
+    const PER_ROLE: usize = TAKEN_KEYS * PER_KEY + FULL_FAMILIES * PER_FAMILY + 1;
+
+    let mut kept: Vec<&Agent> = Vec::new();
+    for &seat in roster {
+        let peers =
+            || kept.iter().map(|peer| &peer.profile).filter(|peer| peer.role == seat.profile.role);
+        let same_family = || peers().filter(|peer| peer.family == seat.profile.family);
+        let redundant = same_family().any(|peer| peer.owner == seat.profile.owner)
+            || same_family().count() >= PER_FAMILY
+            || peers().filter(|peer| peer.owner == seat.profile.owner).count() >= PER_KEY
+            || peers().count() >= PER_ROLE;
+        if !redundant {
+            kept.push(seat);
+        }
+    }
+    kept
+}
+
+/// Fills `jury`, the required roles first and then any seat from `from` on, and finds its reserves.
+fn complete<'a>(
+    seats: &[&'a Agent],
+    from: usize,
+    jury: &mut Vec<&'a Agent>,
+) -> Option<Vec<&'a Agent>> {
+    // More jurors only make reserves scarcer, so a branch without any is dead already.
+    let reserves = reserves(seats, jury)?;
+    if jury.len() == JURY_SIZE {
+        return Some(reserves);
+    }
+    let lacking =
+        REQUIRED_ROLES.into_iter().find(|role| jury.iter().all(|seat| seat.profile.role != *role));
+    for (index, &seat) in seats.iter().enumerate().skip(from) {
+        if lacking.is_none_or(|role| seat.profile.role == role) && fits_jury(jury, seat) {
+            jury.push(seat);
+            if let Some(reserves) =
+                complete(seats, if lacking.is_some() { 0 } else { index + 1 }, jury)
+            {
+                return Some(reserves);
+            }
+            jury.pop();
+        }
+    }
+    None
+}
+
+fn reserves<'a>(seats: &[&'a Agent], jury: &[&Agent]) -> Option<Vec<&'a Agent>> {
+    let free = |role| {
+        seats
+            .iter()
+            .copied()
+            .filter(move |seat| seat.profile.role == role && has_own_key(jury, seat))
+    };
+    free(REQUIRED_ROLES[0]).find_map(|first| {
+        let second = free(REQUIRED_ROLES[1]).find(|second| has_own_key(&[first], second))?;
+        Some(vec![first, second])
+    })
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Admission, Agent, Certificate, GiveUpReason, Ladder, Listing, Payout, Service, Stage, Void,
+    Admission, Agent, Certificate, GiveUpReason, Ladder, Listing, Payout, SeatConduct, Stage, Void,
 };
 use crate::{
     Hash, Id, PublicKey,
@@ -56,7 +56,8 @@ pub enum Event {
         state_hash: Hash,
     },
     ClaimCreated {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         attempt: u8,
         creator: PublicKey,
         content_hash: Hash,
@@ -64,44 +65,52 @@ pub enum Event {
         deadlines: Option<Ladder>,
     },
     BudgetFunded {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         creator: PublicKey,
         amount: u64,
     },
     OutcomeProposed {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         proposer: PublicKey,
         outcome: Outcome,
         amount: u64,
         challenge_deadline_ms: u64,
     },
     OutcomeChallenged {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         challenger: PublicKey,
         reason_hash: Hash,
         amount: u64,
         deadlines: Ladder,
     },
     ClaimCancelled {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
     },
     PhaseChanged {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         previous_phase: Stage,
         new_phase: Stage,
     },
     EvidenceFrozen {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         phase: Phase,
         root: Hash,
     },
     DrawScheduled {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         round: u64,
     },
     /// Round two has the same profiles in new seats, and no seed or reserves.
     CommitteeSelected {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         phase: Phase,
         seed: Option<Hash>,
         agent_profile_ids: Vec<Id>,
@@ -109,32 +118,38 @@ pub enum Event {
         reserve_profile_ids: Vec<Id>,
     },
     SeatAccepted {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         jury_seat_id: Id,
     },
     SeatDeclined {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         jury_seat_id: Id,
     },
     SeatReplaced {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         vacant_seat_id: Id,
         jury_seat_id: Id,
         agent_profile_id: Id,
     },
     RunApproved {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         jury_seat_id: Id,
         run_hash: Hash,
     },
     VoteCommitted {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         jury_seat_id: Id,
         phase: Phase,
         commitment: Hash,
     },
     VoteRevealed {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         jury_seat_id: Id,
         phase: Phase,
         outcome: Outcome,
@@ -143,19 +158,22 @@ pub enum Event {
         run_hash: Hash,
     },
     TurnCalled {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         jury_seat_id: Id,
         ordinal: u32,
     },
     TurnSpoken {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         jury_seat_id: Id,
         ordinal: u32,
     },
     /// An attempt that had a jury has ended. Slashes take effect here.
     JuryDischarged {
-        claim_id: Id,
-        seats: Vec<Service>,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
+        seats: Vec<SeatConduct>,
     },
     ClaimFinalized(Certificate),
     ClaimUnresolved(Certificate),
@@ -186,7 +204,8 @@ pub enum Event {
         amount: u64,
     },
     SeedRolled {
-        claim_id: Id,
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
         seed: Hash,
     },
 }

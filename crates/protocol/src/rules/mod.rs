@@ -9,32 +9,30 @@ mod attempt;
 mod bank;
 mod command;
 mod conclusion;
-mod discharge;
+mod conduct;
 pub mod draw;
 mod event;
-mod floor;
 mod money;
 mod optimistic;
 mod refusal;
 mod registry;
 mod round;
-mod search;
 mod selection;
-mod sender;
-mod staking;
 mod terms;
+mod turn;
 mod verification;
 mod voting;
 
+pub use self::command::SigningDomain;
+pub use self::registry::{Admission, Stake, UNSTAKE_DELAY_MS};
 pub use attempt::{Attempt, Frozen, SeatRun, Stage, Void, VoidReason};
 pub use bank::{Account, Bank, MAX_FAUCET, SeatBook};
 pub use command::{
     BankAction, ClaimAction, Command, Message, RegistryChange, Rules, SeatAction, Signed,
 };
 pub use conclusion::{Conclusion, GiveUpReason};
-pub use discharge::{Conduct, SLASH_BPS, Service};
+pub use conduct::{Conduct, SLASH_BPS, SeatConduct};
 pub use event::Event;
-pub use floor::{CalledTurn, Spoken};
 pub use money::{
     Budget, DEFAULT_FEE_BPS, MAX_FEE_BPS, MAX_SUPPLY, MIN_BOND, MIN_STAKE, MIST_PER_SUI, Payout,
     PayoutReason, in_sui,
@@ -44,9 +42,8 @@ pub use refusal::Refusal;
 pub use registry::{Agent, Listing, MAX_ROSTER, NewAgent, Registry};
 pub use round::{Acceptance, Approval, Revealed, Round, Seat};
 pub use selection::{Committee, Schedule, SeedSource};
-pub use sender::Venue;
-pub use staking::{Admission, Stake, UNSTAKE_DELAY_MS};
 pub use terms::{Ladder, MAX_FACT_CHECK_BUDGET, Terms, Window};
+pub use turn::{CalledTurn, Spoken};
 pub use verification::{Context, MAX_ATTEMPTS, RELAUNCH_WINDOW_MS, Verification};
 
 pub use crate::Certificate;

@@ -72,13 +72,13 @@ pub(super) fn payouts(
     let jury_result = verification.attempt().final_votes().ok().map(|votes| vote::verdict(&votes));
     if let (Some(_), Some(round)) = (jury_result, verification.attempt().rounds.last()) {
         let fee = share(terms.budget.committee, verification.protocol_fee_bps);
-        let reward = (terms.budget.committee - fee) / round.seats.len() as u64;
+        let reward = terms.budget.committee.strict_sub(fee).strict_div(round.seats.len() as u64);
         tickets.issue(verification.treasury, fee, ProtocolFee, None);
         for seat in &round.seats {
             let staker = seat.agent.stake.map_or(verification.operator, |stake| stake.staker);
             tickets.issue(staker, reward, JuryReward, Some(seat.agent.agent_profile_id));
         }
-        left -= fee + reward * round.seats.len() as u64;
+        left = left.strict_sub(fee).strict_sub(reward.strict_mul(round.seats.len() as u64));
     }
 
     if let Some((proposal, optimistic)) = verification.proposal.zip(terms.optimistic) {
@@ -86,9 +86,11 @@ pub(super) fn payouts(
         let challenger = verification.challenge.as_ref().map(|challenge| challenge.challenger);
         match (challenger, jury_result.filter(|result| *result != Verdict::Unresolved)) {
             (Some(_), Some(result)) if result == proposal.verdict() => {
-                tickets.issue(proposer, 2 * bond, ProposerWin, None);
+                tickets.issue(proposer, bond.strict_mul(2), ProposerWin, None);
             }
-            (Some(challenger), Some(_)) => tickets.issue(challenger, 2 * bond, ChallengerWin, None),
+            (Some(challenger), Some(_)) => {
+                tickets.issue(challenger, bond.strict_mul(2), ChallengerWin, None)
+            }
             (challenger, _) => {
                 tickets.issue(proposer, bond, ProposerRefund, None);
                 challenger

@@ -115,10 +115,10 @@ impl Verification {
         require(act.now_ms <= deadline_ms, Refusal::TooLate)?;
         optimistic.is_met_by(bond)?;
         let challenge_deadline_ms = act.now_ms.saturating_add(optimistic.challenge_window_ms);
-        let (claim_id, proposer) = (self.id, act.signer);
+        let (attempt_id, proposer) = (self.id, act.signer);
         self.proposal = Some(Proposal { proposer, outcome, challenge_deadline_ms });
         act.events.push(Event::OutcomeProposed {
-            claim_id,
+            attempt_id,
             proposer,
             outcome,
             amount: bond,
@@ -142,11 +142,11 @@ impl Verification {
         require(act.now_ms <= proposal.challenge_deadline_ms, Refusal::TooLate)?;
         optimistic.is_met_by(bond)?;
         objection.validate()?;
-        let (claim_id, challenger) = (self.id, act.signer);
+        let (attempt_id, challenger) = (self.id, act.signer);
         let mut attempt =
-            Attempt::new(1, claim_id, act.now_ms, &self.terms.ladder, Stage::Proposed);
+            Attempt::new(1, attempt_id, act.now_ms, &self.terms.ladder, Stage::Proposed);
         act.events.push(Event::OutcomeChallenged {
-            claim_id,
+            attempt_id,
             challenger,
             reason_hash: objection.hash(),
             amount: bond,

@@ -53,8 +53,8 @@ pub struct Revealed {
 }
 
 impl Seat {
-    pub(super) fn new(claim_id: Id, phase: Phase, agent: Agent, acceptance: Acceptance) -> Self {
-        let id = Id::of_label(&format!("seat:{claim_id}:{phase}:{}", agent.agent_profile_id));
+    pub(super) fn new(attempt_id: Id, phase: Phase, agent: Agent, acceptance: Acceptance) -> Self {
+        let id = Id::of_label(&format!("seat:{attempt_id}:{phase}:{}", agent.agent_profile_id));
         Self {
             id,
             agent,

@@ -86,7 +86,7 @@ impl Attempt {
     ) -> Result<(), Refusal> {
         let round = beacon.round_after(act.now_ms.saturating_add(BEACON_LEAD_MS));
         self.fix_roster(SeedSource::BeaconRound(round), registry_head, eligible, act.now_ms)?;
-        act.events.push(Event::DrawScheduled { claim_id: self.claim_id, round });
+        act.events.push(Event::DrawScheduled { attempt_id: self.attempt_id, round });
         Ok(())
     }
 
@@ -98,7 +98,7 @@ impl Attempt {
         act: &mut Act,
     ) -> Result<(), Refusal> {
         self.fix_roster(SeedSource::Rolled(seed), registry_head, eligible, act.now_ms)?;
-        act.events.push(Event::SeedRolled { claim_id: self.claim_id, seed });
+        act.events.push(Event::SeedRolled { attempt_id: self.attempt_id, seed });
         Ok(())
     }
 
@@ -143,7 +143,7 @@ impl Attempt {
         // A ledger whose clock lags could have seen the round before it fixed the roster.
         require(act.now_ms >= beacon.time_of(round), Refusal::TooEarly)?;
         require(beacon.signed(round, signature), Refusal::BadBeaconSignature)?;
-        self.draw(signature.seed(self.claim_id), registry_head, &eligible, act)
+        self.draw(signature.seed(self.attempt_id), registry_head, &eligible, act)
     }
 
     /// The last instant for the first freeze and the draw.

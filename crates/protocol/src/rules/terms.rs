@@ -47,8 +47,9 @@ impl Terms {
         let rising = rungs[0] > 0 && rungs.is_sorted_by(|a, b| a < b);
         require(rising && self.ladder.second.grace_ms <= MAX_DURATION_MS, Refusal::InvalidLadder)?;
         // A time lock opens within one period of the reveal deadline; a second is for the reveal.
-        let needed_ms = self.beacon.map_or(0, |beacon| 2 * beacon.period_ms);
-        let has_time = |window: Window| window.grace_ms - window.reveal_ms >= needed_ms;
+        let needed_ms = self.beacon.map_or(0, |beacon| beacon.period_ms.saturating_mul(2));
+        let has_time =
+            |window: Window| window.grace_ms.saturating_sub(window.reveal_ms) >= needed_ms;
         require(has_time(self.ladder.first) && has_time(self.ladder.second), Refusal::InvalidBeacon)
     }
 }
@@ -80,14 +81,14 @@ impl Ladder {
 
     /// The standard one with every deadline `multiplier` times as far off.
     pub fn times(multiplier: u8) -> Self {
-        Self::STANDARD.map(|offset| offset * u64::from(multiplier))
+        Self::STANDARD.map(|offset| offset.strict_mul(multiplier.into()))
     }
 
     /// How many times the standard's time it gives the debate, rounded down, and at least 1. Runs
     /// and turns get as many times theirs.
     pub fn multiplier(&self) -> u64 {
         let debate_ms = |it: &Self| it.discussion_ms.saturating_sub(it.first.grace_ms);
-        (debate_ms(self) / debate_ms(&Self::STANDARD)).clamp(1, u8::MAX.into())
+        debate_ms(self).strict_div(debate_ms(&Self::STANDARD)).clamp(1, u8::MAX.into())
     }
 
     pub fn window(&self, phase: Phase) -> Window {

@@ -2,8 +2,8 @@
 
 use super::{
     Agent, Attempt, Challenge, ClaimAction, Command, Conclusion, Event, Frozen, GiveUpReason,
-    Payout, Proposal, Refusal, Registry, Rules, Signed, Stage, Terms, Venue, Void, attempt::Act,
-    require,
+    Payout, Proposal, Refusal, Registry, Rules, Signed, SigningDomain, Stage, Terms, Void,
+    attempt::Act, require,
 };
 use crate::{
     Hash, Id, PublicKey,
@@ -17,7 +17,7 @@ pub const RELAUNCH_WINDOW_MS: u64 = 6 * 3_600_000;
 /// What a ledger supplies to a rule.
 #[derive(Clone, Copy, Debug)]
 pub struct Context<'a> {
-    pub ledger: Venue,
+    pub ledger: SigningDomain,
     pub now_ms: u64,
     /// The hash of this verification's latest entry.
     pub chain_head: Hash,
@@ -81,9 +81,9 @@ impl Verification {
                 Self::open(id, *nonce, terms, context, &mut act)?
             }
             (Some(_), Command::Open { .. }) => return Err(Refusal::AlreadyExists),
-            (Some(current), Command::Claim { claim_id, action, .. }) if current.id == id => {
+            (Some(current), Command::Claim { attempt_id, action, .. }) if current.id == id => {
                 require(current.conclusion.is_none(), Refusal::Concluded)?;
-                require(current.attempt().claim_id == *claim_id, Refusal::UnknownClaim)?;
+                require(current.attempt().attempt_id == *attempt_id, Refusal::UnknownClaim)?;
                 let mut next = current.clone();
                 next.act(action, context, &mut act)?;
                 next
@@ -109,7 +109,7 @@ impl Verification {
             }
         }
         Docket {
-            claim_id: attempt.claim_id,
+            attempt_id: attempt.attempt_id,
             submission,
             objection: objection.map(|objection| objection.reason.clone()),
             min_sites: self.terms.min_sites,
@@ -176,7 +176,7 @@ impl Verification {
             act,
         );
         if let amount @ 1.. = terms.budget.total()? {
-            act.events.push(Event::BudgetFunded { claim_id: id, creator: act.signer, amount });
+            act.events.push(Event::BudgetFunded { attempt_id: id, creator: act.signer, amount });
         }
         Ok(opened)
     }
@@ -261,11 +261,11 @@ impl Verification {
 
     fn launch(&mut self, stage: Stage, act: &mut Act) {
         let number = self.attempts.len() as u8 + 1;
-        let claim_id = self.claim_id(number);
+        let attempt_id = self.attempt_id(number);
         let starts_at_ms = act.now_ms.max(self.terms.not_before_ms.unwrap_or(0));
-        let attempt = Attempt::new(number, claim_id, starts_at_ms, &self.terms.ladder, stage);
+        let attempt = Attempt::new(number, attempt_id, starts_at_ms, &self.terms.ladder, stage);
         act.events.push(Event::ClaimCreated {
-            claim_id,
+            attempt_id,
             attempt: number,
             creator: self.creator,
             content_hash: self.terms.content_hash,
@@ -274,7 +274,7 @@ impl Verification {
         self.attempts.push(attempt);
     }
 
-    fn claim_id(&self, attempt: u8) -> Id {
+    fn attempt_id(&self, attempt: u8) -> Id {
         if attempt == 1 { self.id } else { Id::of_label(&format!("claim:{}:{attempt}", self.id)) }
     }
 
@@ -287,7 +287,7 @@ impl Verification {
             _ => return Err(Refusal::TooLate),
         }
         let attempt = self.attempt().number;
-        let relaunched_as = self.claim_id(attempt + 1);
+        let relaunched_as = self.attempt_id(attempt + 1);
         act.events.push(Event::VerificationRelaunched {
             verification_id: self.id,
             attempt,

@@ -25,7 +25,7 @@ impl Attempt {
         let index =
             round.seats.iter().position(|seat| seat.id == id).ok_or(Refusal::UnknownSeat)?;
         let mut seat = round.seats[index].clone();
-        let (claim_id, jury_seat_id) = (self.claim_id, id);
+        let (attempt_id, jury_seat_id) = (self.attempt_id, id);
         let by_seat = act.signer == seat.agent.profile.owner;
         let by_its_runner = if seat.agent.profile.independent { by_seat } else { act.by_operator };
         let (authorised, needs_lock) = match *action {
@@ -50,11 +50,11 @@ impl Attempt {
         let event = match *action {
             SeatAction::Accept => {
                 seat.answer_offer(Acceptance::Accepted, act.now_ms)?;
-                Event::SeatAccepted { claim_id, jury_seat_id }
+                Event::SeatAccepted { attempt_id, jury_seat_id }
             }
             SeatAction::Decline => {
                 seat.answer_offer(Acceptance::Declined, act.now_ms)?;
-                Event::SeatDeclined { claim_id, jury_seat_id }
+                Event::SeatDeclined { attempt_id, jury_seat_id }
             }
             SeatAction::Replace => {
                 require(seat.is_vacant(act.now_ms), Refusal::SeatNotVacant)?;
@@ -64,9 +64,9 @@ impl Attempt {
                 let agent = committee.reserves.remove(reserve);
                 committee.vacated.push(seat.agent);
                 let agent_profile_id = agent.agent_profile_id;
-                seat = Seat::new(claim_id, phase, agent, self.offer(act.now_ms));
+                seat = Seat::new(attempt_id, phase, agent, self.offer(act.now_ms));
                 Event::SeatReplaced {
-                    claim_id,
+                    attempt_id,
                     vacant_seat_id: id,
                     jury_seat_id: seat.id,
                     agent_profile_id,
@@ -75,14 +75,14 @@ impl Attempt {
             SeatAction::Approve { run_hash, sealed_hash } => {
                 require(seat.approval.is_none(), Refusal::AlreadyDone)?;
                 seat.approval = Some(Approval { run_hash, sealed_hash, at_ms: act.now_ms });
-                Event::RunApproved { claim_id, jury_seat_id, run_hash }
+                Event::RunApproved { attempt_id, jury_seat_id, run_hash }
             }
             SeatAction::Commit { commitment, escrow } => {
                 require(seat.approval.is_some(), Refusal::RunNotApproved)?;
                 require(seat.commitment.is_none(), Refusal::AlreadyDone)?;
                 self.check_escrow(phase, beacon, escrow.as_ref())?;
                 (seat.commitment, seat.escrow) = (Some(commitment), escrow);
-                Event::VoteCommitted { claim_id, jury_seat_id, phase, commitment }
+                Event::VoteCommitted { attempt_id, jury_seat_id, phase, commitment }
             }
             SeatAction::Reveal { vote, output_hash, run_key } => {
                 require(round.is_committed(), Refusal::CommitsOutstanding)?;
@@ -137,9 +137,9 @@ impl Attempt {
         require(now_ms <= window.grace_ms, Refusal::TooLate)?;
         require(vote.confidence_bps <= MAX_BPS, Refusal::InvalidConfidence)?;
         let run_hash = seat.approval.ok_or(Refusal::RunNotApproved)?.run_hash;
-        let (claim_id, jury_seat_id) = (self.claim_id, seat.id);
+        let (attempt_id, jury_seat_id) = (self.attempt_id, seat.id);
         let preimage = VotePreimage {
-            claim_id,
+            attempt_id,
             agent_profile_id: seat.agent.agent_profile_id,
             jury_seat_id,
             phase,
@@ -154,7 +154,7 @@ impl Attempt {
             Some(Revealed { vote, output_hash, run_key, late: now_ms > window.reveal_ms });
         let Vote { outcome, confidence_bps } = vote;
         Ok(Event::VoteRevealed {
-            claim_id,
+            attempt_id,
             jury_seat_id,
             phase,
             outcome,

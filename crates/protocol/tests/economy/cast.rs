@@ -104,7 +104,7 @@ pub(crate) fn commit(
     escrow: Option<Escrow>,
 ) -> SeatAction {
     let preimage = VotePreimage {
-        claim_id: attempt.claim_id,
+        attempt_id: attempt.attempt_id,
         agent_profile_id: seat.agent.agent_profile_id,
         jury_seat_id: seat.id,
         phase: attempt.rounds.last().unwrap().phase,

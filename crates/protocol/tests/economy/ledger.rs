@@ -54,7 +54,7 @@ impl Ledger {
                 now_ms: self.now_ms,
                 chain_head: Hash::ZERO,
                 registry: needs.registry.then_some((&self.registry, Hash::ZERO)),
-                seed: current.filter(|_| needs.seed).map(|it| Hash::of(it.attempt().claim_id.0)),
+                seed: current.filter(|_| needs.seed).map(|it| Hash::of(it.attempt().attempt_id.0)),
                 same_content_claims: needs.count.then_some(1),
             };
             let (next, events) = Verification::apply(current, signed, &context)?;
@@ -90,8 +90,8 @@ impl Ledger {
     }
 
     pub(crate) fn to_claim(&self, verification_id: Id, action: ClaimAction) -> Command {
-        let claim_id = self.claims[&verification_id].attempt().claim_id;
-        Command::Claim { verification_id, claim_id, action }
+        let attempt_id = self.claims[&verification_id].attempt().attempt_id;
+        Command::Claim { verification_id, attempt_id, action }
     }
 
     pub(crate) fn change(&mut self, signer: u8, change: RegistryChange) -> Result<(), Refusal> {

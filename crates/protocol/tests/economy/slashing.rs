@@ -119,8 +119,9 @@ fn a_seat_that_declines_and_is_replaced_is_only_counted() {
     };
     let case = Case::drawn_so(&ledger, terms(0), |case| replaced(case).is_ok());
     let case = replaced(&case).unwrap().locked().after(600_001).then(STRANGER, Lapse);
-    let service = Service { agent_profile_id: id, conduct: Declined, slashed: 0, sits_out: false };
-    assert_eq!(case.attempt().services[5], service);
+    let served =
+        SeatConduct { agent_profile_id: id, conduct: Declined, slashed: 0, sits_out: false };
+    assert_eq!(case.attempt().conduct[5], served);
 }
 
 /// Reserves have no family cap, so one refusal can leave a seat that neither of them fits.

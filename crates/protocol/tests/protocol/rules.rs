@@ -125,7 +125,7 @@ impl Court {
     fn command(&self, action: ClaimAction) -> Command {
         Command::Claim {
             verification_id: self.state.as_ref().unwrap().id,
-            claim_id: self.attempt().claim_id,
+            attempt_id: self.attempt().attempt_id,
             action,
         }
     }
@@ -173,7 +173,7 @@ impl Court {
         )?;
         let seat = &self.round().seats[index];
         let preimage = VotePreimage {
-            claim_id: self.attempt().claim_id,
+            attempt_id: self.attempt().attempt_id,
             agent_profile_id: seat.agent.agent_profile_id,
             jury_seat_id: seat.id,
             phase: self.round().phase,

@@ -28,7 +28,7 @@ fn sent(command: Command) -> Signed {
 #[test]
 fn only_the_six_money_commands_are_taken_and_only_on_sui() {
     let registry = |change| Command::Registry { sequence: 0, change };
-    let claim = |action| Command::Claim { verification_id: ID, claim_id: ID, action };
+    let claim = |action| Command::Claim { verification_id: ID, attempt_id: ID, action };
     let bank = |action| Command::Bank { nonce: 0, action };
     let objection = Objection { reason: "No.".into(), urls: Vec::new() };
     let [embedded, sui] = origins();

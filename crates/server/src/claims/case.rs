@@ -12,7 +12,7 @@ use openverdict_protocol::Id;
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::finals::Key;
+use super::cache::Key;
 use crate::{ApiError, App, extract::Path};
 
 /// The server's audit of its own record. It proves nothing to whoever doubts the server.
@@ -45,7 +45,7 @@ pub(super) async fn case_file(
     State(app): State<App>,
     Path(id): Path<Id>,
 ) -> Result<Response, ApiError> {
-    let bytes = match app.finals.get(Key::CaseFile(id)) {
+    let bytes = match app.cache.get(Key::CaseFile(id)) {
         Some(kept) => kept,
         None => {
             let verification = app.claim(id).await?;
@@ -53,7 +53,7 @@ pub(super) async fn case_file(
             let export = app.heavy(async move { Ok(service.export(claim).await?) }).await?;
             let bytes = Bytes::from(export.case_file.into_boxed_slice());
             if export.fault.is_none() && verification.conclusion.is_some() {
-                app.finals.keep(Key::CaseFile(id), bytes.clone());
+                app.cache.keep(Key::CaseFile(id), bytes.clone());
             }
             bytes
         }

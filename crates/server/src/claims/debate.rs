@@ -73,7 +73,7 @@ impl Debate {
         }
         let turns = (app.service.events(id, 0)?.into_iter())
             .filter(|event| event.kind == "DELIBERATION_TURN")
-            .filter(|event| event.payload["claimId"] == attempt.claim_id.to_string())
+            .filter(|event| event.payload["claimId"] == attempt.attempt_id.to_string())
             .filter_map(|event| serde_json::from_value(event.payload).ok());
         Ok(Self { converged_after_exchange: None, turns: turns.collect() })
     }

@@ -54,7 +54,7 @@ pub(super) struct RoundSeats {
 /// How a drawn seat served.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Discharge {
+pub(super) struct SeatConduct {
     #[schema(value_type = Hex32)]
     agent_profile_id: Id,
     #[schema(value_type = ConductWord)]
@@ -164,13 +164,13 @@ impl RoundSeats {
     }
 }
 
-impl Discharge {
+impl SeatConduct {
     pub(super) fn all(attempt: &Attempt) -> Vec<Self> {
-        (attempt.services.iter())
-            .map(|service| Self {
-                agent_profile_id: service.agent_profile_id,
-                conduct: service.conduct,
-                slashed_mist: Mist(service.slashed),
+        (attempt.conduct.iter())
+            .map(|served| Self {
+                agent_profile_id: served.agent_profile_id,
+                conduct: served.conduct,
+                slashed_mist: Mist(served.slashed),
             })
             .collect()
     }
@@ -212,7 +212,7 @@ impl AttemptChain {
             }
         });
         let previous = |earlier: &Attempt| PreviousAttempt {
-            claim_id: earlier.claim_id,
+            claim_id: earlier.attempt_id,
             attempt: earlier.number,
             status: AttemptStatus::Voided,
             void_reason: earlier.void.map(|void| void.reason),
@@ -220,12 +220,12 @@ impl AttemptChain {
         let earlier = &verification.attempts[..usize::from(attempt.number) - 1];
         Ok(Self {
             verification_id: verification.id,
-            attempt_id: attempt.claim_id,
+            attempt_id: attempt.attempt_id,
             attempt: attempt.number,
             max_attempts: MAX_ATTEMPTS,
             status,
             void,
-            relaunched_as: next.map(|next| next.claim_id),
+            relaunched_as: next.map(|next| next.attempt_id),
             gave_up_reason,
             previous_attempts: earlier.iter().map(previous).collect(),
         })

@@ -14,7 +14,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{
-    finals::{Key, Rendered},
+    cache::{Key, Rendered},
     run_of,
     view::Deadlines,
 };
@@ -100,7 +100,7 @@ pub(super) async fn proof(
     Path((id, run)): Path<(Id, Id)>,
 ) -> Result<Rendered, ApiError> {
     let key = Key::Proof { id, run };
-    if let Some(kept) = app.finals.get(key) {
+    if let Some(kept) = app.cache.get(key) {
         return Ok(Rendered(kept));
     }
     let verification = app.claim(id).await?;
@@ -111,7 +111,7 @@ pub(super) async fn proof(
     let own_void = attempt.void.filter(|void| void.jury_seat_id == Some(seat.id));
     let proof = RunProof {
         run_id,
-        claim_id: attempt.claim_id,
+        claim_id: attempt.attempt_id,
         verification_id: verification.id,
         phase: phase as u8,
         agent_profile_id: seat.agent.agent_profile_id,
@@ -135,7 +135,7 @@ pub(super) async fn proof(
         bundle,
         failure: reader.record(own_void.and_then(|void| void.record_hash)).await?,
     };
-    Ok(app.finals.render(key, &proof, verification.conclusion.is_some() && reader.is_whole()))
+    Ok(app.cache.render(key, &proof, verification.conclusion.is_some() && reader.is_whole()))
 }
 
 impl GatewayIds {

@@ -6,8 +6,8 @@ use openverdict_protocol::{
     Hash, Id, PublicKey,
     claim::Submission,
     evidence::Item,
-    juror::{Assessment, Bundle, Role},
-    rules::{Attempt, SeatRun, Verification},
+    juror::{Assessment, Bundle, Role, RunRecord},
+    rules::{Attempt, Certificate, Seat, SeatRun, Verification},
     slice::Location,
     vote::Outcome,
 };
@@ -16,11 +16,10 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
-    audit_bundle::AuditBundle,
-    finals::{Key, Rendered},
-    lookup::attempt_of,
-    outcome::Why,
-    queue::{is_dropped, queued_state},
+    cache::{Key, Rendered},
+    jury::EvidenceRoot,
+    lookup::{attempt_of, is_dropped, queued_state},
+    outcome::{Certified, Why},
 };
 use crate::{
     ApiError, App,
@@ -32,7 +31,7 @@ true: its confidence for YES, the rest for NO, and a half for UNSURE.";
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub(super) struct Which {
+pub(super) struct ReportQuery {
     /// By default, the latest.
     #[param(minimum = 1, maximum = 3)]
     attempt: Option<u8>,
@@ -55,7 +54,7 @@ struct Report {
     truth_score_formula: &'static str,
     /// Those revealed so far, as with `agents`.
     final_round_votes: Vec<FinalVote>,
-    agents: Vec<Argued>,
+    agents: Vec<SeatReport>,
     /// What the last freeze holds.
     evidence: Vec<Evidence>,
     /// If it is UNRESOLVED, the first hundred files of the corpus that no juror could read.
@@ -82,7 +81,7 @@ struct FinalVote {
 /// that it committed to.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
-struct Argued {
+struct SeatReport {
     #[schema(value_type = Hex32)]
     agent_profile_id: Id,
     #[schema(value_type = Hex32)]
@@ -156,7 +155,7 @@ struct Evidence {
 
 /// A claim's verdict, with each revealed vote of its last round and the reasons for it.
 #[utoipa::path(get, path = "/api/claims/{id}/report", tag = "claims", operation_id = "claim_report",
-    params(("id" = Hex32, Path), Which),
+    params(("id" = Hex32, Path), ReportQuery),
     responses(
         (status = 200, description = "The report so far", body = Report),
         (status = 404, description = "`claim_not_found`, `attempt_not_found`"),
@@ -164,23 +163,23 @@ struct Evidence {
 pub(super) async fn report(
     State(app): State<App>,
     Path(id): Path<Id>,
-    Query(Which { attempt }): Query<Which>,
+    Query(ReportQuery { attempt }): Query<ReportQuery>,
 ) -> Result<Rendered, ApiError> {
     let key = Key::Report { id, attempt };
-    if let Some(kept) = app.finals.get(key) {
+    if let Some(kept) = app.cache.get(key) {
         return Ok(Rendered(kept));
     }
     let mut reader = app.service.reader();
     let Some(verification) = app.service.find_claim(id).await? else {
         let queued = app.queued(id)?;
         let label = if is_dropped(&queued) { queued_state(&queued).as_str() } else { "PENDING" };
-        let report = Report::empty(id, reader.submission(&queued.ticket.terms).await?, label);
-        return Ok(app.finals.render(key, &report, false));
+        let report = Report::empty(id, reader.submission(&queued.item.terms).await?, label);
+        return Ok(app.cache.render(key, &report, false));
     };
     let submission = reader.submission(&verification.terms).await?;
     let attempt = attempt_of(&verification, attempt)?;
     let report = Report::read(&mut reader, &verification, attempt, submission).await?;
-    Ok(app.finals.render(key, &report, verification.conclusion.is_some() && reader.is_whole()))
+    Ok(app.cache.render(key, &report, verification.conclusion.is_some() && reader.is_whole()))
 }
 
 impl Report {
@@ -241,7 +240,7 @@ impl Report {
         let (outcome, confidence_bps) = (revealed.vote.outcome, revealed.vote.confidence_bps);
         let vote = FinalVote { jury_seat_id: seat.id, outcome, confidence_bps, valid: true };
         self.final_round_votes.push(vote);
-        let mut argued = Argued {
+        let mut seat_report = SeatReport {
             agent_profile_id: seat.agent.agent_profile_id,
             run_id,
             owner: seat.agent.profile.owner,
@@ -256,7 +255,7 @@ impl Report {
             citations: Vec::new(),
         };
         if let Some(run) = run {
-            argued.citations = (run.citations())
+            seat_report.citations = (run.citations())
                 .map(|(cited, checked)| Quote {
                     evidence_id: cited.evidence_id.clone(),
                     url: cited.url.clone(),
@@ -266,12 +265,12 @@ impl Report {
                 .collect();
             let Bundle { validated_output: output, audit, .. } = run;
             self.audit_bundle.add_run(seat, &audit);
-            argued.evidence_ids = output.evidence_ids().cloned().collect();
-            argued.evidence_ids.sort();
-            argued.evidence_ids.dedup();
-            argued.gonka_request_id = audit.gonka_request_id;
-            argued.reasoning = output.reasoning;
-            argued.public_reasoning_trace = (output.public_reasoning_trace.into_iter())
+            seat_report.evidence_ids = output.evidence_ids().cloned().collect();
+            seat_report.evidence_ids.sort();
+            seat_report.evidence_ids.dedup();
+            seat_report.gonka_request_id = audit.gonka_request_id;
+            seat_report.reasoning = output.reasoning;
+            seat_report.public_reasoning_trace = (output.public_reasoning_trace.into_iter())
                 .map(|it| Finding {
                     check: it.check,
                     evidence_ids: it.evidence_ids,
@@ -280,7 +279,7 @@ impl Report {
                 })
                 .collect();
         }
-        self.agents.push(argued);
+        self.agents.push(seat_report);
     }
 }
 
@@ -292,5 +291,148 @@ impl Evidence {
             blob_id: source.canonical_hash,
             content_hash: source.content_hash,
         }
+    }
+}
+
+/// The ids and hashes behind a report, by which a reader finds its records.
+///
+/// An index. The case file is what an audit takes.
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct AuditBundle {
+    version: u8,
+    claim: Cited,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    committee: Option<Committee>,
+    evidence: Vec<EvidenceRoot>,
+    /// The last round's, as with `reveals`.
+    runs: Vec<RevealedRun>,
+    run_approvals: Vec<RunApproval>,
+    commitments: Vec<Committed>,
+    reveals: Vec<Reveal>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    certificate: Option<Certified>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Cited {
+    /// The attempt's.
+    #[schema(value_type = Hex32)]
+    claim_id: Id,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Committee {
+    #[schema(value_type = Vec<Hex32>)]
+    agent_profile_ids: Vec<Id>,
+    #[schema(value_type = Vec<Hex32>)]
+    jury_seat_ids: Vec<Id>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct RevealedRun {
+    #[schema(value_type = Hex32)]
+    run_id: Id,
+    #[schema(value_type = Hex32)]
+    agent_profile_id: Id,
+    gonka_request_id: String,
+    #[schema(value_type = Hex32)]
+    prompt_hash: Hash,
+    #[schema(value_type = Hex32)]
+    input_hash: Hash,
+    #[schema(value_type = Hex32)]
+    output_hash: Hash,
+    #[schema(value_type = Hex32)]
+    tool_transcript_hash: Hash,
+    #[schema(value_type = Hex32)]
+    run_hash: Hash,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct RunApproval {
+    #[schema(value_type = Hex32)]
+    run_id: Id,
+    #[schema(value_type = Hex32)]
+    run_hash: Hash,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Committed {
+    phase: u8,
+    #[schema(value_type = Hex32)]
+    jury_seat_id: Id,
+    #[schema(value_type = Hex32)]
+    agent_profile_id: Id,
+    #[schema(value_type = Hex32)]
+    commitment: Hash,
+    revealed: bool,
+}
+
+#[derive(Serialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
+struct Reveal {
+    #[schema(value_type = Hex32)]
+    run_id: Id,
+    /// Whether it landed in the grace period.
+    late: bool,
+}
+
+impl AuditBundle {
+    pub(super) fn empty(claim_id: Id) -> Self {
+        Self {
+            version: 1,
+            claim: Cited { claim_id },
+            committee: None,
+            evidence: Vec::new(),
+            runs: Vec::new(),
+            run_approvals: Vec::new(),
+            commitments: Vec::new(),
+            reveals: Vec::new(),
+            certificate: None,
+        }
+    }
+
+    pub(super) fn of(attempt: &Attempt, certificate: Option<&Certificate>) -> Self {
+        let mut bundle = Self {
+            committee: attempt.rounds.first().map(|round| Committee {
+                agent_profile_ids: round.seats.iter().map(|it| it.agent.agent_profile_id).collect(),
+                jury_seat_ids: round.seats.iter().map(|seat| seat.id).collect(),
+            }),
+            evidence: EvidenceRoot::all(attempt),
+            certificate: certificate.map(Certified::of),
+            ..Self::empty(attempt.attempt_id)
+        };
+        for SeatRun { phase, seat, run_id, .. } in attempt.runs() {
+            let approval = seat.approval.map(|it| RunApproval { run_id, run_hash: it.run_hash });
+            bundle.run_approvals.extend(approval);
+            bundle.commitments.extend(seat.commitment.map(|commitment| Committed {
+                phase: phase as u8,
+                jury_seat_id: seat.id,
+                agent_profile_id: seat.agent.agent_profile_id,
+                commitment,
+                revealed: seat.revealed.is_some(),
+            }));
+            let last = seat.revealed.filter(|_| phase as usize == attempt.rounds.len());
+            bundle.reveals.extend(last.map(|revealed| Reveal { run_id, late: revealed.late }));
+        }
+        bundle
+    }
+
+    pub(super) fn add_run(&mut self, seat: &Seat, record: &RunRecord) {
+        self.runs.push(RevealedRun {
+            run_id: record.run_id,
+            agent_profile_id: seat.agent.agent_profile_id,
+            gonka_request_id: record.gonka_request_id.clone(),
+            prompt_hash: record.prompt_hash,
+            input_hash: record.input_hash,
+            output_hash: record.output_hash,
+            tool_transcript_hash: record.tool_transcript_hash,
+            run_hash: record.hash(),
+        });
     }
 }

@@ -113,7 +113,7 @@ pub(super) async fn accept(app: &App, request: Request) -> Result<Json<Accepted>
     let not_before = request.options.not_before_ms.map(Moment);
     let evidence_cutoff = request.options.evidence_cutoff_ms.map(Moment);
     let accepted = app.service.submit(request).await?;
-    let (id, receipt) = (accepted.ticket.verification_id, accepted.receipt);
+    let (id, receipt) = (accepted.item.verification_id, accepted.receipt);
     Ok(Json(Accepted { claim_id: id, queue_id: id, not_before, evidence_cutoff, receipt }))
 }
 

@@ -14,13 +14,12 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::{
+    cache::{Key, Rendered},
     case::Recomputed,
     debate::{Debate, Turn},
-    finals::{Key, Rendered},
-    jury::{AttemptChain, Commitment, Discharge, EvidenceRoot, RoundSeats},
-    lookup::attempt_of,
+    jury::{AttemptChain, Commitment, EvidenceRoot, RoundSeats, SeatConduct},
+    lookup::{attempt_of, is_dropped, queued_state},
     outcome::{Certified, Challenged, Funds, PayoutTicket, Why},
-    queue::{is_dropped, queued_state},
 };
 use crate::{
     ApiError, App,
@@ -91,7 +90,7 @@ struct Claim {
     debate_converged_after_exchange: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
     attempt_chain: Option<AttemptChain>,
-    discharges: Vec<Discharge>,
+    discharges: Vec<SeatConduct>,
     #[serde(skip_serializing_if = "Option::is_none")]
     result: Option<Certified>,
     payouts: Vec<PayoutTicket>,
@@ -137,17 +136,17 @@ pub(super) async fn show(
 ) -> Result<Rendered, ApiError> {
     let is_verified = Flag::is_on(verify);
     let key = Key::Claim { id, attempt, is_verified };
-    if let Some(kept) = app.finals.get(key) {
+    if let Some(kept) = app.cache.get(key) {
         return Ok(Rendered(kept));
     }
     let mut reader = app.service.reader();
     let Some(verification) = app.service.find_claim(id).await? else {
         let queued = app.queued(id)?;
-        let terms = &queued.ticket.terms;
+        let terms = &queued.item.terms;
         let stage = if is_dropped(&queued) { Stage::Cancelled } else { Stage::Created };
         let claim =
             Claim::new(id, terms, reader.submission(terms).await?, stage, queued_state(&queued));
-        return Ok(app.finals.render(key, &claim, false));
+        return Ok(app.cache.render(key, &claim, false));
     };
     let attempt = attempt_of(&verification, attempt)?;
     let mut claim = Claim::read(&app, &mut reader, &verification, attempt).await?;
@@ -155,7 +154,7 @@ pub(super) async fn show(
         claim.verification = Some(Recomputed::of(&app, verification.id).await?);
     }
     let is_sound = reader.is_whole() && claim.verification.iter().all(Recomputed::is_verified);
-    Ok(app.finals.render(key, &claim, verification.conclusion.is_some() && is_sound))
+    Ok(app.cache.render(key, &claim, verification.conclusion.is_some() && is_sound))
 }
 
 impl Claim {
@@ -216,7 +215,7 @@ impl Claim {
             deliberation: debate.turns,
             debate_converged_after_exchange: debate.converged_after_exchange,
             attempt_chain: Some(attempt_chain),
-            discharges: Discharge::all(attempt),
+            discharges: SeatConduct::all(attempt),
             result: certificate.map(Certified::of),
             payouts: verification.payouts.iter().map(PayoutTicket::of).collect(),
             ..Self::new(*id, terms, submission, attempt.stage, verification.state())

@@ -1,7 +1,6 @@
 //! What every request passes through, whatever its route.
 
 mod browser;
-mod client;
 mod connection;
 mod observe;
 mod openapi;
@@ -20,7 +19,10 @@ use axum::{
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use self::{client::Client, observe::HttpMetrics, rate_limit::RATE_LIMITS};
+pub(crate) use self::{
+    observe::HttpMetrics,
+    rate_limit::{Client, RATE_LIMITS},
+};
 pub use openapi::openapi;
 
 use crate::{

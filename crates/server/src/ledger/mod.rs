@@ -1,7 +1,6 @@
 //! The ledger itself, for those who check the server and for those who act on it by their own key.
 
 mod books;
-mod log;
 mod policy;
 mod positions;
 mod prepare;
@@ -13,14 +12,15 @@ use std::sync::Arc;
 use axum::Extension;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-pub(crate) use self::policy::{FAUCET_PER_CALL, GAS_ESTIMATE};
 use crate::App;
+
+pub(crate) use self::policy::{FAUCET_PER_CALL, GAS_ESTIMATE};
 
 pub(crate) fn routes() -> OpenApiRouter<App> {
     OpenApiRouter::new()
-        .routes(routes!(log::identity))
-        .routes(routes!(log::checkpoint))
-        .routes(routes!(log::entries))
+        .routes(routes!(books::identity))
+        .routes(routes!(books::checkpoint))
+        .routes(routes!(books::entries))
         .routes(routes!(books::registry))
         .routes(routes!(books::seats))
         .routes(routes!(books::account))

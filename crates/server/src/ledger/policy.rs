@@ -14,7 +14,7 @@ use openverdict_protocol::{
         Bank,
         BankAction::{self, Reclaim, Withdraw},
         ClaimAction, Command, Context, Event, MIST_PER_SUI, Refusal, Registry, RegistryChange,
-        SeatAction, Signed, Venue, Verification,
+        SeatAction, Signed, SigningDomain, Verification,
     },
 };
 
@@ -30,7 +30,7 @@ const DAY_MS: u64 = 86_400_000;
 pub(crate) const GAS_ESTIMATE: u64 = MIST_PER_SUI / 100;
 
 #[derive(Clone, Copy)]
-pub(super) enum Lane {
+pub(super) enum RateClass {
     /// The steps of a drawn seat on this verification. The rules allow each only once, and the seat
     /// is slashed if one is held up, so no limit applies.
     Seat(Id),
@@ -58,7 +58,7 @@ pub(super) fn of_ledger(error: openverdict_ledger::Error) -> ApiError {
 
 impl App {
     /// Refuses `commands` unless the rules would take them all now.
-    pub(super) async fn screen(&self, commands: &[Signed]) -> Result<Lane, ApiError> {
+    pub(super) async fn screen(&self, commands: &[Signed]) -> Result<RateClass, ApiError> {
         let (ledger, now_ms) = (self.service.ledger(), self.now_ms());
         let Some(first) = commands.first().filter(|_| commands.len() <= MAX_COMMANDS) else {
             return Err(ApiError::invalid("commands", "send one, or two of a seat"));
@@ -74,13 +74,13 @@ impl App {
         }
         self.try_rules(commands, ledger.id().into()).await?;
         Ok(match (first.verification_id(), &first.message.command) {
-            (Some(id), _) if is_seats => Lane::Seat(id),
+            (Some(id), _) if is_seats => RateClass::Seat(id),
             (_, Command::Bank { action: Withdraw { .. } | Reclaim { .. }, .. })
                 if !capabilities.charges_gas =>
             {
-                Lane::Owed
+                RateClass::Owed
             }
-            _ => Lane::Public,
+            _ => RateClass::Public,
         })
     }
 
@@ -88,15 +88,15 @@ impl App {
     pub(super) async fn try_rules(
         &self,
         commands: &[Signed],
-        venue: Venue,
+        domain: SigningDomain,
     ) -> Result<Vec<Event>, ApiError> {
         let Some(first) = commands.first() else { return Ok(Vec::new()) };
         match (first.verification_id(), &first.message.command) {
-            (Some(id), _) => self.try_on_claim(id, commands, venue).await,
-            (None, Command::Bank { action, .. }) => self.try_on_bank(first, action, venue).await,
+            (Some(id), _) => self.try_on_claim(id, commands, domain).await,
+            (None, Command::Bank { action, .. }) => self.try_on_bank(first, action, domain).await,
             (None, _) => {
                 let registry = self.service.ledger().registry().await?;
-                let applied = Registry::apply(registry.as_ref(), first, venue, self.now_ms());
+                let applied = Registry::apply(registry.as_ref(), first, domain, self.now_ms());
                 Ok(applied.map_err(refused)?.1)
             }
         }
@@ -117,12 +117,12 @@ impl App {
         &self,
         id: Id,
         commands: &[Signed],
-        venue: Venue,
+        domain: SigningDomain,
     ) -> Result<Vec<Event>, ApiError> {
         let ledger = self.service.ledger();
         let mut verification = ledger.verification(id).await.map_err(of_ledger)?;
         let context = Context {
-            ledger: venue,
+            ledger: domain,
             now_ms: self.now_ms(),
             chain_head: Hash::ZERO,
             registry: None,
@@ -143,7 +143,7 @@ impl App {
         &self,
         signed: &Signed,
         action: &BankAction,
-        venue: Venue,
+        domain: SigningDomain,
     ) -> Result<Vec<Event>, ApiError> {
         let (ledger, mut bank) = (self.service.ledger(), Bank::default());
         bank.accounts.insert(signed.signer, ledger.account(signed.signer).await?);
@@ -155,7 +155,7 @@ impl App {
             Reclaim { .. } => bank.seats = ledger.seats().await?,
             _ => {}
         }
-        bank.decide(signed, venue, self.now_ms()).map_err(refused)
+        bank.decide(signed, domain, self.now_ms()).map_err(refused)
     }
 
     fn count_faucet_call(&self) -> Result<(), ApiError> {

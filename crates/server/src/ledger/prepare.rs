@@ -11,7 +11,7 @@ use openverdict_protocol::{
     claim::{SubmissionError, public_url},
     rules::{
         BankAction, ClaimAction, Command, Event, Message, Objection, Refusal, RegistryChange,
-        Signed, Venue,
+        Signed, SigningDomain,
     },
     text::head,
     vote::Outcome,
@@ -26,7 +26,7 @@ const LIFETIME_MS: u64 = 600_000;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-pub(super) struct CommandWish {
+pub(super) struct CommandRequest {
     /// An Ed25519 public key, or the address of a Sui wallet.
     #[schema(value_type = Hex32)]
     signer: PublicKey,
@@ -90,7 +90,7 @@ pub(super) struct PreparedCommand {
 ///
 /// Nothing is kept, and no rate limit applies. A stake comes from `/api/agents/stake/prepare`.
 #[utoipa::path(post, path = "/api/ledger/prepare", tag = "ledger", operation_id = "prepareCommand",
-    request_body = CommandWish,
+    request_body = CommandRequest,
     responses(
         (status = 200, description = "The command to sign", body = PreparedCommand),
         (status = 403, description = "`wrong_signer`, `writes_disabled`"),
@@ -100,7 +100,7 @@ pub(super) struct PreparedCommand {
 pub(super) async fn prepare(
     State(app): State<App>,
     mut parts: Parts,
-    Json(CommandWish { signer, action }): Json<CommandWish>,
+    Json(CommandRequest { signer, action }): Json<CommandRequest>,
 ) -> Result<Json<PreparedCommand>, ApiError> {
     if !app.settings.public_writes {
         PublicWrite::from_request_parts(&mut parts, &app).await?;
@@ -112,7 +112,7 @@ pub(super) async fn prepare(
         Command::Bank { action: BankAction::Faucet { amount }, .. } => (0, amount),
         _ => {
             let unsigned = Signed::by_sender(Id(signer.0), message.clone());
-            let events = app.try_rules(&[unsigned], Venue::rehearsal(ledger.id())).await?;
+            let events = app.try_rules(&[unsigned], SigningDomain::rehearsal(ledger.id())).await?;
             (events.iter().filter_map(Event::deposit).sum(), events.iter().map(collected).sum())
         }
     };
@@ -165,8 +165,8 @@ async fn bonded(
 ) -> Result<(u64, impl FnOnce(ClaimAction) -> Command + use<>), ApiError> {
     let verification = app.service.ledger().verification(id).await?;
     let bond = verification.terms.optimistic.ok_or(Refusal::WrongStage)?.bond;
-    let claim_id = verification.attempt().claim_id;
-    Ok((bond, move |action| Command::Claim { verification_id: id, claim_id, action }))
+    let attempt_id = verification.attempt().attempt_id;
+    Ok((bond, move |action| Command::Claim { verification_id: id, attempt_id, action }))
 }
 
 fn objection(reason: &str, urls: &[String]) -> Result<Objection, ApiError> {

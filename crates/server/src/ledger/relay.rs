@@ -19,7 +19,7 @@ use openverdict_protocol::{
 };
 use utoipa::ToSchema;
 
-use super::policy::{Lane, of_ledger, refused};
+use super::policy::{RateClass, of_ledger, refused};
 use crate::{
     ApiError, App,
     extract::{Json, read_body, require_type},
@@ -62,16 +62,16 @@ pub(super) async fn commands(
     mut parts: Parts,
     Json(SignedCommands { commands }): Json<SignedCommands>,
 ) -> Result<Json<Relayed>, ApiError> {
-    let lane = app.screen(&commands).await?;
+    let class = app.screen(&commands).await?;
     // Citing a blob makes it public, so a seat must show that it has what it cites.
     if cited_by(&commands).next().is_some() {
         let message = "a command that cites a blob goes with it, to /api/ledger/deliveries";
         return Err(ApiError::new(StatusCode::CONFLICT, "blob_missing", message));
     }
-    let turn = match lane {
-        Lane::Seat(id) => Some(busy.enter(id, commands[0].signer)?),
-        Lane::Owed if app.settings.public_writes => None,
-        Lane::Owed | Lane::Public => {
+    let turn = match class {
+        RateClass::Seat(id) => Some(busy.enter(id, commands[0].signer)?),
+        RateClass::Owed if app.settings.public_writes => None,
+        RateClass::Owed | RateClass::Public => {
             PublicWrite::from_request_parts(&mut parts, &app).await?;
             app.charge(&commands[0])?;
             None
@@ -104,7 +104,7 @@ pub(super) async fn deliver(
         .and_then(|json| serde_json::from_slice(&json).ok())
         .ok_or_else(|| ApiError::invalid(HEADER, "send the commands' JSON, in base64"))?;
     let cited: Vec<_> = cited_by(&commands).collect();
-    let (Lane::Seat(id), &[cited]) = (app.screen(&commands).await?, &cited[..]) else {
+    let (RateClass::Seat(id), &[cited]) = (app.screen(&commands).await?, &cited[..]) else {
         return Err(ApiError::invalid(HEADER, "send one command of a seat that cites a blob"));
     };
     let turn = busy.enter(id, commands[0].signer)?;

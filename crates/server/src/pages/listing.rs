@@ -21,7 +21,7 @@ pub(super) fn listing(rows: &[Row], now_ms: u64) -> Markup {
 
 fn item(row: &Row, now_ms: u64) -> Markup {
     let start_ms = row.not_before_ms.filter(|ms| *ms > now_ms && !row.state.is_final());
-    let (tone, state, detail) = standing(row, start_ms.is_some());
+    let (tone, state, detail) = state(row, start_ms.is_some());
     let shown = head(&row.statement, SHOWN_CHARS);
     // Criteria can turn a verdict, so a reader of the statement alone is told of them.
     let usual = Submission::new(&row.statement, None, None, &[]);
@@ -53,7 +53,7 @@ fn item(row: &Row, now_ms: u64) -> Markup {
 }
 
 /// Only a jury's result has a colour, and whatever is still open is dashed.
-fn standing(row: &Row, starts_later: bool) -> (Tone, &'static str, Option<&'static str>) {
+fn state(row: &Row, starts_later: bool) -> (Tone, &'static str, Option<&'static str>) {
     let open = |detail| (Tone::Provisional, "Open", Some(detail));
     // A jury always gives a score.
     let unreviewed = row.truth_score_bps.is_none().then_some("Unchallenged: no jury looked at it");

@@ -1,20 +1,20 @@
 //! The seats from which juries are drawn.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use axum::{extract::State, http::header, response::IntoResponse};
 use openverdict_api::schema::{Hex32, Mist};
+use openverdict_database::{Database, Error, params};
 use openverdict_protocol::{
     Hash, Id, PublicKey, canonical,
     juror::{Manifest, Role},
-    rules::{Conduct, SeatBook},
+    rules::{Conduct, SeatBook, Stake},
     time,
 };
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::backing::GoogleStakers;
 use crate::{
     ApiError, App,
     extract::{Json, Path},
@@ -142,6 +142,33 @@ impl AgentRow {
             available_at: seat.available_at_ms.map(time::iso),
             earned_mist: Mist(seat.earned),
             slashed_mist: Mist(seat.slashed),
+        }
+    }
+}
+
+pub(crate) const TABLE: &str = "CREATE TABLE google_stakers (address TEXT PRIMARY KEY);";
+
+/// Which stakers have proved a Google sign-in. Sui's records do not keep a transaction's signature,
+/// so the label is this server's word.
+pub(super) struct GoogleStakers(BTreeSet<String>);
+
+impl GoogleStakers {
+    pub(super) fn read(database: &Database) -> Result<Self, Error> {
+        let rows = database.read(|tx| tx.all("SELECT address FROM google_stakers", params![]))?;
+        Ok(Self(rows.into_iter().map(|(address,)| address).collect()))
+    }
+
+    pub(super) fn add(database: &Database, staker: PublicKey) -> Result<(), Error> {
+        let sql = "INSERT INTO google_stakers VALUES (?1) ON CONFLICT (address) DO NOTHING";
+        database.write(|tx| tx.execute(sql, params![staker.to_string().as_str()]).map(drop))
+    }
+
+    /// A seat's `backing.kind`.
+    pub(super) fn kind_of(&self, stake: Option<Stake>) -> &'static str {
+        match stake {
+            Some(stake) if self.0.contains(&stake.staker.to_string()) => "ZKLOGIN_BACKED",
+            Some(_) => "WALLET_STAKED",
+            None => "ENROLLED",
         }
     }
 }

@@ -121,7 +121,7 @@ async fn reexecute(
     Ok(Json(Reexecution {
         requested_at: time::iso(requested_ms),
         completed_at: time::iso(completed_ms),
-        latency_ms: completed_ms - requested_ms,
+        latency_ms: completed_ms.saturating_sub(requested_ms),
         ..found
     }))
 }

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::{backing::GoogleStakers, staking::with_admission};
+use super::{agents::GoogleStakers, staking::with_admission};
 use crate::{ApiError, App, extract::Json, guard::PublicWrite};
 
 pub(super) fn routes() -> OpenApiRouter<App> {
@@ -23,7 +23,7 @@ pub(super) fn routes() -> OpenApiRouter<App> {
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct GasWish {
+struct GasRequest {
     /// A stake, unstake, proposal, challenge, withdrawal or reclaim. A wallet gives its address as
     /// `signer` and 64 bytes of `ff` as `signature`, and authorises the command by sending it.
     #[schema(value_type = SignedCommand)]
@@ -71,7 +71,7 @@ struct SponsoredTransaction {
 }
 
 /// Builds the transaction for a command that moves its signer's money.
-#[utoipa::path(post, path = "/api/sponsor", tag = "ledger", request_body = GasWish,
+#[utoipa::path(post, path = "/api/sponsor", tag = "ledger", request_body = GasRequest,
     responses(
         (status = 200, description = "The transaction to sign", body = GasOffer),
         PublicWrite,
@@ -83,7 +83,7 @@ struct SponsoredTransaction {
 async fn offer_gas(
     State(app): State<App>,
     _: PublicWrite,
-    Json(GasWish { command, sender }): Json<GasWish>,
+    Json(GasRequest { command, sender }): Json<GasRequest>,
 ) -> Result<Json<GasOffer>, ApiError> {
     let (sui, sender) = (sponsor(&app)?, sender.unwrap_or(command.sui_address()));
     command.authenticate(app.service.ledger().origin(), app.now_ms())?;

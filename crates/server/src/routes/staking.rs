@@ -19,7 +19,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
-use super::backing::GoogleStakers;
+use super::agents::GoogleStakers;
 use crate::{ApiError, App, extract::Json, guard::PublicWrite};
 
 const RESERVATION_MS: u64 = 600_000;
@@ -32,7 +32,7 @@ pub(super) fn routes() -> OpenApiRouter<App> {
 
 #[derive(Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-struct StakeWish {
+struct StakeRequest {
     /// Who will be the command's `signer`: an Ed25519 public key, or a Sui wallet's address.
     #[schema(value_type = Hex32)]
     address: PublicKey,
@@ -91,7 +91,7 @@ struct StakedSeat {
 }
 
 /// Offers a seat, and gives the command that stakes on it.
-#[utoipa::path(post, path = "/api/agents/stake/prepare", tag = "agents", request_body = StakeWish,
+#[utoipa::path(post, path = "/api/agents/stake/prepare", tag = "agents", request_body = StakeRequest,
     responses(
         (status = 200, description = "The offer", body = Reservation),
         PublicWrite,
@@ -101,12 +101,12 @@ struct StakedSeat {
 async fn prepare_stake(
     State(app): State<App>,
     _: PublicWrite,
-    Json(wish): Json<StakeWish>,
+    Json(asked): Json<StakeRequest>,
 ) -> Result<Json<Reservation>, ApiError> {
     let (service, pins) = (&app.service, pins(&app));
-    let amount = wish.amount_mist.map_or(MIN_STAKE, |amount| amount.0);
+    let amount = asked.amount_mist.map_or(MIN_STAKE, |amount| amount.0);
     Stake::validate_amount(amount).map_err(|refusal| ApiError::invalid("amountMist", refusal))?;
-    let pin = pins.iter().find(|pin| pin.id == wish.model_id).ok_or_else(|| {
+    let pin = pins.iter().find(|pin| pin.id == asked.model_id).ok_or_else(|| {
         let ids: Vec<_> = pins.iter().map(|pin| pin.id.as_str()).collect();
         ApiError::invalid("modelId", format!("this server runs only {}", ids.join(", ")))
     })?;
@@ -117,7 +117,7 @@ async fn prepare_stake(
         profiles.filter(|seat| seat.model_id == pin.id && seat.role == *role).count()
     };
     let rarest = Role::ALL.iter().copied().min_by_key(seats_in);
-    let role = wish.role.or(rarest).unwrap_or(Role::Investigator);
+    let role = asked.role.or(rarest).unwrap_or(Role::Investigator);
     let manifest = service.offer_seat(pin.clone(), role).await?;
     let profile = NewAgent::from(&manifest);
     registry.could_seat(&profile)?;
@@ -127,7 +127,7 @@ async fn prepare_stake(
     let command = Command::Registry { sequence: registry.sequence + 1, change };
     let message = Message::new(service.ledger().id(), app.now_ms() + RESERVATION_MS, command);
     Ok(Json(Reservation {
-        reservation_id: reservation_id(wish.address, profile.manifest_hash),
+        reservation_id: reservation_id(asked.address, profile.manifest_hash),
         expires_at: time::iso(message.expires_at_ms),
         role,
         min_stake_mist: Mist(MIN_STAKE),

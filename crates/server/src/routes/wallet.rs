@@ -43,7 +43,7 @@ struct WalletBalance {
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct SweepWish {
+struct SweepRequest {
     #[schema(value_type = Hex32)]
     sender: Id,
     #[schema(value_type = Hex32)]
@@ -85,7 +85,7 @@ async fn wallet_balance(
 }
 
 /// Builds the transaction that sends all of an address's SUI to another. The sender pays its gas.
-#[utoipa::path(post, path = "/api/wallet/sweep", tag = "ledger", request_body = SweepWish,
+#[utoipa::path(post, path = "/api/wallet/sweep", tag = "ledger", request_body = SweepRequest,
     responses(
         (status = 200, description = "The transaction to sign", body = GasOffer),
         PublicWrite,
@@ -95,7 +95,7 @@ async fn wallet_balance(
 async fn offer_sweep(
     State(app): State<App>,
     _: PublicWrite,
-    Json(SweepWish { sender, recipient }): Json<SweepWish>,
+    Json(SweepRequest { sender, recipient }): Json<SweepRequest>,
 ) -> Result<Json<GasOffer>, ApiError> {
     if recipient == sender {
         return Err(ApiError::invalid("recipient", "that is the sender's own address"));

@@ -2,7 +2,7 @@
 
 use openverdict_audit::Status;
 use openverdict_protocol::{Hash, canonical, receipt::Receipt};
-use openverdict_trials::{Court, Line, STATEMENT, Scenario, ScriptedJury, Task, Venue};
+use openverdict_trials::{Court, LedgerKind, Line, STATEMENT, Scenario, ScriptedJury, Task};
 use serde_json::{Value, json};
 
 use crate::{
@@ -82,7 +82,7 @@ async fn a_fact_check_ends_in_a_verdict_that_can_be_audited() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_fact_check_ends_in_a_verdict_on_the_sui_simulator() {
-    hears_a_claim(Venue::SuiSimulator.court()).await;
+    hears_a_claim(LedgerKind::SuiSimulator.court()).await;
 }
 
 #[tokio::test(flavor = "multi_thread")]

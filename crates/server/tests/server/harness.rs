@@ -18,7 +18,7 @@ pub(crate) const TOKEN: &str = "the-operators-own-token";
 /// Only a test that is failing waits this long.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(180);
 
-/// One on SQLite and one on PostgreSQL. `Venue::SuiSimulator.court()` gives a third kind.
+/// One on SQLite and one on PostgreSQL. `LedgerKind::SuiSimulator.court()` gives a third kind.
 pub(crate) fn courts() -> Vec<Court> {
     let court = |it| Court::on(it, Keys::from_secret([7; 32]), Arc::new(TokioClock::default()));
     databases().into_iter().map(court).collect()

@@ -4,17 +4,18 @@ use std::sync::{Arc, Mutex};
 
 use openverdict_engine::Keys;
 use openverdict_models::gateway::{HttpRequest, HttpResponse, Transport, TransportError};
+use openverdict_needs::needs;
 use openverdict_postgres_server::Postgres;
 use openverdict_server::Tools;
 use openverdict_sui_simulator::{Fault, UNTIL_HEALED};
-use openverdict_trials::{Court, Line, STATEMENT, Scenario, ScriptedJury, TokioClock, Venue};
+use openverdict_trials::{Court, LedgerKind, Line, STATEMENT, Scenario, ScriptedJury, TokioClock};
 use serde_json::json;
 
 use crate::harness::{Server, Setup, courts};
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_status_names_the_ledger_of_either_kind() {
-    for court in courts().into_iter().chain([Venue::SuiSimulator.court()]) {
+    for court in courts().into_iter().chain([LedgerKind::SuiSimulator.court()]) {
         let server = Server::start(court, &Scenario::Unanimous.jury()).await;
         server.until("/api/agents", |it| it["agents"][8].is_object()).await;
         let (status, on_sui) =
@@ -56,9 +57,10 @@ async fn the_weather_is_unknown_until_it_is_probed_and_then_names_the_family_tha
     assert!(weather["families"][1]["status"].as_str().unwrap().contains("closed today"));
 }
 
+#[needs(postgres)]
 #[tokio::test(flavor = "multi_thread")]
 async fn without_its_database_a_server_is_alive_and_not_ready() {
-    let Some(postgres) = Postgres::alone() else { return };
+    let postgres = Postgres::alone().unwrap();
     let court =
         Court::on(postgres.database(), Keys::from_secret([7; 32]), Arc::new(TokioClock::default()));
     let setup = Setup { has_worker: false, ..Setup::new(court, &Scenario::Unanimous.jury()) };

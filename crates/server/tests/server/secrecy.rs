@@ -42,13 +42,13 @@ fn marked(cue: &Cue) -> Line {
 }
 
 /// All that the marked ballots of `round` keep secret.
-fn secrets(court: &Court, claim_id: Id, round: &Round) -> BTreeSet<String> {
+fn secrets(court: &Court, attempt_id: Id, round: &Round) -> BTreeSet<String> {
     let mut marks = BTreeSet::from(VOTES.map(String::from));
     for (at, seat) in round.seats.iter().enumerate() {
         marks.extend([format!("marked-{at}"), format!("confidencebps:{}", 4_440 + 100 * at)]);
         marks.insert(format!("{}%confident", 44 + at));
         if !seat.agent.profile.independent {
-            let key = court.stores.keys.run(run_id(claim_id, seat.id, round.phase));
+            let key = court.stores.keys.run(run_id(attempt_id, seat.id, round.phase));
             marks.extend([key.to_string(), vote::salt(&key).to_string()].map(|it| it[2..].into()));
         }
     }

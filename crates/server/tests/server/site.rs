@@ -9,7 +9,7 @@ use openverdict_protocol::{
     rules::MIST_PER_SUI,
     vote::Outcome,
 };
-use openverdict_trials::{Court, Line, STATEMENT, Scenario, ScriptedJury, Venue};
+use openverdict_trials::{Court, LedgerKind, Line, STATEMENT, Scenario, ScriptedJury};
 use reqwest::{Client, redirect::Policy};
 use serde_json::json;
 
@@ -243,7 +243,9 @@ async fn the_reference_has_every_route_and_type_and_its_example_works() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_staked_seat_shows_its_backing_and_its_own_prompt_on_either_ledger() {
-    for (court, ledger) in [(Court::new(), "signed log"), (Venue::SuiSimulator.court(), "Walrus")] {
+    for (court, ledger) in
+        [(Court::new(), "signed log"), (LedgerKind::SuiSimulator.court(), "Walrus")]
+    {
         let server = idle(court, json!({})).await;
         let (engine, stores) = (&server.engine, &server.court.stores);
         engine.enroll_roster().await.unwrap();

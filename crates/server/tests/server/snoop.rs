@@ -124,7 +124,7 @@ async fn paths(server: &Server, id: Id, pattern: &str, operation: &Value) -> Vec
     let seats = verification.attempts.iter().flat_map(|attempt| {
         let seats =
             attempt.rounds.iter().flat_map(|it| it.seats.iter().map(|seat| (it.phase, seat)));
-        seats.map(|(phase, seat)| (seat, run_id(attempt.claim_id, seat.id, phase)))
+        seats.map(|(phase, seat)| (seat, run_id(attempt.attempt_id, seat.id, phase)))
     });
     let (mut paths, mut queries) = (vec![pattern.to_owned()], vec![String::new()]);
     for parameter in operation["parameters"].as_array().into_iter().flatten() {

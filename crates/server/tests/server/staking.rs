@@ -12,7 +12,7 @@ use openverdict_protocol::{
 };
 use openverdict_server::Tools;
 use openverdict_sui::{Endpoints, SuiLedger};
-use openverdict_trials::{Court, STATEMENT, Scenario, Venue};
+use openverdict_trials::{Court, LedgerKind, STATEMENT, Scenario};
 use serde_json::{Value, json};
 
 use crate::harness::{Reply, Server, Setup, courts};
@@ -32,8 +32,8 @@ fn decode(text: &Value) -> Vec<u8> {
 }
 
 async fn prepare(server: &Server, name: &str, model: &str) -> Reply {
-    let wish = json!({ "address": key(server, name).public(), "modelId": model });
-    server.post("/api/agents/stake/prepare", &wish).await
+    let asked = json!({ "address": key(server, name).public(), "modelId": model });
+    server.post("/api/agents/stake/prepare", &asked).await
 }
 
 /// What confirms a new reservation, signed by one who knows nothing of BCS.
@@ -54,7 +54,7 @@ async fn idle(court: Court) -> Server {
 }
 
 async fn on_sui(daily_subsidy_mist: Option<u64>) -> Server {
-    let mut setup = Setup::new(Venue::SuiSimulator.court(), &Scenario::Unanimous.jury());
+    let mut setup = Setup::new(LedgerKind::SuiSimulator.court(), &Scenario::Unanimous.jury());
     let (court, mut tools) = (&setup.court, Tools::default());
     let (networks, gas) = (court.networks.as_ref().unwrap(), court.stores.keys.account(Keys::GAS));
     let node = Endpoints { node: networks.sui.url().into(), archival: None };
@@ -181,7 +181,7 @@ async fn on_sui_a_wallet_stakes_and_challenges_and_pays_no_gas() {
         ("bob", ClaimAction::Challenge { bond: MIN_STAKE, objection }),
     ] {
         let (stores, command) =
-            (&server.court.stores, Command::Claim { verification_id: id, claim_id: id, action });
+            (&server.court.stores, Command::Claim { verification_id: id, attempt_id: id, action });
         let signed = Signed::new(
             &key(&server, name),
             stores.ledger.id(),

@@ -122,7 +122,8 @@ async fn every_scenario_reads_as_what_happened() {
                 assert_has(&html(reply, 200), &["none of its votes count", ">Failed<"]);
             }
         }
-        let latest = server.court.stores.ledger.verification(id).await.unwrap().attempt().claim_id;
+        let latest =
+            server.court.stores.ledger.verification(id).await.unwrap().attempt().attempt_id;
         assert_eq!(self::page(&server, latest).await, page);
     }
 

@@ -3,15 +3,17 @@
 use openverdict_protocol::{
     Id,
     claim::ClaimState,
-    juror::run_id,
+    debate::DebateTranscript,
+    evidence::EvidenceManifest,
+    juror::{Bundle, FailureRecord, Seen, run_id},
     log::Entry,
-    rules::{ClaimAction, Command, Event, SeatAction, Stage, Terms},
+    rules::{ClaimAction, Command, Event, SeatAction, Stage, Terms, Void},
     vote::Phase,
 };
 use serde_json::{Value, json};
 
 use super::projection::{Seat, Source, Update};
-use crate::{Bond, Row};
+use crate::{Bond, Error, Row, Service};
 
 fn seat_action(entry: &Entry) -> Option<&SeatAction> {
     match entry.signed.message.command.action()? {
@@ -24,7 +26,7 @@ impl Update {
     pub(super) fn open(&mut self, terms: &Terms, statement: String, at_ms: u64) {
         self.state.row = Some(Row {
             verification_id: self.id,
-            claim_id: self.id,
+            attempt_id: self.id,
             attempt: 1,
             statement,
             content_hash: terms.content_hash,
@@ -72,14 +74,14 @@ impl Update {
 
     fn remember(&mut self, entry: &Entry, event: &Event) {
         let Some(row) = &mut self.state.row else { return };
-        let mut seat = |claim_id: Id, id: Id, phase: Phase, agent_profile_id| {
-            let run_id = run_id(claim_id, id, phase);
+        let mut seat = |attempt_id: Id, id: Id, phase: Phase, agent_profile_id| {
+            let run_id = run_id(attempt_id, id, phase);
             let seat = Seat { agent_profile_id, run_id, sealed_hash: None, steps: 0 };
             self.state.seats.insert(id, seat);
         };
         match *event {
-            Event::ClaimCreated { claim_id, attempt, deadlines, .. } => {
-                (row.claim_id, row.attempt) = (claim_id, attempt);
+            Event::ClaimCreated { attempt_id, attempt, deadlines, .. } => {
+                (row.attempt_id, row.attempt) = (attempt_id, attempt);
                 row.stage = deadlines.map_or(Stage::Created, |_| Stage::ReviewRequested);
                 self.state.seats.clear();
                 self.state.next_turn = 0;
@@ -97,18 +99,18 @@ impl Update {
                 self.bonds.extend(Bond::posted(event, entry.time_ms));
             }
             Event::CommitteeSelected {
-                claim_id,
+                attempt_id,
                 phase,
                 ref agent_profile_ids,
                 ref jury_seat_ids,
                 ..
             } => {
                 for (id, profile) in jury_seat_ids.iter().zip(agent_profile_ids) {
-                    seat(claim_id, *id, phase, *profile);
+                    seat(attempt_id, *id, phase, *profile);
                 }
             }
-            Event::SeatReplaced { claim_id, jury_seat_id, agent_profile_id, .. } => {
-                seat(claim_id, jury_seat_id, Phase::One, agent_profile_id);
+            Event::SeatReplaced { attempt_id, jury_seat_id, agent_profile_id, .. } => {
+                seat(attempt_id, jury_seat_id, Phase::One, agent_profile_id);
             }
             Event::RunApproved { jury_seat_id, .. } => {
                 if let Some(SeatAction::Approve { sealed_hash, .. }) = seat_action(entry)
@@ -131,46 +133,52 @@ impl Update {
 /// Its kind, the seat that it is about, and its payload. Amounts are decimal strings.
 fn describe(entry: &Entry, event: &Event) -> Option<(&'static str, Option<Id>, Value)> {
     let (kind, payload) = match event {
-        Event::ClaimCreated { claim_id, attempt, creator, content_hash, deadlines } => (
+        Event::ClaimCreated { attempt_id, attempt, creator, content_hash, deadlines } => (
             "claim_created",
             json!({
-                "claim_id": claim_id, "attempt": attempt, "creator": creator,
+                "claim_id": attempt_id, "attempt": attempt, "creator": creator,
                 "content_hash": content_hash, "deadlines": deadlines,
             }),
         ),
-        Event::OutcomeProposed { claim_id, proposer, outcome, amount, challenge_deadline_ms } => (
-            "proposal_submitted",
-            json!({
-                "claim_id": claim_id, "proposer": proposer, "outcome": outcome,
-                "amount": amount.to_string(), "challenge_deadline_ms": challenge_deadline_ms,
-            }),
-        ),
-        Event::OutcomeChallenged { claim_id, challenger, reason_hash, amount, deadlines } => (
+        Event::OutcomeProposed { attempt_id, proposer, outcome, amount, challenge_deadline_ms } => {
+            (
+                "proposal_submitted",
+                json!({
+                    "claim_id": attempt_id, "proposer": proposer, "outcome": outcome,
+                    "amount": amount.to_string(), "challenge_deadline_ms": challenge_deadline_ms,
+                }),
+            )
+        }
+        Event::OutcomeChallenged { attempt_id, challenger, reason_hash, amount, deadlines } => (
             "challenge_submitted",
             json!({
-                "claim_id": claim_id, "challenger": challenger, "reason_hash": reason_hash,
+                "claim_id": attempt_id, "challenger": challenger, "reason_hash": reason_hash,
                 "amount": amount.to_string(), "deadlines": deadlines,
             }),
         ),
-        Event::ClaimCancelled { claim_id } => ("claim_cancelled", json!({ "claim_id": claim_id })),
-        Event::PhaseChanged { claim_id, previous_phase, new_phase } => (
+        Event::ClaimCancelled { attempt_id } => {
+            ("claim_cancelled", json!({ "claim_id": attempt_id }))
+        }
+        Event::PhaseChanged { attempt_id, previous_phase, new_phase } => (
             "phase_changed",
-            json!({ "claim_id": claim_id, "previous_phase": previous_phase, "new_phase": new_phase }),
+            json!({ "claim_id": attempt_id, "previous_phase": previous_phase, "new_phase": new_phase }),
         ),
-        Event::EvidenceFrozen { claim_id, phase, root } => {
+        Event::EvidenceFrozen { attempt_id, phase, root } => {
             let manifest_hash = match entry.signed.message.command.action() {
                 Some(ClaimAction::FreezeEvidence { manifest_hash, .. }) => Some(manifest_hash),
                 _ => None,
             };
             let payload = json!({
-                "claim_id": claim_id, "phase": phase, "root": root, "manifest_blob_id": manifest_hash,
+                "claim_id": attempt_id, "phase": phase, "root": root, "manifest_blob_id": manifest_hash,
             });
             ("evidence_frozen", payload)
         }
-        Event::CommitteeSelected { claim_id, phase, agent_profile_ids, jury_seat_ids, .. } => (
+        Event::CommitteeSelected {
+            attempt_id, phase, agent_profile_ids, jury_seat_ids, ..
+        } => (
             "committee_selected",
             json!({
-                "claim_id": claim_id, "phase": phase,
+                "claim_id": attempt_id, "phase": phase,
                 "agent_profile_ids": agent_profile_ids, "jury_seat_ids": jury_seat_ids,
             }),
         ),
@@ -200,24 +208,137 @@ fn describe(entry: &Entry, event: &Event) -> Option<(&'static str, Option<Id>, V
 }
 
 fn describe_seat(event: &Event) -> Option<(&'static str, Option<Id>, Value)> {
-    let (kind, claim_id, seat, mut payload) = match *event {
-        Event::SeatReplaced { claim_id, vacant_seat_id, jury_seat_id, .. } => {
-            ("seat_replaced", claim_id, jury_seat_id, json!({ "vacant_seat_id": vacant_seat_id }))
+    let (kind, attempt_id, seat, mut payload) = match *event {
+        Event::SeatReplaced { attempt_id, vacant_seat_id, jury_seat_id, .. } => {
+            ("seat_replaced", attempt_id, jury_seat_id, json!({ "vacant_seat_id": vacant_seat_id }))
         }
-        Event::RunApproved { claim_id, jury_seat_id, run_hash } => {
-            ("run_approved", claim_id, jury_seat_id, json!({ "run_hash": run_hash }))
+        Event::RunApproved { attempt_id, jury_seat_id, run_hash } => {
+            ("run_approved", attempt_id, jury_seat_id, json!({ "run_hash": run_hash }))
         }
-        Event::VoteCommitted { claim_id, jury_seat_id, phase, .. } => {
-            ("vote_committed", claim_id, jury_seat_id, json!({ "phase": phase }))
+        Event::VoteCommitted { attempt_id, jury_seat_id, phase, .. } => {
+            ("vote_committed", attempt_id, jury_seat_id, json!({ "phase": phase }))
         }
-        Event::VoteRevealed { claim_id, jury_seat_id, phase, outcome, confidence_bps, .. } => {
+        Event::VoteRevealed {
+            attempt_id, jury_seat_id, phase, outcome, confidence_bps, ..
+        } => {
             let payload = json!({
                 "phase": phase, "outcome": outcome, "confidence_bps": confidence_bps, "valid": true,
             });
-            ("vote_revealed", claim_id, jury_seat_id, payload)
+            ("vote_revealed", attempt_id, jury_seat_id, payload)
         }
         _ => return None,
     };
-    (payload["claim_id"], payload["jury_seat_id"]) = (json!(claim_id), json!(seat));
+    (payload["claim_id"], payload["jury_seat_id"]) = (json!(attempt_id), json!(seat));
     Some((kind, Some(seat), payload))
+}
+
+/// Takes an entry in, with the events that come from the records which it makes public.
+impl Service {
+    pub(super) async fn take_in(&self, update: &mut Update, entry: &Entry) -> Result<(), Error> {
+        let (before, at_ms) = (update.state.row.clone(), entry.time_ms);
+        (update.state.next_index, update.ledger_index) = (entry.index + 1, Some(entry.index));
+        let mut reader = self.reader();
+        match &entry.signed.message.command {
+            Command::Open { terms, .. } => {
+                update.open(terms, reader.submission(terms).await?.statement, at_ms);
+            }
+            Command::Claim {
+                action: ClaimAction::FreezeEvidence { manifest_hash, .. }, ..
+            } => match reader.record::<EvidenceManifest>(Some(*manifest_hash)).await? {
+                Some(first) if first.phase == Phase::One => update.evidence(&first),
+                Some(second) => {
+                    reader.debate(&second).await?.iter().for_each(|it| update.debate(it))
+                }
+                None => {}
+            },
+            Command::Claim { .. } => {
+                for event in &entry.events {
+                    if let Event::VerificationVoided { void, .. } = event {
+                        update.failure(void, reader.record(void.record_hash).await?);
+                    }
+                }
+            }
+            _ => {}
+        }
+        for event in &entry.events {
+            update.ledger_event(entry, event);
+            if let Event::VoteRevealed { jury_seat_id, .. } = *event
+                && let verification = self.stores.ledger.verification(update.id).await?
+                && let Some(run) = verification.runs().find(|run| run.seat.id == jury_seat_id)
+                && let Some(run) = reader.run(run.seat).await?
+            {
+                update.argument(jury_seat_id, run, at_ms);
+            }
+        }
+        update.close_entry(entry, before);
+        update.ledger_index = None;
+        Ok(())
+    }
+}
+
+impl Update {
+    fn debate(&mut self, debate: &DebateTranscript) {
+        debate.turns.iter().for_each(|turn| self.turn(turn));
+        if let Some((exchange, last)) = debate.converged_after_exchange.zip(debate.turns.last()) {
+            let payload = json!({ "exchange": exchange });
+            self.emit("debate_converged", Source::Engine, last.at_ms, None, payload);
+        }
+    }
+
+    fn failure(&mut self, void: &Void, record: Option<FailureRecord>) {
+        let Some(id) = void.jury_seat_id.filter(|_| void.record_hash.is_some()) else { return };
+        let retry_count = record.map(|record| {
+            let retries = record.observations.iter().map(|observation| match &observation.seen {
+                Seen::Reply(call) => call.other_tries.len(),
+                _ => 0,
+            });
+            retries.sum::<usize>()
+        });
+        let run_id = self.state.seats.get(&id).map(|seat| seat.run_id);
+        let payload = json!({
+            "jury_seat_id": id, "run_id": run_id, "category": void.reason, "retry_count": retry_count,
+        });
+        self.emit("inference_failed", Source::Model, void.at_ms, Some(id), payload);
+    }
+
+    fn evidence(&mut self, frozen: &EvidenceManifest) {
+        let mut emit =
+            |kind, payload| self.emit(kind, Source::Evidence, frozen.frozen_at_ms, None, payload);
+        for item in &frozen.items {
+            let (id, source) = (&item.evidence_id, &item.source);
+            emit(
+                "evidence_submitted",
+                json!({ "evidence_id": id, "source_class": item.source_class }),
+            );
+            if !source.source_url.starts_with("urn:") {
+                let payload = json!({
+                    "evidence_id": id, "status": "ACCEPTED",
+                    "url": source.source_url, "bytes": source.byte_length,
+                });
+                emit("evidence_retrieved", payload);
+            }
+        }
+        for omission in &frozen.omitted {
+            let payload =
+                json!({ "status": "REJECTED", "url": omission.url, "reason": omission.reason });
+            emit("evidence_retrieved", payload);
+        }
+    }
+
+    fn argument(&mut self, seat: Id, run: Bundle, at_ms: u64) {
+        let (output, model_id) = (run.validated_output, run.audit.model_id);
+        let mut emit = |kind, payload| self.emit(kind, Source::Model, at_ms, Some(seat), payload);
+        let dropped = output.citations().iter().filter(|it| it.quote.is_empty()).count();
+        if dropped > 0 {
+            let payload = json!({ "jury_seat_id": seat, "field": "citations", "dropped": dropped });
+            emit("output_repaired", payload);
+        }
+        let payload = json!({ "jury_seat_id": seat, "model_id": model_id, "output": output });
+        emit("inference_completed", payload);
+        let payload = json!({
+            "jury_seat_id": seat, "reasoning": output.reasoning,
+            "public_reasoning_trace": output.public_reasoning_trace,
+        });
+        emit("argument_published", payload);
+    }
 }

@@ -3,12 +3,9 @@
 //! Whatever could show a vote is made from a ledger entry, so none can come before its reveal.
 
 mod follow;
-mod inbox;
 mod ledger_events;
 mod live;
 mod projection;
-mod records;
-mod tail;
 mod write;
 
 use openverdict_api::ClaimEvent;
@@ -17,7 +14,7 @@ use openverdict_protocol::Id;
 
 use crate::{Error, Service};
 
-pub(crate) use self::{follow::Followers, inbox::Inbox, live::Listener};
+pub(crate) use self::{follow::Followers, live::Listener, write::Inbox};
 
 impl Service {
     /// The stored events of a verification whose sequence is above `after`.

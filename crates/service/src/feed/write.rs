@@ -1,18 +1,23 @@
-//! Empties the inbox: every claim's events, row and webhook messages go in one transaction.
+//! Writes the feed. What this process hears of its claims waits in an inbox, and every claim's events,
+//! row and webhook messages then go in one transaction.
 
-use std::{collections::VecDeque, time::Duration};
+use std::{
+    collections::{BTreeMap, VecDeque},
+    sync::{Mutex, MutexGuard, PoisonError},
+    time::Duration,
+};
 
 use futures::{StreamExt, stream};
 use openverdict_database::{Tx, params};
+use openverdict_ledger::EmbeddedLedger;
 use openverdict_protocol::{Id, canonical, log::Entry, rules::Refusal};
 
 use super::{
     follow::END_OF_FEED,
-    inbox::News,
     live::Heard,
     projection::{Projection, Update},
 };
-use crate::{Error, Service, board, bonds};
+use crate::{Error, Service, board, bonds, pace, tables};
 
 const PERIOD: Duration = Duration::from_millis(100);
 const CLAIMS_READ_AT_ONCE: usize = 16;
@@ -177,14 +182,128 @@ impl Service {
         }
         if let Some(row) = update.state.row.as_ref().filter(|_| update.state.has_ended) {
             metrics.count_conclusion(row.state.as_str());
-            metrics.claim_seconds.observe((row.updated_at_ms - row.opened_at_ms) as f64 / 1e3);
+            metrics
+                .claim_seconds
+                .observe(row.updated_at_ms.saturating_sub(row.opened_at_ms) as f64 / 1e3);
             tracing::info!(%claim, state = row.state.as_str(), attempts = row.attempt, "concluded");
         }
         if update.wakes {
             self.shared.duty_is_due.notify_one();
         }
         if !update.messages.is_empty() {
-            self.shared.delivery_is_due.iter().for_each(|lane| lane.notify_one());
+            self.shared.delivery_is_due.iter().for_each(|is_due| is_due.notify_one());
         }
+    }
+}
+
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub(crate) struct Inbox {
+    claims: Mutex<BTreeMap<Id, News>>,
+    /// Held from taking to writing, so that a claim's news keeps its order.
+    pub(super) writing: tokio::sync::Mutex<()>,
+}
+
+#[derive(Default)]
+pub(super) struct News {
+    pub(super) heard: Vec<Heard>,
+    /// Whether the ledger may have entries that the engine did not tell of.
+    pub(super) has_changed: bool,
+    failures: u32,
+    retry_at_ms: u64,
+}
+
+impl Inbox {
+    pub(super) fn hear(&self, id: Id, heard: Heard) {
+        self.claims().entry(id).or_default().heard.push(heard);
+    }
+
+    pub(super) fn mark_changed(&self, id: Id) {
+        self.claims().entry(id).or_default().has_changed = true;
+    }
+
+    pub(super) fn take(&self, now_ms: u64) -> Vec<(Id, News)> {
+        self.claims().extract_if(.., |_, news| news.retry_at_ms <= now_ms).collect()
+    }
+
+    /// Puts `news` back, in front of what has come since. Its claim waits, and holds up no other.
+    pub(super) fn put_off(&self, id: Id, mut news: News, now_ms: u64) {
+        news.failures += 1;
+        news.retry_at_ms = now_ms + pace::millis(pace::backoff(news.failures, LONGEST_WAIT));
+        let mut claims = self.claims();
+        let later = claims.remove(&id).unwrap_or_default();
+        news.heard.extend(later.heard);
+        news.has_changed |= later.has_changed;
+        claims.insert(id, news);
+    }
+
+    pub(super) fn has_failures(&self) -> bool {
+        self.claims().values().any(|news| news.failures > 0)
+    }
+
+    fn claims(&self) -> MutexGuard<'_, BTreeMap<Id, News>> {
+        self.claims.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+const POLL_PERIOD: Duration = Duration::from_secs(1);
+const PAGE: u32 = 2_000;
+const LOG: &str = "log";
+const QUEUE: &str = "queue";
+
+/// Finds what nobody told this process of: entries by the command line, or by a process that died.
+///
+/// It stays a turn behind the log, so that a claim's own worker can first put each entry in its
+/// place among the jury's steps.
+#[derive(Default)]
+struct Tail {
+    next_index: u64,
+    size_last_turn: u64,
+}
+
+impl Service {
+    pub(crate) async fn keep_tailing(self) {
+        let (mut pace, mut tail) = (self.pace("tail", POLL_PERIOD), Tail::default());
+        loop {
+            let turn = match self.ledger().log() {
+                Some(ledger) => self.tail_log(ledger, &mut tail).await,
+                None => self.tail_queue(),
+            };
+            pace.after(turn).await;
+        }
+    }
+
+    async fn tail_log(&self, ledger: &EmbeddedLedger, tail: &mut Tail) -> Result<(), Error> {
+        let stored = self.database.read(|tx| tables::cursor(tx, LOG))?;
+        let size = ledger.size()?;
+        tail.next_index = tail.next_index.max(stored);
+        while let Some(left @ 1..) = tail.size_last_turn.checked_sub(tail.next_index) {
+            let changes = ledger.changed_since(tail.next_index, left.min(PAGE.into()) as u32)?;
+            if changes.next_index == tail.next_index {
+                break;
+            }
+            changes.verifications.into_iter().for_each(|id| self.changed(id));
+            tail.next_index = changes.next_index;
+            self.project().await?;
+        }
+        tail.size_last_turn = size;
+        // What is only in the inbox would be lost with the process, so the stored cursor waits.
+        if tail.next_index > stored && !self.shared.inbox.has_failures() {
+            self.database.write(|tx| tables::advance(tx, LOG, tail.next_index))?;
+        }
+        Ok(())
+    }
+
+    /// Sui has no log of ours to read, so each queue item in this database becomes a duty to look at it.
+    fn tail_queue(&self) -> Result<(), Error> {
+        let stored = self.database.read(|tx| tables::cursor(tx, QUEUE))?;
+        let items = self.stores.queue.after(stored, PAGE)?;
+        let Some(last) = items.last() else { return Ok(()) };
+        self.database.write(|tx| {
+            tx.lock("feed")?;
+            items.iter().try_for_each(|item| self.adopt(tx, item.verification_id))?;
+            Ok(tables::advance(tx, QUEUE, last.position)?)
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use openverdict_needs::needs;
 use openverdict_postgres_server::Postgres;
 use openverdict_protocol::vote::Verdict;
 use openverdict_service::Limits;
@@ -40,9 +41,10 @@ async fn a_dead_workers_claim_comes_back_when_its_lease_runs_out() {
     hand_over(leasing(2), async |working| drop(working)).await;
 }
 
+#[needs(postgres)]
 #[tokio::test(flavor = "multi_thread")]
 async fn three_workers_outlast_a_death_and_a_restart_of_the_database() {
-    let Some(postgres) = Postgres::alone() else { return };
+    let postgres = Postgres::alone().unwrap();
     let site = Site::on(postgres.database());
     let jury = Scenario::Unanimous.jury().with_delay(Duration::from_millis(100));
     let services = [(); 3].map(|()| site.service(&jury, Limits { juries: 2, ..leasing(2) }));

@@ -48,8 +48,8 @@ async fn a_stalled_holder_can_neither_journal_nor_command_after_its_successor() 
     for site in sites() {
         let (court, plain) = (&site.court, Scenario::Unanimous.jury());
         let claim = submission(STATEMENT);
-        let ticket = court.engine(&plain).submit(&claim, Options::default()).await.unwrap();
-        let (id, queue) = (ticket.verification_id, court.stores.queue.clone());
+        let item = court.engine(&plain).submit(&claim, Options::default()).await.unwrap();
+        let (id, queue) = (item.verification_id, court.stores.queue.clone());
         let stale = take(&site, id, "stalled").unwrap();
         // The successor arrives while the first calls are in flight.
         let jury = ScriptedJury::new(move |cue| {
@@ -59,18 +59,18 @@ async fn a_stalled_holder_can_neither_journal_nor_command_after_its_successor() 
             Scenario::Unanimous.line(cue)
         });
         let stalled = court.engine(&jury).under(stale);
-        assert!(matches!(stalled.settle(&ticket, Patience::Wait).await, Err(Error::LeaseLost)));
+        assert!(matches!(stalled.settle(&item, Patience::Wait).await, Err(Error::LeaseLost)));
         assert!(!jury.calls().is_empty());
         assert_eq!(site.count("journal"), 0);
 
         // Its next step is a command that the rules would take.
         site.skip(HOUR_MS);
         let size = court.ledger.size().unwrap();
-        assert!(matches!(stalled.settle(&ticket, Patience::Wait).await, Err(Error::LeaseLost)));
+        assert!(matches!(stalled.settle(&item, Patience::Wait).await, Err(Error::LeaseLost)));
         assert_eq!(court.ledger.size().unwrap(), size);
 
         let latest = court.stores.queue.renew_leases("successor", u64::MAX).unwrap()[0];
-        court.engine(&plain).under(latest).settle(&ticket, Patience::Wait).await.unwrap();
+        court.engine(&plain).under(latest).settle(&item, Patience::Wait).await.unwrap();
         assert_eq!(court.trial(id).await.result(), Some(Verdict::Yes));
     }
 }

@@ -112,7 +112,7 @@ pub(crate) fn request(statement: &str) -> Request {
 }
 
 pub(crate) async fn submit(service: &Service, request: Request) -> Id {
-    service.submit(request).await.unwrap().ticket.verification_id
+    service.submit(request).await.unwrap().item.verification_id
 }
 
 /// Every event of a claim, once it has ended.

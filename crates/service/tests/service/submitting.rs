@@ -6,7 +6,7 @@ use openverdict_api::SubmissionStatus;
 use openverdict_engine::{Keys, Patience};
 use openverdict_protocol::{
     Hash, Id,
-    receipt::{Promise, Receipt, ReceiptError, Standing},
+    receipt::{Promise, Receipt, ReceiptError, ReceiptStatus},
 };
 use openverdict_service::{Denied, Error, Limits, Request};
 use openverdict_trials::{STATEMENT, Scenario};
@@ -146,19 +146,19 @@ async fn a_receipt_is_tied_to_the_ledger_and_shows_a_withheld_claim() {
     let receipt: Receipt =
         serde_json::from_str(&serde_json::to_string(&accepted.receipt).unwrap()).unwrap();
     let (promise, ledger) = (receipt.promise, &site.court.stores.ledger);
-    assert_eq!(promise.standing(None, promise.on_ledger_by_ms), Standing::Pending);
-    assert_eq!(promise.standing(None, promise.on_ledger_by_ms + 1), Standing::Withheld);
+    assert_eq!(promise.status(None, promise.on_ledger_by_ms), ReceiptStatus::Pending);
+    assert_eq!(promise.status(None, promise.on_ledger_by_ms + 1), ReceiptStatus::Withheld);
 
     let outcome = site
         .court
         .engine(&Scenario::Unanimous.jury())
-        .settle(&accepted.ticket, Patience::Wait)
+        .settle(&accepted.item, Patience::Wait)
         .await
         .unwrap();
-    let standing = |promise: Promise| promise.standing(outcome.verification.as_ref(), u64::MAX);
-    assert_eq!(standing(promise), Standing::Kept);
-    assert_eq!(standing(Promise { on_ledger_by_ms: 0, ..promise }), Standing::Late);
-    assert_eq!(standing(Promise { submission_hash: Hash::ZERO, ..promise }), Standing::Altered);
+    let status = |promise: Promise| promise.status(outcome.verification.as_ref(), u64::MAX);
+    assert_eq!(status(promise), ReceiptStatus::Kept);
+    assert_eq!(status(Promise { on_ledger_by_ms: 0, ..promise }), ReceiptStatus::Late);
+    assert_eq!(status(Promise { submission_hash: Hash::ZERO, ..promise }), ReceiptStatus::Altered);
 
     let operator = ledger.registry().await.unwrap().unwrap().operator;
     let verify = |receipt: Receipt| receipt.verify(ledger.id(), operator);

@@ -96,10 +96,9 @@ async fn a_claim_that_was_not_accepted_here_gets_no_jury_and_lapses() {
         let mut options = Options::default();
         (options.not_before_ms, options.account) =
             (Some(site.now_ms() + HOUR_MS), Keys::GAS.into());
-        let ticket =
-            site.court.engine(&jury).submit(&submission(STATEMENT), options).await.unwrap();
-        site.court.engine(&jury).settle(&ticket, Patience::Defer).await.unwrap();
-        let (id, _working) = (ticket.verification_id, Process::working(&service));
+        let item = site.court.engine(&jury).submit(&submission(STATEMENT), options).await.unwrap();
+        site.court.engine(&jury).settle(&item, Patience::Defer).await.unwrap();
+        let (id, _working) = (item.verification_id, Process::working(&service));
         site.skip(HOUR_MS);
         until_seen(&service, id, "claim_created", 1).await;
         site.skip(HOUR_MS);

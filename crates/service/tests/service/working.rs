@@ -5,11 +5,11 @@ use std::time::Duration;
 use openverdict_api::SubmissionStatus;
 use openverdict_engine::{Keys, Options};
 use openverdict_protocol::{
-    claim::ClaimState as State, receipt::Standing, rules::MIN_STAKE, vote::Verdict,
+    claim::ClaimState as State, receipt::ReceiptStatus, rules::MIN_STAKE, vote::Verdict,
 };
 use openverdict_service::{Limits, Query};
 use openverdict_trials::{
-    Line, STATEMENT, Scenario, ScriptedJury, ScriptedSources, Task, Venue, submission,
+    LedgerKind, Line, STATEMENT, Scenario, ScriptedJury, ScriptedSources, Task, submission,
 };
 
 use crate::site::*;
@@ -84,7 +84,7 @@ async fn a_claim_that_never_gets_its_launch_still_reaches_the_ledger() {
         assert_eq!(to_the_end(&service, id).await.last().unwrap().kind, "claim_cancelled");
         until(|| service.queued(id).unwrap().unwrap().status == SubmissionStatus::Expired).await;
         let verification = site.court.stores.ledger.verification(id).await.unwrap();
-        assert_eq!(promise.standing(Some(&verification), u64::MAX), Standing::Kept);
+        assert_eq!(promise.status(Some(&verification), u64::MAX), ReceiptStatus::Kept);
     }
 }
 
@@ -110,7 +110,7 @@ async fn an_opening_that_the_rules_refuse_is_retried_and_then_dropped() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn on_sui_a_worker_outlasts_walrus_and_runs_no_strangers_claim() {
-    let (court, jury) = (Venue::SuiSimulator.court(), Scenario::Unanimous.jury());
+    let (court, jury) = (LedgerKind::SuiSimulator.court(), Scenario::Unanimous.jury());
     let service = service_of(&court, &jury, Limits::default());
     court.engine(&jury).enroll_roster().await.unwrap();
     let elsewhere = openverdict_database::Database::in_memory().unwrap();

@@ -1,15 +1,14 @@
 //! The search index on disk, of every document in a store.
 
-use std::collections::HashSet;
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    fs,
+    path::{Path, PathBuf},
+};
 
-use tantivy::indexer::LogMergePolicy;
-use tantivy::{IndexWriter, Term};
+use tantivy::{IndexWriter, Term, indexer::LogMergePolicy};
 
-use super::files::stamp_of;
-use super::listing::Entry;
-use super::store::children;
+use super::{files::stamp_of, snapshot::Entry, store::children};
 use crate::search::view::{KEY, NOBODY, View, add, keys_of, schema, searcher, with_analyzer};
 
 pub(super) struct Index {

@@ -1,17 +1,23 @@
 //! Gathers the documents of a corpus's paths, and reads those that have changed.
 
-use std::collections::{BTreeMap, HashSet, btree_map};
-use std::path::PathBuf;
+use std::{
+    collections::{BTreeMap, HashSet, btree_map},
+    path::PathBuf,
+};
 
 use openverdict_protocol::Hash;
 use serde::{Deserialize, Serialize};
 
-use super::files::{File, Found, OTHER_KIND, Root, Warning};
-use super::json_lines;
-use super::listing::{Entry, Listing};
-use super::store::Locked;
-use crate::page::{PLAIN, one_line};
-use crate::{Error, Page};
+use super::{
+    files::{File, Found, OTHER_KIND, Root, Warning},
+    json_lines,
+    snapshot::{Entry, Listing},
+    store::Locked,
+};
+use crate::{
+    Error, Page,
+    page::{PLAIN, one_line},
+};
 
 /// What came of reading each file, by its URL.
 pub(super) type Readings = BTreeMap<String, Reading>;

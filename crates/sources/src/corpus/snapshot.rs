@@ -1,22 +1,28 @@
 //! A corpus as it was at one moment.
 
-use std::collections::{HashMap, HashSet};
-use std::fs;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::{
+    collections::{HashMap, HashSet},
+    fs,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use async_trait::async_trait;
 use openverdict_extract::Reservation;
-use openverdict_protocol::corpus::{Inclusion, UnreadFile};
-use openverdict_protocol::{Hash, canonical, web::site};
+use openverdict_protocol::{
+    Hash, canonical,
+    corpus::{self, Inclusion, UnreadFile},
+    merkle::Tree,
+    web::site,
+};
+use serde::{Deserialize, Serialize};
 
-use super::files::Warning;
-use super::listing::{Entry, Listing};
-use super::store::Store;
-use super::{Corpus, stable_url};
-use crate::page::blocking;
-use crate::search::{ranking, view::View};
-use crate::sites::spread;
-use crate::{Error, Hit, Page, Sources};
+use super::{Corpus, files::Warning, stable_url, store::Store};
+use crate::{
+    Error, Hit, Page, Sources,
+    page::blocking,
+    search::{ranking, view::View},
+    sites::spread,
+};
 
 const MAX_KEPT_SEARCHES: usize = 256;
 
@@ -215,5 +221,70 @@ impl Sources for Snapshot {
 
     fn prune(&self, is_needed: &dyn Fn(Hash) -> bool) {
         self.corpus.prune(is_needed);
+    }
+}
+
+/// Starts a stored listing.
+const VERSION: u8 = 1;
+
+/// One version of one document.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Entry {
+    pub(super) url: String,
+    pub(super) title: Option<String>,
+    pub(super) media_type: String,
+    pub(super) extractor: String,
+    pub(super) content_hash: [u8; 32],
+    pub(super) canonical_hash: [u8; 32],
+    /// Its leaf in a snapshot's tree, which covers all the rest.
+    pub(super) leaf: [u8; 32],
+}
+
+impl Entry {
+    /// Gives `page` its commitment too.
+    pub(super) fn of(page: &mut Page) -> Self {
+        page.commitment = Some(page.document.passage_tree(&page.raw).commitment());
+        let source = page.source(&page.final_url, 0);
+        Self {
+            leaf: corpus::leaf(&source).0,
+            url: source.source_url,
+            title: source.title,
+            media_type: source.mime_type,
+            extractor: source.parser_version,
+            content_hash: source.content_hash.0,
+            canonical_hash: source.canonical_hash.0,
+        }
+    }
+
+    /// Names it in the store and the index.
+    pub(super) fn key(&self) -> u64 {
+        u64::from_be_bytes(std::array::from_fn(|at| self.leaf[at]))
+    }
+}
+
+/// Which documents a snapshot has.
+pub(super) struct Listing {
+    /// In order of URL.
+    pub(super) entries: Vec<Entry>,
+    pub(super) tree: Tree,
+}
+
+impl Listing {
+    pub(super) fn new(entries: Vec<Entry>) -> Self {
+        Self { tree: Tree::new(entries.iter().map(|it| Hash(it.leaf)).collect()), entries }
+    }
+
+    /// Nothing if the bytes are damaged, or are another snapshot's.
+    pub(super) fn read(bytes: &[u8], root: Hash) -> Option<Self> {
+        let listing = Self::new(bcs::from_bytes(bytes.strip_prefix(&[VERSION])?).ok()?);
+        (listing.tree.root() == root).then_some(listing)
+    }
+
+    pub(super) fn to_bytes(&self) -> Vec<u8> {
+        bcs::to_bytes(&(VERSION, &self.entries)).expect("no list is too long for BCS")
+    }
+
+    pub(super) fn position(&self, url: &str) -> Option<usize> {
+        self.entries.binary_search_by(|it| it.url.as_str().cmp(url)).ok()
     }
 }

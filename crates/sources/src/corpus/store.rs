@@ -7,19 +7,21 @@
 //!
 //! Whatever is missing or damaged is made again, as far as the corpus still has the same files.
 
-use std::collections::HashSet;
-use std::fs;
-use std::io;
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use openverdict_protocol::Hash;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use super::files::{Found, Root, Warning};
-use super::index::Index;
-use super::listing::{Entry, Listing};
-use super::loader::{Loaded, Loader};
-use super::snapshot::Contents;
+use super::{
+    files::{Found, Root, Warning},
+    index::Index,
+    loader::{Loaded, Loader},
+    snapshot::{Contents, Entry, Listing},
+};
 use crate::{Error, Page};
 
 #[derive(Clone)]

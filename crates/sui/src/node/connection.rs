@@ -30,15 +30,15 @@ pub(super) struct Connection {
     checkpoint: AtomicU64,
 }
 
-pub(crate) enum Trouble {
+pub(crate) enum NodeError {
     /// The node understood, and asking again would change nothing.
     Rejected(String),
     /// Nothing says whether the request took effect.
     Unanswered(String),
 }
 
-impl From<Trouble> for Error {
-    fn from((Trouble::Rejected(cause) | Trouble::Unanswered(cause)): Trouble) -> Self {
+impl From<NodeError> for Error {
+    fn from((NodeError::Rejected(cause) | NodeError::Unanswered(cause)): NodeError) -> Self {
         Self::Unavailable(cause)
     }
 }
@@ -58,7 +58,7 @@ impl Connection {
         &self,
         request: R,
         call: impl Fn(Client, R) -> F,
-    ) -> Result<Response<T>, Trouble> {
+    ) -> Result<Response<T>, NodeError> {
         let (mut retries, known) = (Retries::new(), self.checkpoint.load(Ordering::Relaxed));
         loop {
             let cause = match self.ask_once(request.clone(), &call).await {
@@ -68,10 +68,10 @@ impl Connection {
                     ),
                     None => return Ok(answer),
                 },
-                Err(Trouble::Unanswered(cause)) => cause,
+                Err(NodeError::Unanswered(cause)) => cause,
                 Err(rejected) => return Err(rejected),
             };
-            retries.wait(cause).await.map_err(|error| Trouble::Unanswered(error.to_string()))?;
+            retries.wait(cause).await.map_err(|error| NodeError::Unanswered(error.to_string()))?;
         }
     }
 
@@ -79,7 +79,7 @@ impl Connection {
         &self,
         request: R,
         call: impl Fn(Client, R) -> F,
-    ) -> Result<Response<T>, Trouble> {
+    ) -> Result<Response<T>, NodeError> {
         let client = self.client.get_or_init(|| {
             let client = Client::new(self.uri.clone())?;
             Ok(client
@@ -104,7 +104,7 @@ impl Connection {
         Error::Unavailable(format!("{self} gave an answer that cannot be read as {what}"))
     }
 
-    fn trouble(&self, status: &Status) -> Trouble {
+    fn trouble(&self, status: &Status) -> NodeError {
         let root = std::iter::successors(Some(status as &dyn std::error::Error), |it| it.source());
         let words = match root.skip(1).last() {
             Some(root) => quote(&root.to_string()),
@@ -113,12 +113,12 @@ impl Connection {
         };
         match status.code() {
             Code::InvalidArgument | Code::FailedPrecondition => {
-                Trouble::Rejected(format!("{self} rejects it: {words}"))
+                NodeError::Rejected(format!("{self} rejects it: {words}"))
             }
             Code::Unimplemented | Code::Unauthenticated | Code::PermissionDenied => {
-                Trouble::Unanswered(format!("{self} does not serve this gRPC request: {words}"))
+                NodeError::Unanswered(format!("{self} does not serve this gRPC request: {words}"))
             }
-            _ => Trouble::Unanswered(format!("{self} cannot be reached: {words}")),
+            _ => NodeError::Unanswered(format!("{self} cannot be reached: {words}")),
         }
     }
 }

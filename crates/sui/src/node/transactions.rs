@@ -12,7 +12,7 @@ use sui_sdk_types::{Address, Digest, Event, SignedTransaction, Transaction, Tran
 use tonic::Code;
 
 use super::{
-    Node, Trouble,
+    Node, NodeError,
     connection::{Connection, quote},
     mask,
 };
@@ -49,7 +49,7 @@ pub(crate) struct Found {
 }
 
 impl Node {
-    pub(crate) async fn simulate(&self, transaction: &Transaction) -> Result<Outcome, Trouble> {
+    pub(crate) async fn simulate(&self, transaction: &Transaction) -> Result<Outcome, NodeError> {
         let request =
             SimulateTransactionRequest::new(encode(transaction)).with_read_mask(mask(SIMULATED));
         let answer = self.full.ask(request, |mut to, it| async move {
@@ -60,7 +60,7 @@ impl Node {
     }
 
     /// Sends it once.
-    pub(crate) async fn execute(&self, signed: &SignedTransaction) -> Result<Outcome, Trouble> {
+    pub(crate) async fn execute(&self, signed: &SignedTransaction) -> Result<Outcome, NodeError> {
         let request = ExecuteTransactionRequest::new(encode(&signed.transaction))
             .with_signatures(signed.signatures.iter().cloned().map(Into::into).collect())
             .with_read_mask(mask(EXECUTED));
@@ -106,8 +106,8 @@ impl Node {
         }
     }
 
-    fn no_effects(&self) -> Trouble {
-        Trouble::Unanswered(self.full.garbled("a transaction's effects").to_string())
+    fn no_effects(&self) -> NodeError {
+        NodeError::Unanswered(self.full.garbled("a transaction's effects").to_string())
     }
 }
 

@@ -3,7 +3,6 @@
 mod books;
 mod court;
 mod history;
-mod replay;
 
 pub(crate) use books::Books;
 pub(crate) use court::{ClaimObject, Court, Shared, package_of, type_in};

@@ -1,20 +1,17 @@
-//! Finding the coins for a transaction. Each search gives them, or the purse that it must wait for.
+//! Finding the coins for a transaction. Each search gives them, or the coins that it must wait for.
 
 use openverdict_ledger::Error;
 use openverdict_protocol::{
-    Hash,
+    Hash, Id,
     rules::{Refusal, in_sui},
 };
-use sui_sdk_types::{Address, ObjectReference, StructTag};
+use sui_sdk_types::{Address, Object, ObjectReference, StructTag};
 
 use super::{
     Job, Order, Writer,
-    calls::{Calls, Function},
-    coins::{Choice, Holding, Purse},
-    delivery::Fate,
+    calls::{Calls, Function, Owned},
     journal::{Pending, owned_objects},
-    programs::Owned,
-    writer::address_of,
+    writer::{Finality, address_of},
 };
 use crate::id_of;
 
@@ -23,22 +20,22 @@ impl Writer {
         &self,
         calls: &Calls<'_>,
         sender: Address,
-    ) -> Result<Result<Owned, Purse>, Error> {
+    ) -> Result<Result<Owned, OwnedCoins>, Error> {
         let mut owned = Owned::default();
         if calls.has(Function::Found) {
-            let purse = self.purse(sender, &calls.admin_cap).await?;
-            match purse.choose(0) {
+            let listed = self.listed(sender, &calls.admin_cap).await?;
+            match listed.choose(0) {
                 Choice::Take(mut caps) => owned.admin_cap = caps.pop(),
-                Choice::Busy => return Ok(Err(purse)),
+                Choice::Busy => return Ok(Err(listed)),
                 Choice::Short { .. } => return Err(Refusal::WrongSigner.into()),
             }
         }
         // The sponsor's coins are for gas alone.
         if let Some((amount, coin)) = calls.due().filter(|_| sender != address_of(&self.sponsor)) {
-            let purse = self.purse(sender, &StructTag::coin(coin.clone())).await?;
-            match purse.choose(amount) {
+            let listed = self.listed(sender, &StructTag::coin(coin.clone())).await?;
+            match listed.choose(amount) {
                 Choice::Take(coins) => owned.coins = coins,
-                Choice::Busy => return Ok(Err(purse)),
+                Choice::Busy => return Ok(Err(listed)),
                 Choice::Short { .. } => {}
             }
         }
@@ -51,23 +48,24 @@ impl Writer {
         &self,
         job: &Job<'_>,
         budget: u64,
-        crowded: &mut Option<Purse>,
-    ) -> Result<Result<Vec<ObjectReference>, Purse>, Error> {
-        let purse = self.gas_purse().await?;
+        crowded: &mut Option<OwnedCoins>,
+    ) -> Result<Result<Vec<ObjectReference>, OwnedCoins>, Error> {
+        let listed = self.gas_purse().await?;
         let split_off = match job {
-            Job::Split { parts, mist_each } => parts * mist_each,
+            Job::Split { parts, mist_each } => parts.saturating_mul(*mist_each),
             _ => 0,
         };
-        match purse.choose(budget.saturating_add(split_off)) {
+        match listed.choose(budget.saturating_add(split_off)) {
             Choice::Take(coins) => {
-                let is_as_small = |then: &Purse| purse.pool_size(budget) <= then.pool_size(budget);
-                match crowded.take().filter(is_as_small).and(purse.split(budget)) {
+                let is_as_small =
+                    |then: &OwnedCoins| listed.pool_size(budget) <= then.pool_size(budget);
+                match crowded.take().filter(is_as_small).and(listed.split(budget)) {
                     Some((parts, mist_each)) => self.grow_pool(parts, mist_each).await?,
                     None => return Ok(Ok(coins)),
                 }
             }
             Choice::Busy if !self.journal.pending(self.node.network().await?)?.is_empty() => {
-                crowded.get_or_insert_with(|| purse.clone());
+                crowded.get_or_insert_with(|| listed.clone());
             }
             Choice::Short { by } if split_off == 0 => {
                 return Err(Error::Unavailable(format!(
@@ -79,23 +77,27 @@ impl Writer {
             }
             Choice::Busy | Choice::Short { .. } => {}
         }
-        Ok(Err(purse))
+        Ok(Err(listed))
     }
 
-    pub(super) async fn gas_purse(&self) -> Result<Purse, Error> {
-        self.purse(address_of(&self.sponsor), &StructTag::gas_coin()).await
+    pub(super) async fn gas_purse(&self) -> Result<OwnedCoins, Error> {
+        self.listed(address_of(&self.sponsor), &StructTag::gas_coin()).await
     }
 
-    /// Says why `purse` is busy. If it has long been, the holders may have lost their processes,
+    /// Says why `listed` is busy. If it has long been, the holders may have lost their processes,
     /// so their transactions are sent again.
-    pub(super) async fn unblock(&self, purse: &Purse, is_overdue: bool) -> Result<String, Error> {
+    pub(super) async fn unblock(
+        &self,
+        listed: &OwnedCoins,
+        is_overdue: bool,
+    ) -> Result<String, Error> {
         let mut cause = format!("{} lags: it lists coins that have been spent", self.node);
         for Pending { signed, .. } in self.journal.pending(self.node.network().await?)? {
-            if owned_objects(&signed.transaction).any(|object| purse.has_used(object)) {
+            if owned_objects(&signed.transaction).any(|object| listed.has_used(object)) {
                 let digest = signed.transaction.digest();
                 cause =
                     format!("the transaction {digest} has the coins, and its outcome is unknown");
-                if is_overdue && let Fate::Unknown(why) = self.inquire(&signed).await? {
+                if is_overdue && let Finality::Unknown(why) = self.inquire(&signed).await? {
                     cause = format!("{cause}: {why}");
                 }
             }
@@ -103,7 +105,7 @@ impl Writer {
         Ok(cause)
     }
 
-    async fn purse(&self, owner: Address, of: &StructTag) -> Result<Purse, Error> {
+    async fn listed(&self, owner: Address, of: &StructTag) -> Result<OwnedCoins, Error> {
         self.journal.sort(self.node.owned(owner, of).await?.iter().map(Holding::of).collect())
     }
 
@@ -114,4 +116,94 @@ impl Writer {
         let order = Order { job, sender: None, subject, intent: Hash(subject.0) };
         Box::pin(self.try_once(&order, &mut None)).await.map(drop)
     }
+}
+
+/// Sui takes 256 for gas. With half that each, gas and payment fit beside the calls.
+const MAX_COINS: usize = 128;
+const MAX_POOL: usize = 32;
+const MAX_PARTS: u64 = 8;
+/// No gas coin is made that would not pay for several transactions.
+const BUDGETS_PER_PART: u64 = 4;
+
+#[derive(Clone, PartialEq, Eq)]
+pub(super) struct Holding {
+    pub(super) reference: ObjectReference,
+    /// Zero for what is no coin.
+    pub(super) value: u64,
+}
+
+/// What a node lists, sorted by whether a transaction of ours has that version already.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub(super) struct OwnedCoins {
+    pub(super) free: Vec<Holding>,
+    pub(super) used: Vec<Holding>,
+}
+
+pub(super) enum Choice {
+    Take(Vec<ObjectReference>),
+    /// There is enough once other transactions have ended.
+    Busy,
+    Short {
+        by: u64,
+    },
+}
+
+impl Holding {
+    pub(super) fn of(object: &Object) -> Self {
+        let coin = object.as_struct().filter(|it| it.object_type().is_coin().is_some());
+        let fields: Option<(Id, u64)> = coin.and_then(|it| bcs::from_bytes(it.contents()).ok());
+        Self {
+            reference: ObjectReference::new(object.object_id(), object.version(), object.digest()),
+            value: fields.map_or(0, |(_, value)| value),
+        }
+    }
+}
+
+impl OwnedCoins {
+    /// The smallest coin that is enough alone, so that large ones stay free; else the fewest.
+    pub(super) fn choose(&self, amount: u64) -> Choice {
+        let enough = self.free.iter().filter(|coin| coin.value >= amount);
+        if let Some(coin) = enough.min_by_key(|coin| coin.value) {
+            return Choice::Take(vec![coin.reference.clone()]);
+        }
+        match (cover(self.free.iter(), amount), cover(self.free.iter().chain(&self.used), amount)) {
+            (Ok(coins), _) => Choice::Take(coins),
+            (_, Ok(_)) => Choice::Busy,
+            (_, Err(by)) => Choice::Short { by },
+        }
+    }
+
+    pub(super) fn has_used(&self, object: &ObjectReference) -> bool {
+        self.used.iter().any(|used| used.reference == *object)
+    }
+
+    /// How many coins could each pay `budget`.
+    pub(super) fn pool_size(&self, budget: u64) -> usize {
+        self.free.iter().chain(&self.used).filter(|coin| coin.value >= budget).count()
+    }
+
+    /// How many new coins to cut from the richest, and what each holds.
+    pub(super) fn split(&self, budget: u64) -> Option<(u64, u64)> {
+        let richest = self.free.iter().map(|coin| coin.value).max()?;
+        let parts = (richest / budget.saturating_mul(BUDGETS_PER_PART).max(1)).min(MAX_PARTS);
+        (parts > 1 && self.pool_size(budget) < MAX_POOL).then(|| (parts - 1, richest / parts))
+    }
+}
+
+/// The richest coins until they hold `amount`, or what they lack.
+fn cover<'a>(
+    coins: impl Iterator<Item = &'a Holding>,
+    amount: u64,
+) -> Result<Vec<ObjectReference>, u64> {
+    let mut coins: Vec<_> = coins.collect();
+    coins.sort_by_key(|coin| std::cmp::Reverse(coin.value));
+    let (mut taken, mut lack) = (Vec::new(), amount);
+    for coin in coins.into_iter().take(MAX_COINS) {
+        taken.push(coin.reference.clone());
+        lack = lack.saturating_sub(coin.value);
+        if lack == 0 {
+            return Ok(taken);
+        }
+    }
+    Err(lack)
 }

@@ -11,7 +11,7 @@ use sui_sdk_types::{
     Address, Digest, Input, ObjectReference, SignedTransaction, Transaction, TransactionKind,
 };
 
-use super::coins::{Holding, Purse};
+use super::funding::{Holding, OwnedCoins};
 
 const MIGRATIONS: &[&str] = &[
     "
@@ -69,15 +69,15 @@ impl Journal {
         Ok(Self(database))
     }
 
-    pub(super) fn sort(&self, listed: Vec<Holding>) -> Result<Purse, Error> {
+    pub(super) fn sort(&self, listed: Vec<Holding>) -> Result<OwnedCoins, Error> {
         self.0.read(|tx| {
-            let mut purse = Purse::default();
+            let mut owned = OwnedCoins::default();
             for holding in listed {
                 let is_free = is_free(tx, &holding.reference)?;
-                let side = if is_free { &mut purse.free } else { &mut purse.used };
+                let side = if is_free { &mut owned.free } else { &mut owned.used };
                 side.push(holding);
             }
-            Ok(purse)
+            Ok(owned)
         })
     }
 

@@ -1,11 +1,8 @@
 //! From signed commands to executed transactions.
 
 mod calls;
-mod coins;
-mod delivery;
 mod funding;
 mod journal;
-mod programs;
 mod relay;
 mod signature;
 mod sponsor;

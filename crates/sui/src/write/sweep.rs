@@ -5,10 +5,10 @@ use openverdict_ledger::Error;
 use openverdict_protocol::{Hash, Id, rules::Refusal};
 use sui_sdk_types::{GasPayment, SignedTransaction, StructTag, Transaction, TransactionExpiration};
 
-use super::{Offer, OfferError, Writer, coins::Holding, programs, signature::Verified};
+use super::{Offer, OfferError, Writer, calls, funding::Holding, signature::Verified};
 use crate::{
     address,
-    node::{Outcome, Trouble},
+    node::{NodeError, Outcome},
 };
 
 /// Sui takes 256 coins for gas, and merges them.
@@ -26,7 +26,7 @@ impl Writer {
             return Err(Error::from(Refusal::InsufficientFunds).into());
         }
         let transaction = Transaction {
-            kind: programs::sweep(address(recipient)),
+            kind: calls::sweep(address(recipient)),
             sender,
             gas_payment: GasPayment {
                 objects: coins.into_iter().map(|coin| coin.reference).collect(),
@@ -38,7 +38,7 @@ impl Writer {
         };
         match self.node.simulate(&transaction).await {
             Ok(Outcome { failure: None, .. }) => Ok(self.offer_of(&transaction)),
-            Ok(_) | Err(Trouble::Rejected(_)) => {
+            Ok(_) | Err(NodeError::Rejected(_)) => {
                 Err(Error::from(Refusal::InsufficientFunds).into())
             }
             Err(trouble) => Err(Error::from(trouble).into()),
@@ -63,7 +63,7 @@ impl Writer {
             Ok(Outcome { failure: Some(failure), .. }) => {
                 Err(Error::Unavailable(format!("the transfer fails on Sui: {failure}")).into())
             }
-            Err(Trouble::Rejected(_)) => Err(OfferError::Stale),
+            Err(NodeError::Rejected(_)) => Err(OfferError::Stale),
             Err(trouble) => Err(Error::from(trouble).into()),
         }
     }

@@ -17,17 +17,15 @@ use super::{
     Job, Relay, Writer,
     calls::{self, Function},
     check_sponsored,
-    coins::Holding,
-    delivery::Fate,
+    funding::Holding,
     journal::{Pending, owned_objects},
-    programs,
     signature::Verified,
     wallet_json,
-    writer::{Try, address_of, signature_of},
+    writer::{Finality, Try, address_of, signature_of},
 };
 use crate::{
     address, id_of,
-    node::{Outcome, Trouble},
+    node::{NodeError, Outcome},
 };
 
 const VOUCHER_DOMAIN: &[u8] = b"OPENVERDICT_GAS_VOUCHER_V1";
@@ -118,7 +116,7 @@ impl Relay<'_> {
         let calls = self.calls(commands, None).await?;
         calls.require_sui()?;
         let owned = writer.inputs_for(&calls, sender).await?.map_err(|_| OfferError::Stale)?;
-        let mut transaction = match writer.draft(programs::relay(&calls, &owned), sender).await? {
+        let mut transaction = match writer.draft(calls::relay(&calls, &owned), sender).await? {
             Ok(transaction) => transaction,
             Err(Try::Ended(Outcome { failure: Some(failure), .. })) => {
                 return Err(self.error_for(&failure).into());
@@ -162,7 +160,7 @@ impl Relay<'_> {
         match writer.node.simulate(&offer.transaction).await {
             Ok(Outcome { failure: Some(failure), .. }) => Err(self.error_for(&failure).into()),
             Ok(_) => Ok(offer),
-            Err(Trouble::Rejected(_)) => Err(OfferError::Stale),
+            Err(NodeError::Rejected(_)) => Err(OfferError::Stale),
             Err(trouble) => Err(Error::from(trouble).into()),
         }
     }
@@ -180,8 +178,8 @@ impl Relay<'_> {
                 return Err(OfferError::Stale);
             }
             match writer.deliver(&pending.signed).await? {
-                Fate::Executed(outcome) => outcome,
-                Fate::Over(_) | Fate::Unknown(_) => return Err(OfferError::Stale),
+                Finality::Executed(outcome) => outcome,
+                Finality::Over(_) | Finality::Unknown(_) => return Err(OfferError::Stale),
             }
         };
         Ok(self.events_of(&outcome, &commands[0]).await?)
@@ -222,14 +220,14 @@ impl Writer {
         job: &Job<'_>,
         draft: &Transaction,
     ) -> Result<Vec<ObjectReference>, Error> {
-        let (budget, mut purse) = (draft.gas_payment.budget, self.gas_purse().await?);
-        if let Some((parts, mist_each)) = purse.split(budget)
-            && purse.pool_size(budget) < LEAST_POOL
+        let (budget, mut owned) = (draft.gas_payment.budget, self.gas_purse().await?);
+        if let Some((parts, mist_each)) = owned.split(budget)
+            && owned.pool_size(budget) < LEAST_POOL
         {
             self.grow_pool(parts, mist_each).await?;
-            purse = self.gas_purse().await?;
+            owned = self.gas_purse().await?;
         }
-        let mut coins: Vec<_> = purse.free.iter().filter(|coin| coin.value >= budget).collect();
+        let mut coins: Vec<_> = owned.free.iter().filter(|coin| coin.value >= budget).collect();
         coins.sort_by_key(|coin| std::cmp::Reverse(coin.value));
         if coins.is_empty() {
             let coins = self.gas_for(job, budget, &mut None).await?;

@@ -7,21 +7,19 @@ use openverdict_ledger::Error;
 use openverdict_protocol::{Hash, Id, SecretKey};
 use sui_crypto::{SuiSigner, ed25519::Ed25519PrivateKey};
 use sui_sdk_types::{
-    Address, Digest, GasPayment, SignedTransaction, Transaction, TransactionExpiration,
+    Address, Digest, GasPayment, Object, SignedTransaction, Transaction, TransactionExpiration,
     TransactionKind, UserSignature,
 };
 
 use super::{
-    calls::Calls,
+    calls::{self, Calls},
     check_sponsored,
-    coins::Purse,
-    delivery::Fate,
-    journal::{Journal, Pending},
-    programs,
+    funding::OwnedCoins,
+    journal::{End, Journal, Pending, owned_objects},
 };
 use crate::{
     Compiled, address, id_of,
-    node::{Failure, Node, Outcome, Trouble},
+    node::{Failure, Node, NodeError, Outcome},
     retries::Retries,
 };
 
@@ -60,7 +58,7 @@ pub(super) enum Try {
     Ended(Outcome),
     Again(String),
     /// Other transactions have the objects of this purse.
-    Busy(Purse),
+    Busy(OwnedCoins),
 }
 
 impl Writer {
@@ -75,7 +73,7 @@ impl Writer {
     /// The outcome of its transaction, or of a simulation that failed and so cost nothing.
     pub(crate) async fn carry_out(&self, order: &Order<'_>) -> Result<Outcome, Error> {
         let (mut retries, mut paid_failures) = (Retries::new(), 0);
-        let (mut waited_on, mut crowded_gas) = (Purse::default(), None);
+        let (mut waited_on, mut crowded_gas) = (OwnedCoins::default(), None);
         loop {
             let cause = match self.try_once(order, &mut crowded_gas).await? {
                 Try::Ended(Outcome { failure: Some(Failure::Passing(cause)), .. })
@@ -86,10 +84,10 @@ impl Writer {
                 }
                 Try::Ended(outcome) => return Ok(outcome),
                 Try::Again(cause) => cause,
-                Try::Busy(purse) => {
+                Try::Busy(owned) => {
                     // While the coins keep changing hands, this order's turn will come.
-                    if purse != waited_on {
-                        (retries, waited_on) = (Retries::new(), purse);
+                    if owned != waited_on {
+                        (retries, waited_on) = (Retries::new(), owned);
                     }
                     self.unblock(&waited_on, retries.is_half_spent()).await?
                 }
@@ -101,7 +99,7 @@ impl Writer {
     pub(super) async fn try_once(
         &self,
         order: &Order<'_>,
-        crowded_gas: &mut Option<Purse>,
+        crowded_gas: &mut Option<OwnedCoins>,
     ) -> Result<Try, Error> {
         if let Some(outcome) = self.settle_earlier(order.subject, order.intent).await? {
             return Ok(Try::Ended(outcome));
@@ -114,11 +112,11 @@ impl Writer {
         let (sponsor, sender) = (address_of(&self.sponsor), order.sender.unwrap_or(&self.sponsor));
         let kind = match order.job {
             Job::Relay(calls) => match self.inputs_for(calls, address_of(sender)).await? {
-                Ok(owned) => programs::relay(calls, &owned),
-                Err(purse) => return Ok(Try::Busy(purse)),
+                Ok(owned) => calls::relay(calls, &owned),
+                Err(owned) => return Ok(Try::Busy(owned)),
             },
-            Job::Publish(compiled) => programs::publish(compiled, address_of(sender)),
-            Job::Split { parts, mist_each } => programs::split(parts, mist_each, sponsor),
+            Job::Publish(compiled) => calls::publish(compiled, address_of(sender)),
+            Job::Split { parts, mist_each } => calls::split(parts, mist_each, sponsor),
         };
         let mut transaction = match self.draft(kind, address_of(sender)).await? {
             Ok(transaction) => transaction,
@@ -128,7 +126,7 @@ impl Writer {
         transaction.gas_payment.objects =
             match self.gas_for(&order.job, budget, crowded_gas).await? {
                 Ok(coins) => coins,
-                Err(purse) => return Ok(Try::Busy(purse)),
+                Err(owned) => return Ok(Try::Busy(owned)),
             };
 
         let signed = self.sign(&order.job, transaction, sender)?;
@@ -137,8 +135,8 @@ impl Writer {
             return Ok(Try::Busy(self.gas_purse().await?));
         }
         Ok(match self.deliver(&pending.signed).await? {
-            Fate::Executed(outcome) => Try::Ended(outcome),
-            Fate::Over(cause) | Fate::Unknown(cause) => Try::Again(cause),
+            Finality::Executed(outcome) => Try::Ended(outcome),
+            Finality::Over(cause) | Finality::Unknown(cause) => Try::Again(cause),
         })
     }
 
@@ -159,7 +157,7 @@ impl Writer {
         let cost = match self.node.simulate(&transaction).await {
             Ok(outcome) if outcome.failure.is_some() => return Ok(Err(Try::Ended(outcome))),
             Ok(outcome) => outcome.cost,
-            Err(Trouble::Rejected(cause)) => return Ok(Err(Try::Again(cause))),
+            Err(NodeError::Rejected(cause)) => return Ok(Err(Try::Again(cause))),
             Err(trouble) => return Err(trouble.into()),
         };
         let margin = (cost / 2).saturating_add(SPARE_GAS_UNITS.saturating_mul(price));
@@ -178,7 +176,7 @@ impl Writer {
         let mut same = None;
         for earlier in self.journal.pending(self.node.network().await?)? {
             if earlier.subject == subject
-                && let Fate::Executed(outcome) = self.pursue(&earlier.signed).await?
+                && let Finality::Executed(outcome) = self.pursue(&earlier.signed).await?
                 && earlier.intent == intent
                 && outcome.failure.is_none()
             {
@@ -225,5 +223,124 @@ fn for_simulation(chain: Digest, epoch: u64) -> TransactionExpiration {
         max_timestamp: None,
         chain,
         nonce: 0,
+    }
+}
+
+/// Publishing the package makes fewer ids than this.
+const IDS_OF_PUBLICATION: u64 = 50;
+
+pub(super) enum Finality {
+    Executed(Outcome),
+    /// It cannot be executed from now on. If it ever was, no node remembers.
+    Over(String),
+    Unknown(String),
+}
+
+/// Taking a kept transaction to a known end. Only its own bytes are ever sent again.
+impl Writer {
+    /// Sends what has just been kept.
+    pub(super) async fn deliver(&self, signed: &SignedTransaction) -> Result<Finality, Error> {
+        let sent = self.node.execute(signed).await;
+        if let Err(NodeError::Rejected(cause)) = &sent
+            && self.journal.void_if_sent_once(&signed.transaction)?
+        {
+            return Ok(Finality::Over(cause.clone()));
+        }
+        match sent {
+            Ok(outcome) => self.conclude(signed, outcome).await,
+            Err(_) => self.pursue(signed).await,
+        }
+    }
+
+    /// Never gives [`Finality::Unknown`]: that is an error here, and the transaction stays kept.
+    pub(super) async fn pursue(&self, signed: &SignedTransaction) -> Result<Finality, Error> {
+        let mut retries = Retries::new();
+        let pursued = async {
+            loop {
+                match self.inquire(signed).await? {
+                    Finality::Unknown(cause) => retries.wait(cause).await?,
+                    known => return Ok(known),
+                }
+            }
+        };
+        pursued.await.map_err(|error| match error {
+            Error::Unavailable(cause) => Error::Unavailable(format!(
+                "the outcome of the transaction {} is unknown: {cause}. It is kept, and a later \
+                 write settles it with the same bytes",
+                signed.transaction.digest()
+            )),
+            other => other,
+        })
+    }
+
+    /// Looks it up, and failing that sends it again.
+    pub(super) async fn inquire(&self, signed: &SignedTransaction) -> Result<Finality, Error> {
+        let digest = signed.transaction.digest();
+        // Before the look-up, so that whatever another process has settled is found.
+        let is_kept = self.journal.resend(digest)?;
+        if let Some(outcome) = self.node.recent(digest).await?.outcome {
+            return self.conclude(signed, outcome).await;
+        } else if !is_kept {
+            return Ok(Finality::Over(format!("the transaction {digest} did not take effect")));
+        }
+        match self.node.execute(signed).await {
+            Ok(outcome) => self.conclude(signed, outcome).await,
+            Err(NodeError::Unanswered(cause)) => Ok(Finality::Unknown(cause)),
+            Err(NodeError::Rejected(cause)) => self.judge_rejection(signed, cause).await,
+        }
+    }
+
+    /// The objects that a publication made. They outlive a node's memory of the transaction.
+    pub(crate) async fn published_by(&self, digest: Digest) -> Result<Vec<Object>, Error> {
+        let ids: Vec<_> =
+            (0..IDS_OF_PUBLICATION).map(|it| Address::derive_id(digest, it)).collect();
+        Ok(self.node.objects(&ids).await?.into_iter().flatten().collect())
+    }
+
+    /// A node that is behind may reject what validators still hold from an earlier sending. So its
+    /// coins are let go only once its epoch is over or one of its objects has moved on.
+    async fn judge_rejection(
+        &self,
+        signed: &SignedTransaction,
+        cause: String,
+    ) -> Result<Finality, Error> {
+        let (transaction, digest) = (&signed.transaction, signed.transaction.digest());
+        let epoch = self.node.epoch().await?.number;
+        let has_expired =
+            matches!(transaction.expiration, TransactionExpiration::Epoch(last) if last < epoch);
+        let ids: Vec<_> = owned_objects(transaction).map(|it| *it.object_id()).collect();
+        let now = self.node.objects(&ids).await?;
+        let has_moved = owned_objects(transaction)
+            .zip(now)
+            .any(|(then, now)| now.is_none_or(|now| now.version() > then.version()));
+        if !has_expired && !has_moved {
+            return Ok(Finality::Unknown(cause));
+        } else if let Some(outcome) = self.node.find(digest).await?.outcome {
+            return self.conclude(signed, outcome).await;
+        }
+        let has_left_objects = !self.published_by(digest).await?.is_empty();
+        self.journal
+            .settle(transaction, if has_left_objects { End::Applied } else { End::Void })?;
+        Ok(Finality::Over(cause))
+    }
+
+    /// A node's lists show a transaction only once it is in a checkpoint, so this waits for that.
+    /// If the wait fails the transaction still stands, and the next read names the trouble.
+    async fn conclude(
+        &self,
+        signed: &SignedTransaction,
+        mut outcome: Outcome,
+    ) -> Result<Finality, Error> {
+        let mut retries = Retries::new();
+        while outcome.checkpoint.is_none() {
+            match self.node.recent(outcome.digest).await.map(|found| found.outcome) {
+                Ok(Some(found)) if found.checkpoint.is_some() => outcome = found,
+                Ok(_) if retries.wait(String::new()).await.is_ok() => {}
+                _ => break,
+            }
+        }
+        let end = if outcome.failure.is_none() { End::Applied } else { End::Failed };
+        self.journal.settle(&signed.transaction, end)?;
+        Ok(Finality::Executed(outcome))
     }
 }

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, sync::LazyLock};
 
+use openverdict_needs::needs;
 use openverdict_node_tools::{Node, project_root};
 use openverdict_protocol::{
     log::Record,
@@ -49,9 +50,10 @@ const LOCATED: (&str, &str) = ("court", "Located");
 const SEAT_BOOK: (&str, &str) = ("bank", "SeatBook");
 const RECORD: (&str, &str) = ("record", "Record");
 
+#[needs(node)]
 #[tokio::test(start_paused = true)]
 async fn every_call_fits_its_functions_signature() {
-    let Some(package) = PACKAGE.as_ref() else { return };
+    let package = PACKAGE.as_ref().unwrap();
     let world = World::of(&package.compiled).await;
     world.do_everything().await;
 
@@ -91,9 +93,10 @@ async fn every_call_fits_its_functions_signature() {
     assert_eq!(called, callable.map(|(function, _)| function.clone()).collect());
 }
 
+#[needs(node)]
 #[test]
 fn the_objects_have_the_layouts_that_the_client_reads() {
-    let Some(package) = PACKAGE.as_ref() else { return };
+    let package = PACKAGE.as_ref().unwrap();
     package.check::<layout::Court>(layout::COURT, Some(layout::Court::BYTES));
     package.check::<layout::Claim>(layout::CLAIM, Some(layout::Claim::BYTES));
     package.check::<layout::Ticket>(layout::TICKET, None);
@@ -111,9 +114,10 @@ fn the_objects_have_the_layouts_that_the_client_reads() {
     assert_eq!(bank["seats"], table("address", &name(SEAT_BOOK)));
 }
 
+#[needs(node)]
 #[test]
 fn each_event_has_the_name_and_the_fields_of_its_variant() {
-    let Some(package) = PACKAGE.as_ref() else { return };
+    let package = PACKAGE.as_ref().unwrap();
     let unknown = serde_json::from_str::<Event>(r#""""#).unwrap_err().to_string();
     let variants: Vec<_> = unknown.split('`').skip(3).step_by(2).collect();
     let mut absent = Vec::new();

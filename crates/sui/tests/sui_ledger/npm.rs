@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use base64::{Engine, prelude::BASE64_STANDARD as BASE64};
+use openverdict_needs::needs;
 use openverdict_node_tools::Node;
 use serde_json::{Value, json};
 use sui_sdk_types::{
@@ -12,9 +13,10 @@ use sui_sdk_types::{
 
 use crate::world::World;
 
+#[needs(node)]
 #[tokio::test(start_paused = true)]
 async fn mystens_sdk_reads_the_same_transactions_and_verifies_their_signatures() {
-    let Some(node) = Node::find() else { return };
+    let node = Node::find().unwrap();
     let world = World::new().await;
     world.do_everything().await;
     let executed = world.sui.transactions();

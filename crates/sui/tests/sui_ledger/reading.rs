@@ -34,7 +34,7 @@ async fn claims_are_found_newest_first_by_any_attempts_id() {
     world.time.pass(3_600_000);
     world.act(first, ClaimAction::Lapse).await.unwrap();
     world.act(first, ClaimAction::Relaunch).await.unwrap();
-    let relaunched = world.ledger.verification(first).await.unwrap().attempt().claim_id;
+    let relaunched = world.ledger.verification(first).await.unwrap().attempt().attempt_id;
 
     let reader = world.reader().await;
     assert_eq!(reader.find(&relaunched.to_string(), 2).await.unwrap(), [first]);

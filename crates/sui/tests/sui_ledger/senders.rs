@@ -2,6 +2,7 @@
 
 use base64::{Engine as _, prelude::BASE64_URL_SAFE_NO_PAD};
 use openverdict_ledger::{Batch, Error, Ledger};
+use openverdict_needs::needs;
 use openverdict_node_tools::Node;
 use openverdict_protocol::{
     Id, PublicKey,
@@ -188,9 +189,10 @@ impl SignIn {
     }
 }
 
+#[needs(node)]
 #[tokio::test(start_paused = true)]
 async fn a_google_sign_in_counts_only_with_its_own_proof_key_address_and_epoch() {
-    let Some([google, twitch]) = SignIn::google_and_twitch() else { return };
+    let [google, twitch] = SignIn::google_and_twitch().unwrap();
     let mut world = World::new().await;
     world.sui.pose_as_testnet();
     world.ledger = world.restart();
@@ -243,9 +245,10 @@ async fn a_google_sign_in_counts_only_with_its_own_proof_key_address_and_epoch()
     assert!(matches!(why(&offer, google.sign(&offer)).await, OfferError::LapsedSignIn));
 }
 
+#[needs(node)]
 #[tokio::test(start_paused = true)]
 async fn another_issuers_sign_in_stakes_and_is_not_googles() {
-    let Some([_, twitch]) = SignIn::google_and_twitch() else { return };
+    let [_, twitch] = SignIn::google_and_twitch().unwrap();
     let world = World::new().await;
     twitch.accept_on(&world);
     let offer = world.stake_offer(twitch.address()).await;

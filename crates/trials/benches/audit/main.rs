@@ -90,9 +90,9 @@ fn trial_on_pages_of(bytes: usize) -> Trial {
         court.sources = ScriptedSources::of(&pages);
         let (engine, mut options) = (court.engine(&Scenario::Unanimous.jury()), Options::default());
         options.beacon = Some(Beacon::quicknet());
-        let ticket = engine.submit(&submission(STATEMENT), options).await.unwrap();
-        engine.settle(&ticket, Patience::Wait).await.unwrap();
-        court.trial(ticket.verification_id).await
+        let item = engine.submit(&submission(STATEMENT), options).await.unwrap();
+        engine.settle(&item, Patience::Wait).await.unwrap();
+        court.trial(item.verification_id).await
     })
 }
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use openverdict_trials::{Sweep, Venue, Write, on_paused_time};
+use openverdict_trials::{LedgerKind, Sweep, Write, on_paused_time};
 
 fn main() {
-    let sweep = on_paused_time(Sweep::plan(Venue::Embedded));
+    let sweep = on_paused_time(Sweep::plan(LedgerKind::Embedded));
     let steps = sweep.writes.len();
     let is_journalled = |write: &&Write| matches!(write, Write::Reply | Write::ToolResult);
     println!(

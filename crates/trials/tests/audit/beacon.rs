@@ -24,9 +24,9 @@ fn under(beacon: Beacon, draws_from_beacon: bool) -> Honest {
     Honest::made_by(async |court| {
         let (engine, mut options) = (court.engine(&paced(Scenario::Unanimous)), Options::default());
         (options.beacon, options.draws_from_beacon) = (Some(beacon), draws_from_beacon);
-        let ticket = engine.submit(&submission(STATEMENT), options).await.unwrap();
-        engine.settle(&ticket, Patience::Wait).await.unwrap();
-        court.trial(ticket.verification_id).await
+        let item = engine.submit(&submission(STATEMENT), options).await.unwrap();
+        engine.settle(&item, Patience::Wait).await.unwrap();
+        court.trial(item.verification_id).await
     })
 }
 

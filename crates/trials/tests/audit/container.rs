@@ -5,6 +5,7 @@ use openverdict_audit::{
     Status, Unreadable, audit,
     case_file::{Files, unzip, zip},
 };
+use openverdict_needs::needs;
 use openverdict_protocol::{Hash, canonical};
 use serde_json::Value;
 
@@ -123,6 +124,7 @@ fn an_index_that_misstates_the_case_fails() {
     }
 }
 
+#[needs(python)]
 #[test]
 fn zipping_the_same_entries_again_verifies() {
     ONE_ROUND.audit(&edited(&ONE_ROUND, |_| {})).verifies();
@@ -136,7 +138,7 @@ fn zipping_the_same_entries_again_verifies() {
              new.close()\n\
              sys.stdout.buffer.write(out.getvalue())"
         );
-        let Some(file) = python(&script, &ONE_ROUND.file) else { return };
+        let file = python(&script, &ONE_ROUND.file).unwrap();
         ONE_ROUND.audit(&file.unwrap()).verifies();
     }
 }

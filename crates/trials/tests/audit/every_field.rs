@@ -99,6 +99,11 @@ fn sweep(honest: &Honest, offer: impl Fn(Part, &mut Changer)) -> Vec<String> {
         }
     }
     assert!(changer.done.len() > 5, "the record was never offered");
+    let untried: Vec<_> = changer.unchangeable.difference(&changer.done).collect();
+    assert_eq!(
+        untried, [""; 0],
+        "no other value of these is readable, so add one to `alternatives`"
+    );
     unnoticed
 }
 
@@ -106,6 +111,8 @@ fn sweep(honest: &Honest, offer: impl Fn(Part, &mut Changer)) -> Vec<String> {
 #[derive(Default)]
 struct Changer {
     done: BTreeSet<String>,
+    /// Those for which some record admitted none of the alternatives.
+    unchangeable: BTreeSet<String>,
     changed: Option<String>,
 }
 
@@ -118,7 +125,7 @@ impl Changer {
         let mut fields = BTreeMap::new();
         list(&json, "", "", &mut fields);
         for (field, pointer) in fields {
-            if !self.done.insert(field.clone()) {
+            if self.done.contains(&field) {
                 continue;
             }
             let original = json.pointer(&pointer).unwrap();
@@ -130,9 +137,11 @@ impl Changer {
                     .filter(|read| serde_json::to_value(read).unwrap() == json)
             });
             if let Some(changed) = readable {
+                self.done.insert(field.clone());
                 (*record, self.changed) = (changed, Some(field));
                 return;
             }
+            self.unchangeable.insert(field);
         }
     }
 }

@@ -70,9 +70,9 @@ fn a_challenge_that_gives_up_verifies_with_both_bonds_refunded() {
 #[test]
 fn a_late_reveal_verifies_with_its_seat_slashed() {
     SLASHED.passes(&[M2]);
-    let services = &SLASHED.case.verification.attempt().services;
-    let slashed = services.iter().filter(|service| service.slashed > 0);
-    let slashed: Vec<_> = slashed.map(|service| (service.conduct, service.slashed)).collect();
+    let conduct = &SLASHED.case.verification.attempt().conduct;
+    let slashed = conduct.iter().filter(|served| served.slashed > 0);
+    let slashed: Vec<_> = slashed.map(|served| (served.conduct, served.slashed)).collect();
     assert_eq!(slashed, [(Conduct::RevealedLate, MIN_STAKE / 5)]);
 }
 

@@ -49,7 +49,7 @@ fn relinked(trial: &Trial, registry: &Registry, mut lie: impl FnMut(&mut Entry))
 
 #[tokio::test(start_paused = true)]
 async fn a_case_is_incomplete_until_a_node_has_all_its_entries() {
-    let trial = Venue::SuiSimulator.court().hear(&Scenario::Unanimous.jury()).await;
+    let trial = LedgerKind::SuiSimulator.court().hear(&Scenario::Unanimous.jury()).await;
     let mut node = trial.on_sui.clone().unwrap();
     offline(&trial).lacks(L8);
     confirmed_by(&trial, &node).verifies();
@@ -66,7 +66,7 @@ async fn a_case_is_incomplete_until_a_node_has_all_its_entries() {
 
 #[tokio::test(start_paused = true)]
 async fn a_forgery_that_holds_together_fails_at_the_node() {
-    let (court, jury) = (Venue::SuiSimulator.court(), Scenario::Unanimous.jury());
+    let (court, jury) = (LedgerKind::SuiSimulator.court(), Scenario::Unanimous.jury());
     court.hear(&jury).await;
     let trial = court.hear(&jury).await;
     let registry = court.stores.ledger.registry().await.unwrap().unwrap();
@@ -108,7 +108,7 @@ impl KeyServers for Crooked {
 }
 
 async fn escrowed_by(lock: Lock) -> Report {
-    let court = Venue::SuiSimulator.court();
+    let court = LedgerKind::SuiSimulator.court();
     let servers = Crooked(court.networks.as_ref().unwrap().key_servers(), lock);
     let engine = court.engine(&Scenario::Unanimous.jury()).with_key_servers(Arc::new(servers));
     court.decide(&engine, &submission(STATEMENT)).await.audit()
@@ -119,7 +119,7 @@ async fn an_escrow_must_be_for_its_own_seat_run_and_deadline() {
     let lies: [Lock; 4] = [
         |seal, it, run, key| seal.lock(&Identity { reveal_deadline_ms: u64::MAX, ..it }, run, key),
         |seal, it, run, key| seal.lock(&Identity { jury_seat_id: run, ..it }, run, key),
-        |seal, it, _, key| seal.lock(&it, it.claim_id, key),
+        |seal, it, _, key| seal.lock(&it, it.attempt_id, key),
         |_, _, _, key| Some(key.0.map(|_| 0).into()),
     ];
     for lie in lies {

@@ -135,6 +135,6 @@ fn a_veto_verifies_with_its_seat_slashed_and_benched() {
     VETOED.forged(|_| {}).verifies();
     let verification = &VETOED.case.verification;
     assert_eq!(verification.certificate().unwrap().result, Verdict::Yes);
-    let benched = verification.attempts[0].services.iter().find(|it| it.sits_out).unwrap();
+    let benched = verification.attempts[0].conduct.iter().find(|it| it.sits_out).unwrap();
     assert_eq!((benched.conduct, benched.slashed), (Conduct::Failed, MIN_STAKE / 5));
 }

@@ -2,6 +2,7 @@
 
 use std::{io::Write, process::Command};
 
+use openverdict_needs::needs;
 use openverdict_protocol::{rules::Event, vote::Outcome};
 use openverdict_trials::Scenario;
 use serde_json::{Value, json};
@@ -31,6 +32,7 @@ pub(crate) fn python(script: &str, file: &[u8]) -> Option<Result<Vec<u8>, String
     }
 }
 
+#[needs(python)]
 #[test]
 fn it_reaches_the_end_of_an_honest_case() {
     let [upheld, undecided] = [Scenario::Unanimous, Scenario::UnsureQuorum].map(|scenario| {
@@ -50,7 +52,7 @@ fn it_reaches_the_end_of_an_honest_case() {
         (&UNCHALLENGED, 0),
         (&CANCELLED, 0),
     ] {
-        let Some(printed) = python(SCRIPT, &honest.file) else { return };
+        let printed = python(SCRIPT, &honest.file).unwrap();
         let verification = &honest.case.verification;
         assert_eq!(
             serde_json::from_slice::<Value>(&printed.unwrap()).unwrap(),
@@ -64,6 +66,7 @@ fn it_reaches_the_end_of_an_honest_case() {
     }
 }
 
+#[needs(python)]
 #[test]
 fn it_refuses_a_forged_case() {
     for lie in ["commitment", "run hash", "evidence root", "score"] {
@@ -78,11 +81,12 @@ fn it_refuses_a_forged_case() {
             }
             _ => {}
         });
-        let Some(outcome) = python(SCRIPT, &forged) else { return };
+        let outcome = python(SCRIPT, &forged).unwrap();
         assert_eq!(outcome, Err(format!("MISMATCH: {lie}")));
     }
 }
 
+#[needs(python)]
 #[test]
 fn it_refuses_forged_payouts_and_an_unchallenged_proposal_passed_off_as_more() {
     let lies = [(&*CHALLENGED, "payouts"), (&UNCHALLENGED, "reviewed"), (&UNCHALLENGED, "score")];
@@ -91,14 +95,14 @@ fn it_refuses_forged_payouts_and_an_unchallenged_proposal_passed_off_as_more() {
             let Part::Entry(entry) = part else { return };
             for event in &mut entry.events {
                 match (lie, event) {
-                    ("payouts", Event::PayoutTicketCreated(ticket)) => ticket.amount += 1,
+                    ("payouts", Event::PayoutTicketCreated(item)) => item.amount += 1,
                     ("reviewed", Event::ClaimFinalized(it)) => it.reviewed = true,
                     ("score", Event::ClaimFinalized(it)) => it.truth_score_bps = Some(0),
                     _ => {}
                 }
             }
         });
-        let Some(outcome) = python(SCRIPT, &forged) else { return };
+        let outcome = python(SCRIPT, &forged).unwrap();
         assert_eq!(outcome, Err(format!("MISMATCH: {lie}")));
     }
 }

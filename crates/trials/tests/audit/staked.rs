@@ -159,8 +159,8 @@ pub(crate) async fn challenged(court: &Court, proposal: Outcome, jury: &Scripted
     sleep(Duration::from_millis(WINDOW_MS)).await;
     let objection = Objection { reason: REASON.into(), urls: court.sources.urls()[3..].into() };
     court.stores.party(CHALLENGER).challenge(id, objection).await.unwrap();
-    let ticket = court.stores.interrupted().await.unwrap().remove(0);
-    court.engine(jury).settle(&ticket, Patience::Wait).await.unwrap();
+    let item = court.stores.interrupted().await.unwrap().remove(0);
+    court.engine(jury).settle(&item, Patience::Wait).await.unwrap();
     court.trial(id).await
 }
 

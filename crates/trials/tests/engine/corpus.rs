@@ -3,7 +3,7 @@
 use std::fs;
 
 use openverdict_audit::{Case, case_file};
-use openverdict_engine::{Error, Options, Patience, Ticket};
+use openverdict_engine::{Error, Options, Patience, QueueItem};
 use openverdict_protocol::{
     Hash, canonical,
     juror::Ending,
@@ -12,16 +12,16 @@ use openverdict_protocol::{
 };
 use openverdict_trials::*;
 
-use super::VENUE;
+use super::LEDGER_KIND;
 
-async fn submit(court: &Court, corpus: &ScratchCorpus) -> Ticket {
+async fn submit(court: &Court, corpus: &ScratchCorpus) -> QueueItem {
     let engine = corpus.engine(court, &Scenario::Unanimous.jury());
     engine.submit(&submission(STATEMENT), Options::default()).await.unwrap()
 }
 
-async fn settle(court: &Court, corpus: &ScratchCorpus, ticket: &Ticket) -> Result<Trial, Error> {
-    corpus.engine(court, &Scenario::Unanimous.jury()).settle(ticket, Patience::GiveUp).await?;
-    Ok(court.trial(ticket.verification_id).await)
+async fn settle(court: &Court, corpus: &ScratchCorpus, item: &QueueItem) -> Result<Trial, Error> {
+    corpus.engine(court, &Scenario::Unanimous.jury()).settle(item, Patience::GiveUp).await?;
+    Ok(court.trial(item.verification_id).await)
 }
 
 /// All that a holder of the case file can read, with its runs unsealed.
@@ -41,7 +41,7 @@ fn excerpted(case: &Case) -> Vec<String> {
 
 #[tokio::test(start_paused = true)]
 async fn a_case_holds_what_jurors_were_shown_and_no_more() {
-    let (court, corpus) = (VENUE.court(), ScratchCorpus::default());
+    let (court, corpus) = (LEDGER_KIND.court(), ScratchCorpus::default());
     let engine = corpus.engine(&court, &Scenario::SplitSettled.jury());
     let trial = court.decide(&engine, &submission(STATEMENT)).await;
     assert_eq!((trial.votes().len(), trial.result()), (2, Some(Verdict::Yes)));
@@ -65,7 +65,7 @@ async fn a_case_holds_what_jurors_were_shown_and_no_more() {
 
 #[tokio::test(start_paused = true)]
 async fn an_unresolved_case_names_the_files_that_nobody_could_read() {
-    let (court, corpus) = (VENUE.court(), ScratchCorpus::default());
+    let (court, corpus) = (LEDGER_KIND.court(), ScratchCorpus::default());
     let engine = corpus.engine(&court, &Scenario::UnsureQuorum.jury());
     let trial = court.decide(&engine, &submission(STATEMENT)).await;
     assert_eq!(trial.result(), Some(Verdict::Unresolved));
@@ -76,7 +76,7 @@ async fn an_unresolved_case_names_the_files_that_nobody_could_read() {
 
 #[tokio::test(start_paused = true)]
 async fn each_claim_is_heard_on_the_files_as_they_were_when_it_opened() {
-    let (court, corpus) = (VENUE.court(), ScratchCorpus::default());
+    let (court, corpus) = (LEDGER_KIND.court(), ScratchCorpus::default());
     let early = submit(&court, &corpus).await;
     fs::remove_file(corpus.documents().join("news.html")).unwrap();
     corpus.write("walks.txt", "The Harrowgate ferry has been redacted from this leaflet.");
@@ -93,14 +93,14 @@ async fn each_claim_is_heard_on_the_files_as_they_were_when_it_opened() {
 
 #[tokio::test(start_paused = true)]
 async fn a_snapshot_is_dropped_when_its_last_claim_ends() {
-    let (court, corpus) = (VENUE.court(), ScratchCorpus::default());
+    let (court, corpus) = (LEDGER_KIND.court(), ScratchCorpus::default());
     let tickets = [submit(&court, &corpus).await, submit(&court, &corpus).await];
     let snapshot = tickets[0].snapshot.clone().unwrap();
     corpus.write("news.html", "<p>The story of the Harrowgate ferry was withdrawn.</p>");
     corpus.open().scan().unwrap();
     let mut is_kept = Vec::new();
-    for ticket in &tickets {
-        settle(&court, &corpus, ticket).await.unwrap();
+    for item in &tickets {
+        settle(&court, &corpus, item).await.unwrap();
         is_kept.push(court.stores.queue.restore(&snapshot, &corpus.open()).await.is_ok());
     }
     assert_eq!(is_kept, [true, false]);
@@ -108,7 +108,7 @@ async fn a_snapshot_is_dropped_when_its_last_claim_ends() {
 
 #[tokio::test(start_paused = true)]
 async fn another_machine_hears_a_bonded_claim_only_on_the_same_files() {
-    let (court, corpus) = (VENUE.court(), ScratchCorpus::default());
+    let (court, corpus) = (LEDGER_KIND.court(), ScratchCorpus::default());
     court.engine(&Scenario::Unanimous.jury()).enroll_roster().await.unwrap();
     court.fund(openverdict_engine::Keys::DEFAULT_ACCOUNT, 1_000 * MIN_BOND).await;
     let terms =
@@ -116,8 +116,8 @@ async fn another_machine_hears_a_bonded_claim_only_on_the_same_files() {
     let (asked, files) = (submission(STATEMENT), corpus.open());
     let opened =
         court.stores.open_optimistic(&asked, &files, Options::default(), terms, Some(Outcome::No));
-    let (ticket, _) = court.stores.queue.ticket(opened.await.unwrap()).unwrap().unwrap();
-    let snapshot = ticket.snapshot.unwrap();
+    let (item, _) = court.stores.queue.item(opened.await.unwrap()).unwrap().unwrap();
+    let snapshot = item.snapshot.unwrap();
 
     let [added, changed] = [(); 2].map(|()| ScratchCorpus::default());
     added.write("menu.txt", "Soup of the day.");
@@ -131,11 +131,11 @@ async fn another_machine_hears_a_bonded_claim_only_on_the_same_files() {
 
 #[tokio::test(start_paused = true)]
 async fn a_claim_whose_documents_are_lost_gets_no_jury() {
-    let (court, corpus) = (VENUE.court(), ScratchCorpus::default());
-    let ticket = submit(&court, &corpus).await;
+    let (court, corpus) = (LEDGER_KIND.court(), ScratchCorpus::default());
+    let item = submit(&court, &corpus).await;
     fs::remove_dir_all(corpus.snapshots()).unwrap();
     corpus.write("walks.txt", "No ferry ever ran here.");
-    assert!(matches!(settle(&court, &corpus, &ticket).await, Err(Error::Sources(_))));
-    let verification = court.stores.ledger.verification(ticket.verification_id).await.unwrap();
+    assert!(matches!(settle(&court, &corpus, &item).await, Err(Error::Sources(_))));
+    let verification = court.stores.ledger.verification(item.verification_id).await.unwrap();
     assert!(verification.attempt().rounds.is_empty());
 }

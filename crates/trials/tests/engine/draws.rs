@@ -18,9 +18,9 @@ use crate::{observed, stalls};
 async fn draw_from_beacon(court: &Court, engine: &Engine) -> (Outcome, Trial) {
     let mut options = Options::default();
     (options.beacon, options.draws_from_beacon) = (Some(TestBeacon::chain()), true);
-    let ticket = engine.submit(&submission(STATEMENT), options).await.unwrap();
-    let outcome = engine.settle(&ticket, Patience::GiveUp).await.unwrap();
-    (outcome, court.trial(ticket.verification_id).await)
+    let item = engine.submit(&submission(STATEMENT), options).await.unwrap();
+    let outcome = engine.settle(&item, Patience::GiveUp).await.unwrap();
+    (outcome, court.trial(item.verification_id).await)
 }
 
 #[tokio::test(start_paused = true)]
@@ -30,7 +30,7 @@ async fn a_jury_follows_from_a_round_that_came_after_its_roster() {
     let attempt = trial.verification.attempt();
     let schedule = attempt.schedule.as_ref().unwrap();
     assert!(TestBeacon::chain().time_of(schedule.beacon_round().unwrap()) > schedule.at_ms);
-    let seed = TestBeacon::sign(schedule.beacon_round().unwrap()).seed(attempt.claim_id);
+    let seed = TestBeacon::sign(schedule.beacon_round().unwrap()).seed(attempt.attempt_id);
     assert_eq!(attempt.committee.as_ref().unwrap().seed, seed);
     assert_eq!(trial.result(), Some(Verdict::Yes));
     trial.assert_verified();
@@ -67,10 +67,10 @@ async fn a_roster_that_admits_no_jury_is_tried_slowly_until_the_attempt_lapses()
     // The only seat of one family was staked by the creator.
     let (engine, mut options) = (court.engine_without(&jury, 1), Options::default());
     options.account = Outsider::STAKER.into();
-    let mut ticket = engine.submit(&submission(STATEMENT), options).await.unwrap();
-    ticket.terms.ladder.first.commit_ms = 10_000;
-    let outcome = engine.settle(&ticket, Patience::GiveUp).await.unwrap();
+    let mut item = engine.submit(&submission(STATEMENT), options).await.unwrap();
+    item.terms.ladder.first.commit_ms = 10_000;
+    let outcome = engine.settle(&item, Patience::GiveUp).await.unwrap();
     assert!(outcome.held_back.unwrap().contains("no jury can be drawn"));
     assert!((2..=6).contains(&draws.load(Ordering::SeqCst)));
-    assert_eq!(court.trial(ticket.verification_id).await.voids(), [VoidReason::MissingCommittee]);
+    assert_eq!(court.trial(item.verification_id).await.voids(), [VoidReason::MissingCommittee]);
 }

@@ -21,9 +21,8 @@ async fn check(home: &DataFolder) -> (u32, Vec<u8>) {
     let (models, sources) = (Scenario::Unanimous.jury().models(), ScriptedSources::default());
     let stores = home.embedded_stores().unwrap();
     let engine = Engine::new(stores.clone(), models, Arc::new(sources)).unwrap();
-    let ticket = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
-    let verification =
-        engine.settle(&ticket, Patience::GiveUp).await.unwrap().verification.unwrap();
+    let item = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
+    let verification = engine.settle(&item, Patience::GiveUp).await.unwrap().verification.unwrap();
     let case = export(stores.ledger.as_ref(), stores.archive.as_ref(), verification.id).await;
     (
         verification.certificate().unwrap().same_content_claims,

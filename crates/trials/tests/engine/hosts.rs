@@ -50,9 +50,9 @@ async fn a_multiplier_gives_research_and_each_turn_that_much_longer() {
         }));
         let mut options = Options::default();
         options.deadline_multiplier = multiplier;
-        let ticket = engine.submit(&submission(STATEMENT), options).await.unwrap();
-        engine.settle(&ticket, Patience::Wait).await.unwrap();
-        let trial = court.trial(ticket.verification_id).await;
+        let item = engine.submit(&submission(STATEMENT), options).await.unwrap();
+        engine.settle(&item, Patience::Wait).await.unwrap();
+        let trial = court.trial(item.verification_id).await;
         assert_eq!(trial.voids(), voids);
         let turns = trial.assert_verified().attempts.remove(0).debate.map(|it| it.turns);
         assert_eq!(

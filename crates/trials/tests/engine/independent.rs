@@ -9,12 +9,12 @@ use openverdict_protocol::{
 };
 use openverdict_trials::*;
 
-use super::VENUE;
+use super::LEDGER_KIND;
 use crate::{mixed, observed};
 
 #[tokio::test(start_paused = true)]
 async fn five_independent_seats_debate_and_vote_twice() {
-    let (court, jury) = (VENUE.court(), Scenario::SplitSettled.jury());
+    let (court, jury) = (LEDGER_KIND.court(), Scenario::SplitSettled.jury());
     let mut outsiders = court.five_outsiders(&jury).await;
     // A draw needs two reserves as well.
     for role in [Role::Skeptic, Role::SourceAuthenticity] {
@@ -43,7 +43,7 @@ async fn five_independent_seats_debate_and_vote_twice() {
 #[tokio::test(start_paused = true)]
 async fn a_mixed_jury_settles_and_its_observer_hears_only_ticks() {
     let jury = Scenario::SplitSettled.jury();
-    let (court, outsider, engine) = mixed(VENUE, &jury).await;
+    let (court, outsider, engine) = mixed(LEDGER_KIND, &jury).await;
     let (engine, heard) = observed(engine);
     let trial = court.decide_with(&engine, &[outsider.seat(&jury)]).await;
     assert_eq!((trial.result(), trial.voids()), (Some(Verdict::Yes), vec![]));
@@ -61,7 +61,7 @@ async fn a_mixed_jury_settles_and_its_observer_hears_only_ticks() {
 #[tokio::test(start_paused = true)]
 async fn a_seat_serves_on_two_claims_at_once_and_stops_at_its_limit() {
     let jury = Scenario::Unanimous.jury().with_delay(std::time::Duration::from_secs(5));
-    let (court, outsider, engine) = mixed(VENUE, &jury).await;
+    let (court, outsider, engine) = mixed(LEDGER_KIND, &jury).await;
     let seat = outsider.seat(&jury);
     let (first, second, served) = tokio::join!(
         Box::pin(court.decide_with(&engine, &[])),

@@ -20,7 +20,7 @@ use openverdict_protocol::{
 };
 use openverdict_trials::*;
 
-use super::VENUE;
+use super::LEDGER_KIND;
 use crate::mixed;
 
 fn assert_log_verifies(court: &Court) {
@@ -61,16 +61,16 @@ async fn open_optimistic(stores: &Stores) -> Id {
 #[tokio::test(start_paused = true)]
 async fn the_books_follow_from_the_log_through_every_move_of_money() {
     let jury = Scenario::Unanimous.jury();
-    let (court, outsider, engine) = mixed(VENUE, &jury).await;
+    let (court, outsider, engine) = mixed(LEDGER_KIND, &jury).await;
     court.fund(Keys::DEFAULT_ACCOUNT, MIN_STAKE).await;
     let mut options = Options::default();
     options.budget.committee = MIN_STAKE / 2;
-    let ticket = engine.submit(&submission(STATEMENT), options).await.unwrap();
+    let item = engine.submit(&submission(STATEMENT), options).await.unwrap();
     let stuck = [outsider.seat(&ScriptedJury::new(|_| Line::Hang))];
-    let settle = || engine.settle(&ticket, Patience::Wait);
+    let settle = || engine.settle(&item, Patience::Wait);
     let briefly = tokio::time::timeout(Duration::from_secs(5), settle());
     while_serving(&stuck, briefly).await.unwrap_err();
-    assert_eq!(outsider.book().await.duties, [ticket.verification_id].into());
+    assert_eq!(outsider.book().await.duties, [item.verification_id].into());
     assert_books_follow_from_the_log(&court);
 
     while_serving(&[outsider.seat(&jury)], settle()).await.unwrap();
@@ -99,7 +99,7 @@ async fn the_books_follow_from_the_log_through_every_move_of_money() {
 
 #[tokio::test(start_paused = true)]
 async fn a_state_whose_commit_failed_is_never_used() {
-    let court = VENUE.court();
+    let court = LEDGER_KIND.court();
     court.stores.enroll(&scripted_pins("http://127.0.0.1/v1")).await.unwrap();
     court.fund("proposer", MIN_STAKE).await;
     let (id, proposer) = (open_optimistic(&court.stores).await, court.stores.party("proposer"));
@@ -121,7 +121,7 @@ async fn a_state_whose_commit_failed_is_never_used() {
 
 #[test]
 fn several_processes_write_one_log() {
-    let court = on_paused_time(async { VENUE.court() });
+    let court = on_paused_time(async { LEDGER_KIND.court() });
     let (keys, start) = (&court.stores.keys, &Barrier::new(4));
     let process = || Court::on(court.database.clone(), keys.clone(), Arc::new(Stopped));
     on_paused_time(process().stores.enroll(&scripted_pins("http://127.0.0.1/v1"))).unwrap();
@@ -155,7 +155,7 @@ impl Clock for Stopped {
 
 #[tokio::test(start_paused = true)]
 async fn a_batch_keeps_the_commands_before_a_refusal() {
-    let Court { stores, ledger, .. } = &VENUE.court();
+    let Court { stores, ledger, .. } = &LEDGER_KIND.court();
     let faucet = |nonce| {
         let command = Command::Bank { nonce, action: BankAction::Faucet { amount: 1 } };
         Signed::new(&stores.keys.creator(), stores.ledger.id(), stores.clock.now_ms(), command)
@@ -168,7 +168,7 @@ async fn a_batch_keeps_the_commands_before_a_refusal() {
 
 #[tokio::test(start_paused = true)]
 async fn the_log_is_read_in_pages_and_claims_are_found_by_any_attempts_id() {
-    let court = VENUE.court();
+    let court = LEDGER_KIND.court();
     let older = court.hear(&Scenario::VoidThenRelaunch.jury()).await.verification;
     let middle = court.ledger.size().unwrap();
     let newer = court.hear(&Scenario::UnsureQuorum.jury()).await.verification;
@@ -190,7 +190,7 @@ async fn the_log_is_read_in_pages_and_claims_are_found_by_any_attempts_id() {
     let find = async |prefix: &str, limit| court.stores.ledger.find(prefix, limit).await.unwrap();
     assert_eq!(find("", 10).await, [newer.id, older.id]);
     assert_eq!(find("0x", 1).await, [newer.id]);
-    let second_attempt = older.attempts[1].claim_id.to_string();
+    let second_attempt = older.attempts[1].attempt_id.to_string();
     assert!(find(&second_attempt[..3], 10).await.contains(&older.id));
     assert_eq!(find(&second_attempt[..10], 10).await, [older.id]);
     assert_eq!((find("0xzz", 10).await, find("0x%", 10).await), (vec![], vec![]));
@@ -199,7 +199,7 @@ async fn the_log_is_read_in_pages_and_claims_are_found_by_any_attempts_id() {
 
 #[tokio::test]
 async fn an_empty_ledger_already_belongs_to_its_key() {
-    let Court { database, stores, .. } = VENUE.court();
+    let Court { database, stores, .. } = LEDGER_KIND.court();
     let other = EmbeddedLedger::open(database, Keys::from_secret([8; 32]).ledger(), stores.clock);
     assert!(matches!(other, Err(Error::WrongKey)));
 }

@@ -8,7 +8,6 @@ mod independent;
 mod ledger;
 mod misconduct;
 mod money;
-mod on_postgres;
 mod on_sui;
 mod outages;
 mod own_side;
@@ -28,10 +27,12 @@ use std::sync::{Arc, Mutex};
 
 use openverdict_engine::{Activity, Engine};
 use openverdict_protocol::rules::{ClaimAction, Command, SeatAction};
-use openverdict_trials::{Court, Outsider, ScriptedJury, Venue, Write};
+use openverdict_trials::{Court, LedgerKind, Outsider, ScriptedJury, Write};
+
+openverdict_needs::module_that_needs!(postgres, on_postgres);
 
 /// For the modules that [`on_postgres`] and [`on_sui`] run again.
-const VENUE: Venue = Venue::Embedded;
+const LEDGER_KIND: LedgerKind = LedgerKind::Embedded;
 
 /// The engine, and all that it tells its observer.
 fn observed(engine: Engine) -> (Engine, Arc<Mutex<Vec<Activity>>>) {
@@ -59,8 +60,8 @@ fn stalls(heard: &Mutex<Vec<Activity>>) -> Vec<String> {
 }
 
 /// A court with one outsider, and an engine whose first draw of each claim must seat it.
-async fn mixed(venue: Venue, jury: &ScriptedJury) -> (Court, Outsider, Engine) {
-    let court = venue.court();
+async fn mixed(kind: LedgerKind, jury: &ScriptedJury) -> (Court, Outsider, Engine) {
+    let court = kind.court();
     let outsider = court.outsider(jury, 0, openverdict_protocol::juror::Role::Skeptic).await;
     let engine = court.engine_without(jury, 1);
     (court, outsider, engine)

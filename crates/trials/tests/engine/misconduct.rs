@@ -13,7 +13,7 @@ use openverdict_protocol::{
 };
 use openverdict_trials::*;
 
-use super::VENUE;
+use super::LEDGER_KIND;
 use crate::{mixed, observed, secrets::holds, stalls};
 
 const SLASHED_ONCE: u64 = MIN_STAKE - MIN_STAKE / 5;
@@ -37,7 +37,7 @@ async fn hear(
     alter: impl FnOnce(Outsider) -> Outsider,
 ) -> (Trial, Outsider, String) {
     let jury = scenario.jury();
-    let (court, outsider, engine) = mixed(VENUE, &jury).await;
+    let (court, outsider, engine) = mixed(LEDGER_KIND, &jury).await;
     let ((engine, heard), outsider) = (observed(engine), alter(outsider));
     let trial = Box::pin(court.decide_with(&engine, &[outsider.seat(&jury)])).await;
     (trial, outsider, stalls(&heard).join("\n"))
@@ -47,21 +47,21 @@ async fn assert_vetoed(trial: &Trial, outsider: &Outsider, void: VoidReason, con
     assert_eq!((trial.result(), trial.voids()), (Some(Verdict::Yes), vec![void]));
     let book = outsider.book().await;
     assert_eq!((book.record, book.bond), ([(conduct, 1)].into(), SLASHED_ONCE));
-    assert!(trial.verification.attempts[0].services.iter().any(|service| service.sits_out));
+    assert!(trial.verification.attempts[0].conduct.iter().any(|service| service.sits_out));
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_stranger_opens_a_withheld_vote_and_the_seat_is_slashed() {
     let jury = Scenario::Unanimous.jury();
-    let (court, outsider, engine) = mixed(VENUE, &jury).await;
+    let (court, outsider, engine) = mixed(LEDGER_KIND, &jury).await;
     let outsider = outsider.editing(no_reveal);
     let mut options = Options::default();
     options.beacon = Some(TestBeacon::chain());
-    let ticket = engine.submit(&submission(STATEMENT), options).await.unwrap();
-    let id = ticket.verification_id;
+    let item = engine.submit(&submission(STATEMENT), options).await.unwrap();
+    let id = item.verification_id;
     // The operator is gone well before the deadline.
     let settling =
-        tokio::time::timeout(Duration::from_secs(60), engine.settle(&ticket, Patience::Wait));
+        tokio::time::timeout(Duration::from_secs(60), engine.settle(&item, Patience::Wait));
     while_serving(&[outsider.seat(&jury)], settling).await.unwrap_err();
 
     let case = court.trial(id).await.audit().case.unwrap();
@@ -102,7 +102,7 @@ async fn a_seat_that_never_commits_is_slashed_and_sits_out() {
 #[tokio::test(start_paused = true)]
 async fn a_seat_whose_run_fails_is_slashed_and_stops_the_others() {
     let jury = Scenario::Unanimous.jury().with_delay(Duration::from_secs(20));
-    let (court, outsider, engine) = mixed(VENUE, &jury).await;
+    let (court, outsider, engine) = mixed(LEDGER_KIND, &jury).await;
     let broken = ScriptedJury::new(|cue| match cue.turn {
         0 | 1 => Scenario::Unanimous.line(cue),
         _ => Line::http(400, "{}"),
@@ -207,7 +207,7 @@ async fn a_silent_garbled_or_missing_reply_is_a_skipped_turn() {
 
 #[tokio::test(start_paused = true)]
 async fn a_seat_whose_host_is_down_declines_and_keeps_its_bond() {
-    let (court, outsider, engine) = mixed(VENUE, &Scenario::Unanimous.jury()).await;
+    let (court, outsider, engine) = mixed(LEDGER_KIND, &Scenario::Unanimous.jury()).await;
     let locked_out = ScriptedJury::new(|_| Line::http(401, "{}"));
     let trial = court.decide_with(&engine, &[outsider.seat(&locked_out)]).await;
     let book = outsider.book().await;

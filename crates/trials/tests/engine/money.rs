@@ -12,13 +12,13 @@ use openverdict_protocol::{
 use openverdict_trials::*;
 use tokio::time::{sleep, timeout};
 
-use super::VENUE;
+use super::LEDGER_KIND;
 use crate::mixed;
 
 #[tokio::test(start_paused = true)]
 async fn a_seat_whose_bond_is_spent_is_retired() {
     let jury = Scenario::Unanimous.jury();
-    let (court, outsider, engine) = mixed(VENUE, &jury).await;
+    let (court, outsider, engine) = mixed(LEDGER_KIND, &jury).await;
     let outsider = outsider.failing(FailureStatus::Timeout, Hash::ZERO);
     for offences in 1..=5 {
         assert!(outsider.book().await.active);
@@ -31,7 +31,7 @@ async fn a_seat_whose_bond_is_spent_is_retired() {
 #[tokio::test(start_paused = true)]
 async fn a_bond_comes_back_after_a_day_but_not_while_its_seat_is_on_duty() {
     let jury = Scenario::Unanimous.jury();
-    let (court, outsider, engine) = mixed(VENUE, &jury).await;
+    let (court, outsider, engine) = mixed(LEDGER_KIND, &jury).await;
     let stuck = ScriptedJury::new(|_| Line::Hang);
     let ticket = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
     let settling = timeout(Duration::from_secs(5), engine.settle(&ticket, Patience::Wait));
@@ -51,7 +51,7 @@ async fn a_bond_comes_back_after_a_day_but_not_while_its_seat_is_on_duty() {
 #[tokio::test(start_paused = true)]
 async fn a_challenged_proposal_goes_to_a_jury_and_its_bond_to_the_challenger() {
     let jury = Scenario::FourToOne.jury();
-    let (court, outsider, engine) = mixed(VENUE, &jury).await;
+    let (court, outsider, engine) = mixed(LEDGER_KIND, &jury).await;
     let (stores, bond) = (&court.stores, MIN_STAKE);
     let (proposer, rival) = (stores.party(Keys::DEFAULT_ACCOUNT), stores.party("rival"));
     court.fund(Keys::DEFAULT_ACCOUNT, bond).await;

@@ -16,11 +16,11 @@ mod paths;
 #[path = "resume.rs"]
 mod resume;
 
-use openverdict_trials::{Scenario, Venue};
+use openverdict_trials::{Scenario, LedgerKind};
 
-const VENUE: Venue = Venue::Postgres;
+const LEDGER_KIND: LedgerKind = LedgerKind::Postgres;
 
 #[tokio::test(start_paused = true)]
 async fn a_court_on_sui_keeps_its_transactions_and_quilts_in_postgres() {
-    VENUE.court().moved_to_sui().hear(&Scenario::Unanimous.jury()).await.assert_verified();
+    LEDGER_KIND.court().moved_to_sui().hear(&Scenario::Unanimous.jury()).await.assert_verified();
 }

@@ -6,7 +6,7 @@ use std::{
     time::Duration,
 };
 
-use openverdict_engine::{Activity, IndependentSeat, Options, Patience, Standing, Stores};
+use openverdict_engine::{Activity, IndependentSeat, Options, Patience, SeatStatus, Stores};
 use openverdict_models::gateway::{Gateway, Hosts};
 use openverdict_protocol::{
     beacon::Beacon,
@@ -28,14 +28,14 @@ use crate::{
 async fn the_court_sees_no_page_before_the_commit_and_no_secret_before_the_reveal() {
     let second = Duration::from_secs(1);
     let jury = Scenario::Unanimous.jury().with_delay(20 * second);
-    let (court, mut outsider, engine) = mixed(Venue::Embedded, &jury).await;
+    let (court, mut outsider, engine) = mixed(LedgerKind::Embedded, &jury).await;
     let own_page = "Only the outsider has read that the ferry first sailed in 1921.";
     outsider.sources = ScriptedSources::of(&[
         ("https://one.example/a", &format!("<p>{own_page}</p>")),
         ("https://two.example/b", "<p>A second witness saw the ferry sail in that same year.</p>"),
     ]);
     let quick = Scenario::Unanimous.jury().with_delay(10 * second);
-    let ticket = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
+    let item = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
     let watch = async {
         while outsider.sources.opened().is_empty() {
             sleep(second).await;
@@ -43,17 +43,17 @@ async fn the_court_sees_no_page_before_the_commit_and_no_secret_before_the_revea
         sleep(second).await;
         assert!(!holds(&dump(&court), own_page.as_bytes()));
         loop {
-            let claim = court.stores.ledger.verification(ticket.verification_id).await.unwrap();
+            let claim = court.stores.ledger.verification(item.verification_id).await.unwrap();
             if claim.attempt().rounds[0].seats.iter().any(|seat| seat.commitment.is_some()) {
                 break dump(&court);
             }
             sleep(second).await;
         }
     };
-    let both = async { tokio::join!(watch, engine.settle(&ticket, Patience::Wait)).0 };
+    let both = async { tokio::join!(watch, engine.settle(&item, Patience::Wait)).0 };
     let committed = while_serving(&[outsider.seat(&quick)], both).await;
 
-    let case = court.trial(ticket.verification_id).await.assert_verified();
+    let case = court.trial(item.verification_id).await.assert_verified();
     let own = case.seats().find(|it| it.seat.agent.profile.independent).unwrap();
     let secrets = secrets(&outsider.own.keys, own.bundle().unwrap().audit.run_id);
     assert!(holds(&committed, own_page.as_bytes()));
@@ -65,7 +65,7 @@ async fn the_court_sees_no_page_before_the_commit_and_no_secret_before_the_revea
 #[tokio::test(start_paused = true)]
 async fn a_seat_that_dies_before_each_of_its_commands_asks_its_model_nothing_twice() {
     let jury = Scenario::SplitSettled.jury();
-    let (court, mut outsider, engine) = mixed(Venue::Embedded, &jury).await;
+    let (court, mut outsider, engine) = mixed(LedgerKind::Embedded, &jury).await;
     let tried = Arc::new(Mutex::new(Vec::new()));
     let log = tried.clone();
     outsider.ledger = Relay::to(outsider.ledger.clone(), move |signed: Signed| {
@@ -101,21 +101,21 @@ async fn a_seat_that_dies_before_each_of_its_commands_asks_its_model_nothing_twi
 /// Why the seat declines the claim, once `alter` has had its way with the claim and the seat.
 async fn reason_to_decline(alter: impl FnOnce(&mut Options, &mut u64, &mut Outsider)) -> String {
     let jury = Scenario::Unanimous.jury();
-    let (court, mut outsider, engine) = mixed(Venue::Embedded, &jury).await;
+    let (court, mut outsider, engine) = mixed(LedgerKind::Embedded, &jury).await;
     let (mut options, mut commit_ms) = (Options::default(), 600_000);
     alter(&mut options, &mut commit_ms, &mut outsider);
-    let mut ticket = engine.submit(&submission(STATEMENT), options).await.unwrap();
-    ticket.terms.ladder.first.commit_ms = commit_ms;
+    let mut item = engine.submit(&submission(STATEMENT), options).await.unwrap();
+    item.terms.ladder.first.commit_ms = commit_ms;
     let (reasons, heard) = std::sync::mpsc::channel();
     let seat = outsider.seat(&jury).with_observer(move |activity| {
         if let Activity::Declined { reason, .. } = activity {
             reasons.send(reason).unwrap();
         }
     });
-    while_serving(&[seat], engine.settle(&ticket, Patience::Wait)).await.unwrap();
+    while_serving(&[seat], engine.settle(&item, Patience::Wait)).await.unwrap();
     let book = outsider.book().await;
     assert_eq!((book.record[&Conduct::Declined], book.bond), (1, MIN_STAKE));
-    assert_eq!(court.trial(ticket.verification_id).await.result(), Some(Verdict::Yes));
+    assert_eq!(court.trial(item.verification_id).await.result(), Some(Verdict::Yes));
     heard.try_recv().unwrap()
 }
 
@@ -166,7 +166,7 @@ async fn a_seat_answers_no_request_but_its_manifests() {
 #[tokio::test(start_paused = true)]
 async fn a_seat_moves_to_a_new_manifest_once_it_is_admitted() {
     let jury = Scenario::Unanimous.jury();
-    let (court, outsider, _) = mixed(Venue::Embedded, &jury).await;
+    let (court, outsider, _) = mixed(LedgerKind::Embedded, &jury).await;
     let Outsider { own, ledger, archive, agent_profile_id: id, .. } = &outsider;
     let (pin, hosts) = (scripted_pins("https://moved.invalid/v1").remove(0), Hosts::new(1));
     let model =
@@ -181,7 +181,7 @@ async fn a_seat_moves_to_a_new_manifest_once_it_is_admitted() {
         sources,
     )
     .unwrap();
-    assert_eq!(seat.update_manifest().await.unwrap(), Standing::Outdated(*id));
+    assert_eq!(seat.update_manifest().await.unwrap(), SeatStatus::Outdated(*id));
 
     let manifest = IndependentSeat::manifest(&own.keys, Role::Skeptic, pin, "scripted");
     court.stores.admit(&manifest, court.stores.party(Outsider::STAKER).address()).await.unwrap();

@@ -15,7 +15,7 @@ use openverdict_protocol::{
 use openverdict_sources::Corpus;
 use openverdict_trials::*;
 
-use super::VENUE;
+use super::LEDGER_KIND;
 
 fn score(trial: &Trial) -> Option<u16> {
     trial.verification.certificate()?.truth_score_bps
@@ -23,7 +23,7 @@ fn score(trial: &Trial) -> Option<u16> {
 
 #[tokio::test(start_paused = true)]
 async fn five_to_none_is_certified_in_one_round() {
-    let (court, jury) = (VENUE.court(), Scenario::Unanimous.jury());
+    let (court, jury) = (LEDGER_KIND.court(), Scenario::Unanimous.jury());
     let trial = court.hear(&jury).await;
     assert_eq!(trial.votes(), [[Yes; 5]]);
     assert_eq!((trial.result(), score(&trial)), (Some(Verdict::Yes), Some(9_000)));
@@ -37,7 +37,7 @@ async fn five_to_none_is_certified_in_one_round() {
 
 #[tokio::test(start_paused = true)]
 async fn four_to_one_is_a_quorum() {
-    let trial = VENUE.court().hear(&Scenario::FourToOne.jury()).await;
+    let trial = LEDGER_KIND.court().hear(&Scenario::FourToOne.jury()).await;
     assert_eq!(trial.votes(), [[No, No, No, No, Yes]]);
     assert_eq!((trial.result(), score(&trial)), (Some(Verdict::No), Some(2_600)));
     trial.assert_verified();
@@ -45,7 +45,7 @@ async fn four_to_one_is_a_quorum() {
 
 #[tokio::test(start_paused = true)]
 async fn the_table_settles_a_split() {
-    let trial = VENUE.court().hear(&Scenario::SplitSettled.jury()).await;
+    let trial = LEDGER_KIND.court().hear(&Scenario::SplitSettled.jury()).await;
     assert_eq!(trial.votes(), [[Yes, Yes, Yes, No, No], [Yes, Yes, Yes, Yes, No]]);
     assert_eq!((trial.result(), score(&trial)), (Some(Verdict::Yes), Some(7_400)));
     let debate = trial.assert_verified().attempts.remove(0).debate.unwrap();
@@ -55,7 +55,7 @@ async fn the_table_settles_a_split() {
 
 #[tokio::test(start_paused = true)]
 async fn a_lasting_split_is_unresolved() {
-    let trial = VENUE.court().hear(&Scenario::SplitUnresolved.jury()).await;
+    let trial = LEDGER_KIND.court().hear(&Scenario::SplitUnresolved.jury()).await;
     assert_eq!(trial.votes(), [[Yes, Yes, Yes, No, No]; 2]);
     assert_eq!((trial.result(), score(&trial)), (Some(Verdict::Unresolved), Some(5_800)));
     trial.assert_verified();
@@ -63,7 +63,7 @@ async fn a_lasting_split_is_unresolved() {
 
 #[tokio::test(start_paused = true)]
 async fn an_unsure_quorum_is_unresolved_without_a_debate() {
-    let trial = VENUE.court().hear(&Scenario::UnsureQuorum.jury()).await;
+    let trial = LEDGER_KIND.court().hear(&Scenario::UnsureQuorum.jury()).await;
     assert_eq!(trial.votes(), [[Unsure, Unsure, Unsure, Unsure, Yes]]);
     assert_eq!(trial.result(), Some(Verdict::Unresolved));
     trial.assert_verified();
@@ -71,7 +71,7 @@ async fn an_unsure_quorum_is_unresolved_without_a_debate() {
 
 #[tokio::test(start_paused = true)]
 async fn a_void_is_relaunched_under_the_same_id() {
-    let trial = VENUE.court().hear(&Scenario::VoidThenRelaunch.jury()).await;
+    let trial = LEDGER_KIND.court().hear(&Scenario::VoidThenRelaunch.jury()).await;
     assert_eq!(trial.voids(), [VoidReason::ProviderError]);
     let certificate = trial.verification.certificate().unwrap();
     assert_eq!((certificate.attempt, certificate.verification_id), (2, trial.verification.id));
@@ -80,7 +80,7 @@ async fn a_void_is_relaunched_under_the_same_id() {
 
 #[tokio::test(start_paused = true)]
 async fn three_voids_end_in_giving_up() {
-    let trial = VENUE.court().hear(&Scenario::GaveUp.jury()).await;
+    let trial = LEDGER_KIND.court().hear(&Scenario::GaveUp.jury()).await;
     assert_eq!(trial.voids(), [VoidReason::InvalidSchema; 3]);
     let gave_up = Conclusion::GaveUp(GiveUpReason::AttemptsExhausted);
     assert_eq!(trial.verification.conclusion, Some(gave_up));
@@ -106,7 +106,7 @@ async fn each_failure_status_voids_its_attempt_in_either_round() {
             (3, ..) => Line::Vote(Yes),
             _ => Scenario::SplitUnresolved.line(cue),
         });
-        let trial = VENUE.court().hear(&jury).await;
+        let trial = LEDGER_KIND.court().hear(&jury).await;
         assert_eq!((trial.voids(), trial.result()), (vec![reason; 2], Some(Verdict::Yes)));
         trial.assert_verified();
     }
@@ -120,7 +120,7 @@ async fn a_bad_debate_turn_is_skipped_and_voids_nothing() {
         (Task::Debate, 2) => Line::Say("No comment.".into()),
         _ => Scenario::SplitUnresolved.line(cue),
     });
-    let trial = VENUE.court().hear(&jury).await;
+    let trial = LEDGER_KIND.court().hear(&jury).await;
     assert_eq!((trial.voids(), trial.result()), (vec![], Some(Verdict::Unresolved)));
     let mut turns = trial.assert_verified().attempts.remove(0).debate.unwrap().turns;
     turns.sort_by_key(|turn| turn.seat_number);
@@ -131,14 +131,14 @@ async fn a_bad_debate_turn_is_skipped_and_voids_nothing() {
 #[tokio::test(start_paused = true)]
 async fn five_seats_run_at_once() {
     let jury = Scenario::Unanimous.jury().with_delay(Duration::from_secs(1));
-    VENUE.court().hear(&jury).await;
+    LEDGER_KIND.court().hear(&jury).await;
     let turns: Vec<_> = jury.calls().iter().map(|cue| cue.turn).collect();
     assert_eq!(turns, [[0; 5], [1; 5], [2; 5], [3; 5], [4; 5]].concat());
 }
 
 #[tokio::test(start_paused = true)]
 async fn asking_again_is_counted_on_the_certificate() {
-    let (court, jury) = (VENUE.court(), Scenario::Unanimous.jury());
+    let (court, jury) = (LEDGER_KIND.court(), Scenario::Unanimous.jury());
     for count in 1..=2 {
         let trial = court.hear(&jury).await;
         assert_eq!(trial.verification.certificate().unwrap().same_content_claims, count);
@@ -147,7 +147,7 @@ async fn asking_again_is_counted_on_the_certificate() {
 
 #[tokio::test]
 async fn a_jury_over_http_decides_on_a_real_corpus() {
-    let (court, index) = (VENUE.court(), tempfile::tempdir().unwrap());
+    let (court, index) = (LEDGER_KIND.court(), tempfile::tempdir().unwrap());
     let server = ScriptedServer::start(Scenario::SplitSettled.jury());
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../examples/quillmere-bridge");
     let corpus = Arc::new(Corpus::new(&[example], index.path()));

@@ -146,9 +146,9 @@ async fn jurors_are_shown_the_evidence_cutoff_unless_it_is_yet_to_come() {
     for (cutoff_ms, shown) in [(0, "1970-01-01T00:00"), (4_000_000_000_000, "2027-01-15T08:10")] {
         let (engine, mut options) = (court.engine(&jury), openverdict_engine::Options::default());
         options.evidence_cutoff_ms = Some(cutoff_ms);
-        let ticket = engine.submit(&submission(STATEMENT), options).await.unwrap();
-        engine.settle(&ticket, openverdict_engine::Patience::Wait).await.unwrap();
-        for seat in court.trial(ticket.verification_id).await.assert_verified().seats() {
+        let item = engine.submit(&submission(STATEMENT), options).await.unwrap();
+        engine.settle(&item, openverdict_engine::Patience::Wait).await.unwrap();
+        for seat in court.trial(item.verification_id).await.assert_verified().seats() {
             let input = serde_json::to_value(&seat.bundle().unwrap().input).unwrap();
             let deadline = input["claim"]["relevantDeadline"].as_str().unwrap();
             assert!(deadline.starts_with(shown), "{deadline}");

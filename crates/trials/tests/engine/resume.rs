@@ -10,12 +10,12 @@ use openverdict_protocol::{
 use openverdict_sources::Corpus;
 use openverdict_trials::*;
 
-use super::VENUE;
+use super::LEDGER_KIND;
 use crate::{claim_action, seat_action};
 
 #[tokio::test(start_paused = true)]
 async fn a_prompt_resume_changes_nothing_and_repeats_nothing() {
-    let sweep = Sweep::plan(VENUE).await;
+    let sweep = Sweep::plan(LEDGER_KIND).await;
     let (mut kinds, mut reveals) = (Vec::new(), 0);
     for (step, write) in sweep.writes.iter().enumerate() {
         let actions = (claim_action(write).map(discriminant), seat_action(write).map(discriminant));
@@ -34,7 +34,7 @@ async fn a_prompt_resume_changes_nothing_and_repeats_nothing() {
 
 #[tokio::test(start_paused = true)]
 async fn a_late_resume_voids_on_the_record_or_carries_on() {
-    let sweep = Sweep::plan(VENUE).await;
+    let sweep = Sweep::plan(LEDGER_KIND).await;
     let steps = |is: fn(&Write) -> bool| -> Vec<usize> {
         (0..).zip(&sweep.writes).filter(|(_, write)| is(write)).map(|(step, _)| step).collect()
     };
@@ -65,7 +65,8 @@ async fn a_late_resume_voids_on_the_record_or_carries_on() {
 async fn a_void_that_is_not_relaunched_in_six_hours_is_given_up() {
     let jury = Scenario::VoidThenRelaunch.jury();
     let crash =
-        Crash::at(VENUE, &jury, |_, next| claim_action(next) == Some(&ClaimAction::Relaunch)).await;
+        Crash::at(LEDGER_KIND, &jury, |_, next| claim_action(next) == Some(&ClaimAction::Relaunch))
+            .await;
     let trial = crash.resume(&jury, Duration::from_secs(7 * 3_600)).await.unwrap();
     let gave_up = Conclusion::GaveUp(GiveUpReason::WeatherTimeout);
     assert_eq!(trial.verification.conclusion, Some(gave_up));
@@ -76,7 +77,7 @@ async fn a_void_that_is_not_relaunched_in_six_hours_is_given_up() {
 async fn a_journalled_failure_is_not_given_a_second_chance() {
     let jury = Scenario::VoidThenRelaunch.jury();
     let is_fail = |write: &Write| matches!(seat_action(write), Some(SeatAction::Fail { .. }));
-    let crash = Crash::at(VENUE, &jury, move |_, next| is_fail(next)).await;
+    let crash = Crash::at(LEDGER_KIND, &jury, move |_, next| is_fail(next)).await;
     let trial = crash.resume(&Scenario::Unanimous.jury(), Duration::ZERO).await.unwrap();
     assert_eq!(trial.voids(), [ProviderError]);
     trial.assert_verified();
@@ -85,13 +86,13 @@ async fn a_journalled_failure_is_not_given_a_second_chance() {
 #[tokio::test(start_paused = true)]
 async fn a_resume_with_another_search_is_refused_and_loses_nothing() {
     let jury = Scenario::Unanimous.jury();
-    let crash = Crash::at(VENUE, &jury, |_, next| *next == Write::ToolResult).await;
+    let crash = Crash::at(LEDGER_KIND, &jury, |_, next| *next == Write::ToolResult).await;
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("note.txt"), "A note on ferries.").unwrap();
     let corpus = Corpus::new(&[folder.path().join("note.txt")], &folder.path().join("index"));
     let models = jury.gateways(crash.court.stores.clock.clone());
     let other = Engine::new(crash.court.stores.clone(), models, Arc::new(corpus)).unwrap();
-    let refused = other.settle(&crash.ticket, Patience::GiveUp).await;
+    let refused = other.settle(&crash.item, Patience::GiveUp).await;
     assert!(matches!(refused, Err(Error::SearchChanged(_))));
     assert_eq!(crash.resume(&jury, Duration::ZERO).await.unwrap().result(), Some(Verdict::Yes));
 }
@@ -99,13 +100,13 @@ async fn a_resume_with_another_search_is_refused_and_loses_nothing() {
 #[tokio::test(start_paused = true)]
 async fn two_engines_that_resume_one_claim_reach_one_certificate() {
     let jury = Scenario::SplitSettled.jury().with_delay(Duration::from_secs(1));
-    let Crash { court, ticket, .. } = Crash::after(VENUE, &jury, 0).await;
+    let Crash { court, item, .. } = Crash::after(LEDGER_KIND, &jury, 0).await;
     let [first, second] = [court.engine(&jury), court.reopened().engine(&jury)].map(|engine| {
-        let ticket = ticket.clone();
-        tokio::spawn(async move { engine.settle(&ticket, Patience::Wait).await.unwrap() })
+        let item = item.clone();
+        tokio::spawn(async move { engine.settle(&item, Patience::Wait).await.unwrap() })
     });
     assert_eq!(first.await.unwrap().verification, second.await.unwrap().verification);
-    let trial = court.trial(ticket.verification_id).await;
+    let trial = court.trial(item.verification_id).await;
     assert_eq!(trial.verification.certificate().unwrap().final_phase, Some(Phase::Two));
     assert_eq!(trial.voids(), []);
     trial.assert_verified();

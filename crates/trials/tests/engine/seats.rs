@@ -36,7 +36,7 @@ async fn a_seat_that_declines_gives_way_to_a_reserve_or_voids_the_attempt() {
     for index in 0..5 {
         let jury = Scenario::Unanimous.jury();
         let crash = crash_after_the_draw(&jury).await;
-        let (stores, id) = (&crash.court.stores, crash.ticket.verification_id);
+        let (stores, id) = (&crash.court.stores, crash.item.verification_id);
         let drawn = stores.ledger.verification(id).await.unwrap().attempts.remove(0);
         let seat = &drawn.rounds[0].seats[index];
         let mut pins = jury.models().into_iter().map(|model| model.pin().clone());
@@ -50,7 +50,7 @@ async fn a_seat_that_declines_gives_way_to_a_reserve_or_voids_the_attempt() {
             &stores.keys.seat(&pin, seat.agent.profile.role),
             stores.ledger.id(),
             stores.clock.now_ms(),
-            Command::Claim { verification_id: id, claim_id: id, action },
+            Command::Claim { verification_id: id, attempt_id: id, action },
         );
         stores.ledger.submit(decline).await.unwrap();
 
@@ -71,9 +71,9 @@ async fn a_seat_that_declines_gives_way_to_a_reserve_or_voids_the_attempt() {
 #[tokio::test(start_paused = true)]
 async fn a_seat_whose_model_has_changed_declines() {
     let jury = Scenario::Unanimous.jury();
-    let Crash { court, ticket, .. } = crash_after_the_draw(&jury).await;
-    engine_with_a_moved_model(&court, &jury).settle(&ticket, Patience::GiveUp).await.unwrap();
-    let trial = court.trial(ticket.verification_id).await;
+    let Crash { court, item, .. } = crash_after_the_draw(&jury).await;
+    engine_with_a_moved_model(&court, &jury).settle(&item, Patience::GiveUp).await.unwrap();
+    let trial = court.trial(item.verification_id).await;
     // Two families cannot fill five seats, so no reserve saves this attempt.
     assert_eq!(trial.voids(), [VoidReason::MissingCommittee]);
     assert_eq!(trial.result(), Some(Verdict::Yes));
@@ -86,7 +86,7 @@ async fn a_seat_that_has_accepted_never_falls_back_to_another_model() {
     let jury = Scenario::Unanimous.jury();
     let crash = Crash::when(&jury, |_, next| *next == Write::Reply).await;
     let moved = engine_with_a_moved_model(&crash.court, &jury);
-    let refused = moved.settle(&crash.ticket, Patience::GiveUp).await;
+    let refused = moved.settle(&crash.item, Patience::GiveUp).await;
     assert!(matches!(refused, Err(Error::ModelMissing(id)) if id == SCRIPTED_MODELS[0].0));
     assert_eq!(crash.resume(&jury, Duration::ZERO).await.unwrap().voids(), []);
 }

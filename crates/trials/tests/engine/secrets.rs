@@ -49,7 +49,7 @@ async fn neither_the_database_nor_a_case_file_shows_a_secret_before_the_reveal()
     let jury = Scenario::Unanimous.jury();
     let is_reveal = |write: &Write| matches!(seat_action(write), Some(SeatAction::Reveal { .. }));
     let crash = Crash::when(&jury, move |_, next| is_reveal(next)).await;
-    let sealed = crash.court.trial(crash.ticket.verification_id).await;
+    let sealed = crash.court.trial(crash.item.verification_id).await;
     assert!(sealed.verification.attempt().rounds[0].is_committed());
     let files = openverdict_audit::case_file::unzip(&sealed.case_file).unwrap();
     let before = [dump(&crash.court), files.into_values().flatten().collect()].concat();

@@ -63,7 +63,7 @@ async fn the_journal_keeps_the_first_writers_observation_in_its_place() {
 async fn a_refused_command_changes_nothing() {
     let jury = Scenario::Unanimous.jury();
     let crash = Crash::when(&jury, |_, next| *next == Write::Reply).await;
-    let (Court { ledger, stores, .. }, id) = (&crash.court, crash.ticket.verification_id);
+    let (Court { ledger, stores, .. }, id) = (&crash.court, crash.item.verification_id);
     let before = (ledger.checkpoint().unwrap(), stores.ledger.verification(id).await.unwrap());
     let (here, now_ms) = (stores.ledger.id(), stores.clock.now_ms());
     for (ledger_id, expires_at_ms, verification_id, action, refusal) in [
@@ -75,7 +75,7 @@ async fn a_refused_command_changes_nothing() {
         (here, now_ms, Id([0; 32]), ClaimAction::Lapse, Refusal::UnknownClaim),
         (here, now_ms, here, ClaimAction::Draw, Refusal::UnknownClaim),
     ] {
-        let command = Command::Claim { verification_id, claim_id: id, action };
+        let command = Command::Claim { verification_id, attempt_id: id, action };
         let signed = Signed::new(&stores.keys.operator(), ledger_id, expires_at_ms, command);
         let refused = stores.ledger.submit(signed).await;
         assert!(
@@ -108,12 +108,12 @@ async fn a_clock_that_is_far_behind_the_ledger_is_named() {
     let keys = court.stores.keys.clone();
     let set_back = Court::on(court.database.clone(), keys, Arc::new(TokioClock::default()));
     let engine = set_back.engine(&jury);
-    let ticket = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
-    let error = engine.settle(&ticket, Patience::GiveUp).await.unwrap_err();
+    let item = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
+    let error = engine.settle(&item, Patience::GiveUp).await.unwrap_err();
     assert!(error.to_string().contains("clock"), "{error}");
 
-    court.engine(&jury).settle(&ticket, Patience::GiveUp).await.unwrap();
-    court.trial(ticket.verification_id).await.assert_verified();
+    court.engine(&jury).settle(&item, Patience::GiveUp).await.unwrap();
+    court.trial(item.verification_id).await.assert_verified();
 }
 
 #[tokio::test(start_paused = true)]
@@ -125,7 +125,7 @@ async fn one_script_gives_one_case_file() {
 #[tokio::test(start_paused = true)]
 async fn the_books_are_the_same_after_reopening_a_long_log() {
     let jury = Scenario::Unanimous.jury();
-    let (court, outsider, engine) = crate::mixed(Venue::Embedded, &jury).await;
+    let (court, outsider, engine) = crate::mixed(LedgerKind::Embedded, &jury).await;
     for _ in 0..240 {
         court.stores.party("miner").faucet(1).await.unwrap();
     }

@@ -32,8 +32,8 @@ async fn frozen_as_at_first(court: &Court, engine: &Engine) -> Trial {
     let (stores, asked, mut options) = (&court.stores, submission(STATEMENT), Options::default());
     let start_ms = stores.clock.now_ms() + 1_000;
     options.not_before_ms = Some(start_ms);
-    let ticket = engine.submit(&asked, options).await.unwrap();
-    let opened = engine.settle(&ticket, Patience::Defer).await.unwrap().verification.unwrap();
+    let item = engine.submit(&asked, options).await.unwrap();
+    let opened = engine.settle(&item, Patience::Defer).await.unwrap().verification.unwrap();
     tokio::time::sleep(std::time::Duration::from_secs(2)).await;
 
     let (attempt, now_ms) = (opened.attempt(), stores.clock.now_ms());
@@ -44,9 +44,10 @@ async fn frozen_as_at_first(court: &Court, engine: &Engine) -> Trial {
     let (root, manifest_hash) = (evidence.root().unwrap(), Hash::of(manifest));
     let action =
         ClaimAction::FreezeEvidence { phase: Phase::One, root, manifest_hash, source_count: 1 };
-    let freeze = Command::Claim { verification_id: opened.id, claim_id: attempt.claim_id, action };
+    let freeze =
+        Command::Claim { verification_id: opened.id, attempt_id: attempt.attempt_id, action };
     let signed = Signed::new(&stores.keys.operator(), stores.ledger.id(), now_ms + 1_000, freeze);
     stores.ledger.submit(signed).await.unwrap();
-    engine.settle(&ticket, Patience::Wait).await.unwrap();
+    engine.settle(&item, Patience::Wait).await.unwrap();
     court.trial(opened.id).await
 }

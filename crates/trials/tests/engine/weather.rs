@@ -44,8 +44,8 @@ fn stricken_at_launch() -> (ScriptedJury, Arc<AtomicBool>) {
 }
 
 async fn settle(engine: &Engine, patience: Patience) -> Outcome {
-    let ticket = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
-    engine.settle(&ticket, patience).await.unwrap()
+    let item = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
+    engine.settle(&item, patience).await.unwrap()
 }
 
 async fn assert_nothing_launched(court: &Court, outcome: Outcome, cause: &str) {
@@ -127,9 +127,9 @@ async fn a_claim_expires_after_six_hours_in_the_queue() {
     let court = Court::new();
     court.sources.set_down(true);
     let engine = court.engine(&Scenario::Unanimous.jury());
-    let ticket = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
+    let item = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
     sleep(6 * HOUR - 100 * SECOND).await;
-    let outcome = engine.settle(&ticket, Patience::Wait).await.unwrap();
+    let outcome = engine.settle(&item, Patience::Wait).await.unwrap();
     assert_nothing_launched(&court, outcome, "without a launch: scripted is not answering").await;
 }
 

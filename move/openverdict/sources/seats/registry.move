@@ -14,7 +14,7 @@ use openverdict::money;
 use openverdict::refusal::{Self, require};
 use openverdict::roster::{Self, Roster};
 use openverdict::search;
-use openverdict::shelf::{Self, Shelf};
+use openverdict::lazy_field::{Self, LazyField};
 use std::string::String;
 use sui::balance::{Self, Balance};
 use sui::sui::SUI;
@@ -32,9 +32,9 @@ public struct Registry has store {
     protocol_fee_bps: u16,
     /// No claim opens and no seat is staked. All that is under way goes on.
     paused: bool,
-    catalog: Shelf<Catalog>,
-    admissions: Shelf<Admissions>,
-    roster: Shelf<Roster>,
+    catalog: LazyField<Catalog>,
+    admissions: LazyField<Admissions>,
+    roster: LazyField<Roster>,
 }
 
 public(package) fun new(admin: address, operator: address, ctx: &mut TxContext): Registry {
@@ -44,9 +44,9 @@ public(package) fun new(admin: address, operator: address, ctx: &mut TxContext):
         treasury: admin,
         protocol_fee_bps: DEFAULT_FEE_BPS,
         paused: false,
-        catalog: shelf::new(catalog::new(), ctx),
-        admissions: shelf::new(admissions::new(), ctx),
-        roster: shelf::new(roster::new(ctx), ctx),
+        catalog: lazy_field::new(catalog::new(), ctx),
+        admissions: lazy_field::new(admissions::new(), ctx),
+        roster: lazy_field::new(roster::new(ctx), ctx),
     }
 }
 

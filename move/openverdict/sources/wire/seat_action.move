@@ -3,7 +3,7 @@ module openverdict::seat_action;
 
 use openverdict::act::Act;
 use openverdict::beacon::{Self, Escrow};
-use openverdict::floor;
+use openverdict::debate;
 use openverdict::reader::Reader;
 use openverdict::verification::Verification;
 use openverdict::void;
@@ -76,7 +76,7 @@ public(package) fun apply(
             let void = voting::fail(attempt, index, status, record_hash, act);
             verification.void(void, act)
         },
-        SeatAction::Call { ordinal, .. } => floor::call(attempt, index, ordinal, act),
-        SeatAction::Speak { ordinal, .. } => floor::speak(attempt, index, ordinal, act),
+        SeatAction::Call { ordinal, .. } => debate::call(attempt, index, ordinal, act),
+        SeatAction::Speak { ordinal, .. } => debate::speak(attempt, index, ordinal, act),
     }
 }

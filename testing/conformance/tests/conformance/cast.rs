@@ -45,7 +45,7 @@ pub(crate) fn commit(
 ) -> SeatAction {
     let (vote, output_hash, run_key) = ballot(seat, outcome);
     let preimage = VotePreimage {
-        claim_id: attempt.claim_id,
+        attempt_id: attempt.attempt_id,
         agent_profile_id: seat.agent.agent_profile_id,
         jury_seat_id: seat.id,
         phase: attempt.rounds.last().unwrap().phase,

@@ -94,9 +94,9 @@ fn reached(trace: &Trace) -> Vec<String> {
         seen.extend(claim.payouts.iter().map(|payout| format!("payout {}", payout.reason)));
         for attempt in &claim.attempts {
             seen.extend(attempt.void.map(|void| format!("void {}", void.reason)));
-            for service in &attempt.services {
-                seen.push(format!("conduct {}", service.conduct));
-                seen.extend(service.sits_out.then(|| "a seat that sits out".into()));
+            for served in &attempt.conduct {
+                seen.push(format!("conduct {}", served.conduct));
+                seen.extend(served.sits_out.then(|| "a seat that sits out".into()));
             }
             if is_large && attempt.committee.is_some() {
                 seen.push("a draw from 256 seats".into());

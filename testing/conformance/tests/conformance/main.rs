@@ -25,6 +25,7 @@ mod vm;
 
 use std::{collections::BTreeMap, env, fs};
 
+use openverdict_needs::needs;
 use openverdict_node_tools::Node;
 
 use crate::{scripts::SCRIPTED, trace::Trace, vm::Run};
@@ -72,16 +73,17 @@ fn move_agrees_on_random_traces() {
     replay(&model::traces(setting("CONFORMANCE_SEED", 1), setting("CONFORMANCE_EPISODES", 8)));
 }
 
+#[needs(node)]
 #[test]
 fn move_computes_the_same_hashes_and_reads_the_seal_identity() {
-    let Some(node) = Node::find() else { return };
+    let node = Node::find().unwrap();
     Run::of(&node, &[("vectors".into(), vectors::module())].into()).assert_passed();
 }
 
 #[test]
 #[ignore = "needs the reference records"]
 fn the_six_vectors_of_the_first_deployment_recompute_in_move() {
-    let Some(node) = Node::find() else { return };
+    let node = Node::find().unwrap();
     let folder = env::var("OPENVERDICT_REFERENCE_RECORDS").expect("it names their folder");
     let given = fs::read(format!("{folder}/vectors.json")).unwrap();
     let given: [_; 6] = serde_json::from_slice(&given).unwrap();

@@ -45,8 +45,8 @@ impl Intent for Terms {
 
 impl Intent for ClaimAction {
     fn command(self, trace: &Trace, _: u8) -> Command {
-        let (verification_id, claim_id) = (trace.claim().id, trace.attempt().claim_id);
-        Command::Claim { verification_id, claim_id, action: self }
+        let (verification_id, attempt_id) = (trace.claim().id, trace.attempt().attempt_id);
+        Command::Claim { verification_id, attempt_id, action: self }
     }
 }
 
@@ -171,7 +171,7 @@ impl Trace {
     #[track_caller]
     pub(crate) fn draw_so(&mut self, is_wanted: impl Fn(&draw::Draw) -> bool) {
         let eligible = self.claim().eligible(self.court.registry().unwrap());
-        let mut seeds = (0..10_000).map(|n| Hash::of(format!("{} {n}", self.attempt().claim_id)));
+        let mut seeds = (0..10_000).map(|n| Hash::of(format!("{} {n}", self.attempt().attempt_id)));
         let seed = seeds.find(|seed| is_wanted(&draw::draw(*seed, &eligible).unwrap()));
         self.draw_on(seed.expect("some seed gives that jury"));
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use openverdict_needs::needs;
 use openverdict_node_tools::Node;
 use openverdict_protocol::rules::{ClaimAction::Cancel, Refusal};
 
@@ -34,9 +35,10 @@ const TAMPERINGS: [(&str, Tamper); 14] = [
     ("seat_book", |t| flip(written(t, "::SeatBook>"))),
 ];
 
+#[needs(node)]
 #[test]
 fn a_changed_expectation_fails_on_the_move_vm() {
-    let Some(node) = Node::find() else { return };
+    let node = Node::find().unwrap();
     let mut honest = Trace::seated("honest");
     honest.accepts(Relay { coins: vec![2 * SUI], ..honest.relay(CREATOR, terms(SUI)) });
     honest.refuses(Refusal::WrongSigner, STRANGER, Cancel);

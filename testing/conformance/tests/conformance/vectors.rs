@@ -22,7 +22,7 @@ pub(crate) fn module() -> String {
         let (run_key, key) = (RunKey([n; 32]), address(n));
         let salt = vote::salt(&run_key).0;
         let preimage = VotePreimage {
-            claim_id: id("claim"),
+            attempt_id: id("claim"),
             agent_profile_id: id("profile"),
             jury_seat_id: id("seat"),
             phase: if n == 0 { Phase::One } else { Phase::Two },
@@ -40,7 +40,7 @@ pub(crate) fn module() -> String {
     }
 
     let identity = Identity {
-        claim_id: id("claim"),
+        attempt_id: id("claim"),
         jury_seat_id: id("seat"),
         phase: Phase::Two,
         reveal_deadline_ms: DEADLINE_MS,
@@ -65,7 +65,7 @@ pub(crate) fn reference_module(vectors: &[Value]) -> String {
         let given = &vector["preimage"];
         let outcome = Outcome::from_code(read(&given["outcome"])).unwrap();
         let preimage = VotePreimage {
-            claim_id: read(&given["claim_id"]),
+            attempt_id: read(&given["claim_id"]),
             agent_profile_id: read(&given["agent_profile_id"]),
             jury_seat_id: read(&given["jury_seat_id"]),
             phase: read(&given["phase"]),
@@ -88,7 +88,7 @@ fn hashes(checks: &[String]) -> String {
 fn commits(it: &VotePreimage, commitment: Hash) -> String {
     let vote = bytes(&bcs::to_bytes(&it.vote).unwrap());
     let arguments = [
-        format!("@{}, @{}, @{}, {}", it.claim_id, it.agent_profile_id, it.jury_seat_id, it.phase),
+        format!("@{}, @{}, @{}, {}", it.attempt_id, it.agent_profile_id, it.jury_seat_id, it.phase),
         format!("openverdict::vote::read(&mut openverdict::reader::new({vote}))"),
         format!("@{}, @{}, @{}, {}", it.evidence_root, it.output_hash, it.run_hash, bytes(it.salt)),
     ];

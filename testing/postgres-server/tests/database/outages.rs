@@ -1,13 +1,15 @@
 //! A PostgreSQL that restarts, is down, or is misnamed.
 
 use openverdict_database::{Database, params};
+use openverdict_needs::needs;
 use openverdict_postgres_server::Postgres;
 
 use crate::{NUMBERS, at_once, insert, numbers};
 
+#[needs(postgres)]
 #[test]
 fn an_outage_may_pass_and_a_restart_between_calls_goes_unnoticed() {
-    let Some(server) = Postgres::alone() else { return };
+    let server = Postgres::alone().unwrap();
     let database = server.database();
     database.migrate("numbers", NUMBERS).unwrap();
     at_once(4, |n| insert(&database, n).unwrap());
@@ -26,9 +28,10 @@ fn an_outage_may_pass_and_a_restart_between_calls_goes_unnoticed() {
     assert_eq!(numbers(&database), [0, 1, 2, 3, 4]);
 }
 
+#[needs(postgres)]
 #[test]
 fn no_error_shows_the_password() {
-    let Some(url) = Postgres::find().map(|server| server.url()) else { return };
+    let url = Postgres::find().map(|server| server.url()).unwrap();
     let (_, place) = url.split_once('@').unwrap();
     let (host, _) = place.split_once('/').unwrap();
     for (url, cause) in [

@@ -25,7 +25,7 @@ const KEY: RunKey = RunKey([0x0c; 32]);
 const DEADLINE_MS: u64 = 1_800_000_000_123;
 const NOW_MS: u64 = DEADLINE_MS + 1;
 const IDENTITY: Identity = Identity {
-    claim_id: Id([1; 32]),
+    attempt_id: Id([1; 32]),
     jury_seat_id: Id([2; 32]),
     phase: Phase::One,
     reveal_deadline_ms: DEADLINE_MS,

@@ -1,6 +1,7 @@
 //! Node.js blocks the test's own thread, so the simulator needs a runtime with others.
 
 use openverdict_archive::time_lock::KeyServers;
+use openverdict_needs::needs;
 use openverdict_node_tools::Node;
 use openverdict_seal::{Error, Header};
 use openverdict_seal_simulator::Fault;
@@ -33,34 +34,38 @@ fn they_open(node: &Node, locked: &Locked, now_ms: u64) -> Value {
     node.run("seal.mjs", &json!([job(locked, "decrypt", fields)]))[0].take()
 }
 
+#[needs(node)]
 #[tokio::test(flavor = "multi_thread")]
 async fn they_open_ours_at_one_of_one_but_not_early() {
-    let Some(node) = Node::find() else { return };
+    let node = Node::find().unwrap();
     let locked = Locked::to(1, 1).await;
     assert_eq!(they_open(&node, &locked, DEADLINE_MS), json!({ "error": "NoAccessError" }));
     assert_eq!(they_open(&node, &locked, NOW_MS), json!({ "message": hex::encode(KEY.0) }));
 }
 
+#[needs(node)]
 #[tokio::test(flavor = "multi_thread")]
 async fn they_open_ours_at_two_of_three_and_find_the_third_share_sound() {
-    let Some(node) = Node::find() else { return };
+    let node = Node::find().unwrap();
     let locked = Locked::to(2, 3).await;
     locked.network.set_fault(1, Some(Fault::Refuse));
     assert_eq!(they_open(&node, &locked, NOW_MS), json!({ "message": hex::encode(KEY.0) }));
 }
 
+#[needs(node)]
 #[tokio::test]
 async fn we_open_theirs_at_one_of_one() {
-    let Some(node) = Node::find() else { return };
+    let node = Node::find().unwrap();
     let locked = Locked::to(1, 1).await;
     let theirs = they_lock(&node, &locked, json!({ "threshold": 1 }));
     assert_eq!(Header::read(&theirs).unwrap(), Header::read(&locked.escrow).unwrap());
     assert_eq!(locked.seal.open(&theirs, NOW_MS).await.unwrap(), KEY);
 }
 
+#[needs(node)]
 #[tokio::test]
 async fn we_open_theirs_with_any_two_of_three() {
-    let Some(node) = Node::find() else { return };
+    let node = Node::find().unwrap();
     let locked = Locked::to(2, 3).await;
     let theirs = they_lock(&node, &locked, json!({ "threshold": 2 }));
     assert_eq!(Header::read(&theirs).unwrap(), Header::read(&locked.escrow).unwrap());
@@ -71,18 +76,20 @@ async fn we_open_theirs_with_any_two_of_three() {
     }
 }
 
+#[needs(node)]
 #[tokio::test]
 async fn their_hmac_mode_and_weighted_servers_are_refused_by_name() {
-    let Some(node) = Node::find() else { return };
+    let node = Node::find().unwrap();
     let locked = Locked::to(1, 1).await;
     let read = |options| Header::read(&they_lock(&node, &locked, options));
     assert_eq!(read(json!({ "threshold": 1, "mode": "Hmac256Ctr" })), Err(Error::Unsupported));
     assert_eq!(read(json!({ "threshold": 2, "weight": 2 })), Err(Error::RepeatedServer));
 }
 
+#[needs(node)]
 #[tokio::test]
 async fn they_find_no_fault_in_our_request_and_find_each_that_is_planted() {
-    let Some(node) = Node::find() else { return };
+    let node = Node::find().unwrap();
     let locked = Locked::to(1, 1).await;
     let [ours, other] = crate::requests::two_requests(&locked).await;
     let with_others = |pointer: &str| {

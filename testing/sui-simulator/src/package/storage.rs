@@ -93,7 +93,7 @@ impl Court {
             for attempt in claim.chain.state.iter().flat_map(|it| &it.attempts) {
                 items.push(item(
                     tables.claims,
-                    attempt.claim_id,
+                    attempt.attempt_id,
                     own(("court", "Located")),
                     located,
                 ));

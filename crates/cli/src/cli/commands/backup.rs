@@ -1,17 +1,21 @@
 //! `backup` and `restore`. Neither ever replaces a file.
-
-mod container;
+//!
+//! A backup is a ZIP of uncompressed files, each with its CRC-32. No file is ever held in memory.
 
 use std::{
     fs::{self, File},
-    path::Path,
+    io::{self, BufWriter},
+    path::{Path, PathBuf},
 };
 
-use anyhow::{Result, anyhow, ensure};
-use openverdict_database::Database;
+use anyhow::{Result, anyhow, bail, ensure};
+use openverdict_database::{Database, create_private};
 use openverdict_engine::DataFolder;
 use openverdict_ledger::EmbeddedLedger;
 use openverdict_protocol::{PublicKey, log::Checkpoint};
+use rawzip::{
+    CompressionMethod, FileReader, RECOMMENDED_BUFFER_SIZE, ZipArchive, ZipArchiveWriter,
+};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use tempfile::{TempDir, TempPath};
@@ -97,8 +101,7 @@ fn backup(cx: &Context, file: &Path) -> Result<Manifest> {
     let (manifest_file, packed) = (staging.path().join(MANIFEST_FILE), staging.path().join("zip"));
     fs::write(&manifest_file, serde_json::to_vec_pretty(&manifest)?)?;
     sources.insert(0, (MANIFEST_FILE, manifest_file));
-    container::pack(&sources, &packed)
-        .map_err(|cause| anyhow!("cannot write {}: {cause}", file.display()))?;
+    pack(&sources, &packed).map_err(|cause| anyhow!("cannot write {}: {cause}", file.display()))?;
     publish(&packed, file)?;
     Ok(manifest)
 }
@@ -122,7 +125,7 @@ fn restore(cx: &Context, file: &Path) -> Result<Manifest> {
 }
 
 fn unpack_and_check(packed: File, staging: &Path) -> Result<Manifest> {
-    let archive = container::Archive::open(packed)?;
+    let archive = Archive::open(packed)?;
     archive.extract(MANIFEST_FILE, staging)?;
     let manifest = fs::read(staging.join(MANIFEST_FILE))?;
     let version = serde_json::from_slice::<serde_json::Value>(&manifest)?["version"].take();
@@ -179,4 +182,45 @@ fn publish(staged: &Path, destination: &Path) -> Result<()> {
         std::io::Result::Ok(())
     };
     moved().map_err(|cause| anyhow!("cannot write {}: {cause}", destination.display()))
+}
+
+pub(super) struct Archive(ZipArchive<FileReader>);
+
+pub(super) fn pack(sources: &[(&str, PathBuf)], packed: &Path) -> Result<()> {
+    let mut archive = ZipArchiveWriter::new(BufWriter::new(create_private(packed)?));
+    for (name, path) in sources {
+        let (mut entry, config) = archive.new_file(*name).unix_permissions(0o100_600).start()?;
+        let mut writer = config.wrap(&mut entry);
+        io::copy(&mut File::open(path)?, &mut writer)?;
+        let (_, descriptor) = writer.finish()?;
+        entry.finish(descriptor)?;
+    }
+    archive.finish()?.into_inner()?;
+    Ok(())
+}
+
+impl Archive {
+    pub(super) fn open(packed: File) -> Result<Self> {
+        let archive = ZipArchive::from_file(packed, &mut vec![0; RECOMMENDED_BUFFER_SIZE]);
+        archive.map(Self).map_err(|_| anyhow!("it is not a backup, or is cut short"))
+    }
+
+    /// Writes the entry `name` into `folder`.
+    pub(super) fn extract(&self, name: &str, folder: &Path) -> Result<()> {
+        let mut buffer = vec![0; RECOMMENDED_BUFFER_SIZE];
+        let mut entries = self.0.entries(&mut buffer);
+        while let Some(header) = entries.next_entry()? {
+            if header.file_path().as_ref() != name.as_bytes() {
+                continue;
+            }
+            ensure!(header.compression_method() == CompressionMethod::STORE, "it was repacked");
+            let entry = self.0.get_entry(header.wayfinder())?;
+            let mut file = create_private(&folder.join(name))?;
+            let copied = io::copy(&mut entry.verifying_reader(entry.reader()), &mut file);
+            return copied
+                .map(drop)
+                .map_err(|cause| anyhow!("its {name} is damaged, or does not fit: {cause}"));
+        }
+        bail!("it has no {name}")
+    }
 }

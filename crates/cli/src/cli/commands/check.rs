@@ -3,7 +3,7 @@
 use std::{path::Path, sync::Arc};
 
 use anyhow::Result;
-use openverdict_engine::{ClaimLock, Ticket};
+use openverdict_engine::{ClaimLock, QueueItem};
 use serde_json::json;
 
 use crate::{
@@ -68,27 +68,27 @@ async fn print_estimate(cx: &Context, court: &Court) -> Result<Exit> {
 /// One claim that cannot go on does not hold up the others.
 pub(super) async fn resume(cx: &Context, args: Resume) -> Result<Exit> {
     let prefix = args.claim_id.as_deref().map(ids::require_id_prefix).transpose()?;
-    let mut tickets = match cx.setup.existing_home()? {
+    let mut items = match cx.setup.existing_home()? {
         Some(home) => home.stores.interrupted().await?,
         None => Vec::new(),
     };
     if let Some(prefix) = &prefix {
-        tickets.retain(|ticket| ticket.verification_id.to_string().starts_with(prefix));
-        if tickets.is_empty() {
+        items.retain(|item| item.verification_id.to_string().starts_with(prefix));
+        if items.is_empty() {
             return Err(bad_input!("no interrupted claim starts with {prefix}"));
         }
     }
     let (mut resumed, mut errors, mut exit) = (Vec::new(), Vec::new(), Exit::Done);
-    let court = if tickets.is_empty() { None } else { Some(cx.court().await?) };
+    let court = if items.is_empty() { None } else { Some(cx.court().await?) };
     interrupt::advise_resuming(cx);
-    for (court, ticket) in court.iter().cycle().zip(tickets) {
-        let id = ticket.verification_id;
+    for (court, item) in court.iter().cycle().zip(items) {
+        let id = item.verification_id;
         let Some(lock) = court.home.folder.lock(id)? else {
             note!("Claim {id} is running in another process");
             continue;
         };
         note!("Resuming claim {id}");
-        match carry_on(court, ticket, lock, &args.rehearing).await {
+        match carry_on(court, item, lock, &args.rehearing).await {
             Ok(summary) => {
                 exit = exit.max(Exit::from(&summary));
                 if !cx.json {
@@ -113,12 +113,12 @@ pub(super) async fn resume(cx: &Context, args: Resume) -> Result<Exit> {
 
 async fn carry_on(
     court: &Court,
-    ticket: Ticket,
+    item: QueueItem,
     lock: ClaimLock,
     args: &Rehearing,
 ) -> Result<Summary> {
-    let out = Note::of(&ticket)?.out();
-    hear(court, court.resume(ticket, lock, &args.corpus).await?, args, out.as_deref()).await
+    let out = Note::of(&item)?.out();
+    hear(court, court.resume(item, lock, &args.corpus).await?, args, out.as_deref()).await
 }
 
 /// With the seats on show.

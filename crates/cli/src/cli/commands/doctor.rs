@@ -135,8 +135,8 @@ async fn roster(home: &Home, jury: &Jury) -> Result<String> {
 
 async fn unfinished(home: &Home) -> Result<()> {
     let mut stopped = 0;
-    for ticket in home.stores.interrupted().await? {
-        stopped += usize::from(home.folder.lock(ticket.verification_id)?.is_some());
+    for item in home.stores.interrupted().await? {
+        stopped += usize::from(home.folder.lock(item.verification_id)?.is_some());
     }
     match stopped {
         0 => Ok(()),

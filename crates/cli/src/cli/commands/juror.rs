@@ -5,7 +5,7 @@ use std::{fs, path::Path, sync::Arc};
 use anyhow::{Result, bail};
 use openverdict_archive::Archive;
 use openverdict_client::Client;
-use openverdict_engine::{Activity, IndependentSeat, Standing, Work};
+use openverdict_engine::{Activity, IndependentSeat, SeatStatus, Work};
 use openverdict_ledger::Ledger;
 use openverdict_protocol::{PublicKey, canonical, juror::Manifest, rules::Event};
 use serde_json::json;
@@ -59,8 +59,8 @@ pub(super) async fn run(cx: &Context, args: Juror) -> Result<Exit> {
         "If the seat is on a jury, start it again at once: a missed commit or reveal is slashed.",
     );
     match seat.update_manifest().await? {
-        Standing::Seated(id) => note!("Seat {} is waiting to be drawn", text::short(id)),
-        Standing::Outdated(id) => note!(
+        SeatStatus::Seated(id) => note!("Seat {} is waiting to be drawn", text::short(id)),
+        SeatStatus::Outdated(id) => note!(
             "warning: seat {} has another manifest, and declines every claim until the admin \
              admits the one that --manifest writes now",
             text::short(id)
@@ -124,24 +124,24 @@ fn write_manifest(cx: &Context, manifest: &Manifest, path: &Path) -> Result<Exit
 
 fn report(activity: Activity) {
     match activity {
-        Activity::Ledger(Event::SeatAccepted { claim_id, .. }) => {
-            note!("Claim {}: accepted", text::short(claim_id));
+        Activity::Ledger(Event::SeatAccepted { attempt_id, .. }) => {
+            note!("Claim {}: accepted", text::short(attempt_id));
         }
-        Activity::Declined { claim_id, reason } => {
-            note!("Claim {}: declined, because {reason}", text::short(claim_id));
+        Activity::Declined { attempt_id, reason } => {
+            note!("Claim {}: declined, because {reason}", text::short(attempt_id));
         }
         Activity::Working { work: Work::Searching { query, .. }, .. } => {
             note!("  searches: {query}")
         }
         Activity::Working { work: Work::Opening(urls), .. } => note!("  reads {}", urls.join(", ")),
-        Activity::Ledger(Event::VoteCommitted { claim_id, phase, .. }) => {
-            note!("Claim {}: sealed its vote in round {phase}", text::short(claim_id));
+        Activity::Ledger(Event::VoteCommitted { attempt_id, phase, .. }) => {
+            note!("Claim {}: sealed its vote in round {phase}", text::short(attempt_id));
         }
-        Activity::Ledger(Event::VoteRevealed { claim_id, outcome, .. }) => {
-            note!("Claim {}: revealed {outcome}", text::short(claim_id));
+        Activity::Ledger(Event::VoteRevealed { attempt_id, outcome, .. }) => {
+            note!("Claim {}: revealed {outcome}", text::short(attempt_id));
         }
-        Activity::Ledger(Event::TurnSpoken { claim_id, .. }) => {
-            note!("Claim {}: spoke in the debate", text::short(claim_id));
+        Activity::Ledger(Event::TurnSpoken { attempt_id, .. }) => {
+            note!("Claim {}: spoke in the debate", text::short(attempt_id));
         }
         Activity::Ledger(Event::AgentManifestUpdated { .. }) => note!("Moved to its new manifest"),
         Activity::Failed { failure, .. } => {

@@ -2,7 +2,7 @@
 //! disputed.
 
 use anyhow::{Result, anyhow};
-use openverdict_engine::{Keys, Ticket};
+use openverdict_engine::{Keys, QueueItem};
 use openverdict_protocol::{
     Id,
     claim::Submission,
@@ -72,7 +72,7 @@ pub(super) async fn challenge(cx: &Context, args: Challenge) -> Result<Exit> {
     }
 
     // The jury's deadlines start with the challenge, so all that it needs is loaded first.
-    let hearing = court.resume(ticket_of(&court, id)?, court.lock(id)?, &rehearing.corpus).await?;
+    let hearing = court.resume(item_of(&court, id)?, court.lock(id)?, &rehearing.corpus).await?;
     if !rehearing.wait.wait
         && let Some(trouble) = hearing.engine.weather().await?.trouble()
     {
@@ -94,7 +94,7 @@ pub(super) async fn settle(cx: &Context, args: Settle) -> Result<Exit> {
     let verification = court.home.stores.party(Keys::DEFAULT_ACCOUNT).close(id).await?;
     let needs_jury = verification.conclusion.is_none() && !verification.awaits_party();
     let summary = if needs_jury && let Some(lock) = court.home.folder.lock(id)? {
-        let hearing = court.resume(ticket_of(&court, id)?, lock, &args.rehearing.corpus).await?;
+        let hearing = court.resume(item_of(&court, id)?, lock, &args.rehearing.corpus).await?;
         interrupt::advise_resuming(cx);
         hear(&court, hearing, &args.rehearing, out).await?
     } else {
@@ -123,7 +123,7 @@ async fn open(
         Optimistic { bond: terms.bond, proposal_window_ms, challenge_window_ms: terms.window };
     optimistic.validate().map_err(|refusal| bad_input!("{refusal}"))?;
     let options = court.terms(&trial.options(COMMITTEE_BUDGET)).await?;
-    let due = options.budget.total()? + outcome.map_or(0, |_| terms.bond);
+    let due = options.budget.total()?.saturating_add(outcome.map_or(0, |_| terms.bond));
     court.require_coins(&options.account, due).await?;
     let sources = court.sources(&trial.corpus.paths, options.min_sites).await?;
     let stores = &court.home.stores;
@@ -154,10 +154,10 @@ async fn show_open(cx: &Context, court: &Court, id: Id) -> Result<Exit> {
     Ok(Exit::Done)
 }
 
-fn ticket_of(court: &Court, id: Id) -> Result<Ticket> {
-    let mut tickets = court.home.stores.queue.unfinished()?.into_iter();
-    tickets
-        .find(|ticket| ticket.verification_id == id)
+fn item_of(court: &Court, id: Id) -> Result<QueueItem> {
+    let mut items = court.home.stores.queue.unfinished()?.into_iter();
+    items
+        .find(|item| item.verification_id == id)
         .ok_or_else(|| anyhow!("the claim {id} was not submitted through this data folder"))
 }
 

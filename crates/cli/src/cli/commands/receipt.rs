@@ -8,7 +8,7 @@ use openverdict_ledger::{Error::Refused, Ledger, SystemClock};
 use openverdict_protocol::{
     Id, PublicKey, canonical,
     log::{Chain, Entry},
-    receipt::{Receipt, Standing},
+    receipt::{Receipt, ReceiptStatus},
     rules::{Command, Refusal, Registry, Verification},
     time::{self, Clock},
 };
@@ -67,20 +67,22 @@ pub(super) async fn run(cx: &Context, args: CheckReceipt) -> Result<Exit> {
     receipt.verify(promise.ledger, operator).map_err(|cause| bad_input!("{cause}"))?;
 
     let now_ms = SystemClock::default().now_ms().max(found.latest_ms);
-    let standing = promise.standing(found.claim.state.as_ref(), now_ms);
+    let status = promise.status(found.claim.state.as_ref(), now_ms);
     // A log that ends before the deadline may only be an old copy.
     let rests_on_clock =
-        standing == Standing::Withheld && found.latest_ms <= promise.on_ledger_by_ms;
-    let (word, exit, meaning) = match standing {
-        Standing::Kept => {
+        status == ReceiptStatus::Withheld && found.latest_ms <= promise.on_ledger_by_ms;
+    let (word, exit, meaning) = match status {
+        ReceiptStatus::Kept => {
             ("KEPT", Exit::Done, "The claim was opened in time, as it was submitted.")
         }
-        Standing::Pending => ("PENDING", Exit::Unsettled, "The claim is not on the ledger yet."),
-        Standing::Late => ("LATE", Exit::Failed, "The claim was opened after it was due."),
-        Standing::Altered => {
+        ReceiptStatus::Pending => {
+            ("PENDING", Exit::Unsettled, "The claim is not on the ledger yet.")
+        }
+        ReceiptStatus::Late => ("LATE", Exit::Failed, "The claim was opened after it was due."),
+        ReceiptStatus::Altered => {
             ("ALTERED", Exit::Failed, "Another submission was opened under its id.")
         }
-        Standing::Withheld => {
+        ReceiptStatus::Withheld => {
             ("WITHHELD", Exit::Failed, "The operator took the claim, and never opened it.")
         }
     };
@@ -101,7 +103,7 @@ pub(super) async fn run(cx: &Context, args: CheckReceipt) -> Result<Exit> {
         say!(
             "  That rests on this machine's clock, and on the ledger that was read being current."
         );
-    } else if standing == Standing::Withheld {
+    } else if status == ReceiptStatus::Withheld {
         say!("  The signed log goes past that time, so it and the receipt prove this to anyone.");
     }
     terminal::raw(&format!("  Claim  {id}"));

@@ -134,7 +134,7 @@ impl Claims {
         let terms = court.terms(&options).await?;
         let sources = court.snapshot(&options.corpus, terms.min_sites).await?;
         let hearing = court.submit(submission, terms, sources).await?;
-        let id = hearing.ticket.verification_id;
+        let id = hearing.item.verification_id;
         let (tell, progress) = watch::channel(Progress::Running("Waiting for its launch".into()));
         self.hearings().insert(id, progress);
         let teller = tell.clone();

@@ -96,7 +96,7 @@ pub(crate) async fn audit(
     let case_file = client.case_file(id, MAX_FILE_BYTES as usize).await?;
     let report = audit::bytes("the server's answer", case_file.clone(), trusted).await?;
     let mut attempts = report.case.iter().flat_map(|case| &case.verification.attempts);
-    if report.case.is_some() && !attempts.any(|attempt| attempt.claim_id == id) {
+    if report.case.is_some() && !attempts.any(|attempt| attempt.attempt_id == id) {
         bail!("the server was asked for the claim {id}, and sent the case of another");
     }
     Ok((report, case_file))

@@ -124,8 +124,8 @@ impl Seats {
 
     fn event(&self, event: Event) {
         match event {
-            Event::ClaimCreated { claim_id, attempt: 1, .. } => {
-                self.log(&format!("Claim {claim_id}"))
+            Event::ClaimCreated { attempt_id, attempt: 1, .. } => {
+                self.log(&format!("Claim {attempt_id}"))
             }
             Event::VoteCommitted { jury_seat_id, .. } => {
                 let seat = self.rows().iter().position(|it| it.0.jury_seat_id == jury_seat_id);

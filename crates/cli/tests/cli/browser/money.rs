@@ -2,27 +2,29 @@
 
 use std::fs;
 
+use openverdict_needs::needs;
 use openverdict_node_tools::Browser;
 use openverdict_trials::Scenario;
 use serde_json::{Value, json};
 
 use crate::{
-    desk::{CLAIM, Desk},
+    sandbox::{CLAIM, Sandbox},
     serving::Running,
 };
 
 const TOKEN: &str = "the-operators-own-token";
 
+#[needs(chromium)]
 #[tokio::test(flavor = "multi_thread")]
 async fn a_challenger_wins_a_proposers_bond_on_the_embedded_ledger() {
-    let Some(browser) = Browser::find() else { return };
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    desk.configure("[server]\nrate_limit_per_minute = 0");
-    let funded = desk.run(&["faucet", "--as", "rival", "--json"]).exits(0).json();
-    desk.run(&["sui", "export-key", "--as", "rival", "--out", "rival.keystore"]).exits(0);
-    let keystore = fs::read_to_string(desk.path("rival.keystore")).unwrap();
-    let mut serve = Running::command(&desk, &["serve"]);
-    let server = Running::of(&desk, serve.env("OPENVERDICT_OPERATOR_TOKEN", TOKEN));
+    let browser = Browser::find().unwrap();
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    sandbox.configure("[server]\nrate_limit_per_minute = 0");
+    let funded = sandbox.run(&["faucet", "--as", "rival", "--json"]).exits(0).json();
+    sandbox.run(&["sui", "export-key", "--as", "rival", "--out", "rival.keystore"]).exits(0);
+    let keystore = fs::read_to_string(sandbox.path("rival.keystore")).unwrap();
+    let mut serve = Running::command(&sandbox, &["serve"]);
+    let server = Running::of(&sandbox, serve.env("OPENVERDICT_OPERATOR_TOKEN", TOKEN));
     let question = json!({
         "statement": CLAIM, "mode": 2, "bond": "100000000", "challengeWindowMs": 5_400_000,
     });
@@ -38,6 +40,6 @@ async fn a_challenger_wins_a_proposers_bond_on_the_embedded_ledger() {
     });
     let claim = browser.run("money", input);
     assert_eq!(server.verdict(claim["claimId"].as_str().unwrap()).await, "YES");
-    let balance = desk.run(&["balance", "--as", "rival", "--json"]).exits(0).json();
+    let balance = sandbox.run(&["balance", "--as", "rival", "--json"]).exits(0).json();
     assert_eq!(balance["balance"], 10_400_000_000_u64);
 }

@@ -2,13 +2,14 @@
 
 use std::fs;
 
+use openverdict_needs::needs;
 use openverdict_node_tools::{Browser, Node};
 use openverdict_protocol::Id;
 use openverdict_trials::{Scenario, on_real_time};
 use serde_json::{Value, json};
 
 use crate::{
-    desk::CLAIM,
+    sandbox::CLAIM,
     serving::Running,
     sui::{SUI, Site},
 };
@@ -19,9 +20,10 @@ const CLIENT_ID: &str = "test.apps.googleusercontent.com";
 const ENOKI_KEY: &str = "enoki_public_test";
 const ENOKI: &str = "https://api.enoki.mystenlabs.com";
 
+#[needs(chromium)]
 #[test]
 fn a_wallet_and_a_google_sign_in_stake_dispute_and_collect_with_no_gas() {
-    let Some((browser, node)) = Browser::find().zip(Node::find()) else { return };
+    let (browser, node) = Browser::find().zip(Node::find()).unwrap();
     let (site, zklogin) = (Site::deployed(Scenario::Unanimous), node.run("zklogin.mjs", &json!(0)));
     let google = |name: &str| zklogin["google"][name].as_str().unwrap();
     let [ada, gus] = [ADA, google("address")].map(|address| address.parse::<Id>().unwrap());
@@ -30,17 +32,17 @@ fn a_wallet_and_a_google_sign_in_stake_dispute_and_collect_with_no_gas() {
     site.sui.fund(ada, 5 * SUI);
     site.sui.fund(gus, 3 * SUI);
 
-    let deployed = fs::read_to_string(site.desk.path("home/openverdict.toml")).unwrap();
+    let deployed = fs::read_to_string(site.sandbox.path("home/openverdict.toml")).unwrap();
     let configure = |key: &str| {
         let google = format!("{{ client_id = {CLIENT_ID:?}, enoki_public_key = {key:?} }}");
         let server = format!("[server]\nrate_limit_per_minute = 0\ngoogle = {google}");
-        site.desk.write("home/openverdict.toml", format!("{deployed}\n{server}"));
+        site.sandbox.write("home/openverdict.toml", format!("{deployed}\n{server}"));
     };
     configure("enoki_private_test");
-    let refused = Running::command(&site.desk, &["serve"]).output().unwrap();
+    let refused = Running::command(&site.sandbox, &["serve"]).output().unwrap();
     assert!(String::from_utf8_lossy(&refused.stderr).contains("starts with enoki_public_"));
     configure(ENOKI_KEY);
-    let server = Running::start(&site.desk, &["serve"]);
+    let server = Running::start(&site.sandbox, &["serve"]);
 
     let input = json!({
         "url": server.url,
@@ -59,8 +61,8 @@ fn a_wallet_and_a_google_sign_in_stake_dispute_and_collect_with_no_gas() {
     assert_eq!([ada, gus, heir].map(|it| site.sui.balance(it)), [9 * SUI / 2, 0, sent_on]);
 
     drop(server);
-    site.desk.write("home/openverdict.toml", &deployed);
-    let server = Running::start(&site.desk, &["serve", "--no-work"]);
+    site.sandbox.write("home/openverdict.toml", &deployed);
+    let server = Running::start(&site.sandbox, &["serve", "--no-work"]);
     on_real_time(async {
         let agents: Value = serde_json::from_str(&server.get("/api/agents").await.1).unwrap();
         let staked =
@@ -73,6 +75,6 @@ fn a_wallet_and_a_google_sign_in_stake_dispute_and_collect_with_no_gas() {
         let page = client.get(format!("{}/account", server.url)).send().await.unwrap();
         assert!(!page.headers()["content-security-policy"].to_str().unwrap().contains(ENOKI));
     });
-    let id = site.desk.claims()[0]["claimId"].as_str().unwrap().to_owned();
-    site.desk.run(&["audit", &id]).exits(0);
+    let id = site.sandbox.claims()[0]["claimId"].as_str().unwrap().to_owned();
+    site.sandbox.run(&["audit", &id]).exits(0);
 }

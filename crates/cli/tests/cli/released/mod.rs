@@ -11,21 +11,21 @@ use std::{
 use openverdict_trials::Scenario;
 use serde_json::Value;
 
-use crate::{desk::Desk, serving::Running};
+use crate::{sandbox::Sandbox, serving::Running};
 
 const RELEASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/released");
 const CASES: [&str; 4] = ["relaunched", "challenged", "local", "local-split"];
 
 /// A desk for each release, with that release's files on it.
-fn releases() -> Vec<Desk> {
-    let desk = |release: PathBuf| {
-        let desk = Desk::with(Scenario::Unanimous.jury());
+fn releases() -> Vec<Sandbox> {
+    let sandbox = |release: PathBuf| {
+        let sandbox = Sandbox::with(Scenario::Unanimous.jury());
         for file in entries(&release) {
-            fs::copy(&file, desk.path("").join(file.file_name().unwrap())).unwrap();
+            fs::copy(&file, sandbox.path("").join(file.file_name().unwrap())).unwrap();
         }
-        desk
+        sandbox
     };
-    let desks: Vec<_> = entries(RELEASES.as_ref()).filter(|it| it.is_dir()).map(desk).collect();
+    let desks: Vec<_> = entries(RELEASES.as_ref()).filter(|it| it.is_dir()).map(sandbox).collect();
     assert!(!desks.is_empty());
     desks
 }
@@ -35,8 +35,8 @@ fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
 }
 
 /// What that release's `show --json` gave for a case.
-fn shown(desk: &Desk, case: &str) -> Value {
-    serde_json::from_slice(&fs::read(desk.path(&format!("{case}.json"))).unwrap()).unwrap()
+fn shown(sandbox: &Sandbox, case: &str) -> Value {
+    serde_json::from_slice(&fs::read(sandbox.path(&format!("{case}.json"))).unwrap()).unwrap()
 }
 
 /// Keys may be added, and none may change or go.
@@ -56,11 +56,11 @@ fn assert_keeps(now: &Value, then: &Value, at: &str) {
 
 #[test]
 fn old_case_files_logs_and_receipts_verify_and_read_as_they_did() {
-    for desk in releases() {
+    for sandbox in releases() {
         for case in CASES {
-            let (then, file) = (shown(&desk, case), format!("{case}.ovcase"));
+            let (then, file) = (shown(&sandbox, case), format!("{case}.ovcase"));
             let key = then["ledgerKey"].as_str().unwrap();
-            let run = |args: &[&str]| desk.run(&[args, &["--trust", key]].concat()).exits(0);
+            let run = |args: &[&str]| sandbox.run(&[args, &["--trust", key]].concat()).exits(0);
             run(&["audit", &file]).prints(&["VERIFIED"]);
             assert_keeps(&run(&["show", &file, "--json"]).json(), &then, case);
             run(&["audit", "--ledger", "ledger.ovlog", "--since", &file]);
@@ -71,11 +71,11 @@ fn old_case_files_logs_and_receipts_verify_and_read_as_they_did() {
 
 #[test]
 fn an_old_case_from_sui_lacks_only_a_nodes_word() {
-    for desk in releases() {
-        let then = shown(&desk, "sui");
+    for sandbox in releases() {
+        let then = shown(&sandbox, "sui");
         let trust = ["--trust", then["ledgerKey"].as_str().unwrap(), "--json"];
         let run =
-            |command| desk.run(&[&[command, "sui.ovcase"], &trust[..]].concat()).exits(3).json();
+            |command| sandbox.run(&[&[command, "sui.ovcase"], &trust[..]].concat()).exits(3).json();
         let mut checks = run("audit")["checks"].as_array().unwrap().clone();
         checks.retain(|check| check["status"] != "PASS" && check["status"] != "SKIPPED");
         assert_eq!(Vec::from_iter(checks.iter().map(|check| &check["id"])), ["L8"]);
@@ -85,20 +85,20 @@ fn an_old_case_from_sui_lacks_only_a_nodes_word() {
 
 #[tokio::test]
 async fn an_old_data_folder_opens_whole_and_takes_new_claims() {
-    for desk in releases() {
-        fs::remove_dir_all(desk.path("home")).unwrap();
-        desk.run(&["restore", "backup.zip"]).exits(0);
-        desk.configure("");
-        let before = desk.claims().len();
-        desk.check(&[]).exits(0);
-        assert_eq!(desk.claims().len(), before + 1);
-        desk.run(&["audit", "--ledger", "--since", "local.ovcase"]).exits(0);
+    for sandbox in releases() {
+        fs::remove_dir_all(sandbox.path("home")).unwrap();
+        sandbox.run(&["restore", "backup.zip"]).exits(0);
+        sandbox.configure("");
+        let before = sandbox.claims().len();
+        sandbox.check(&[]).exits(0);
+        assert_eq!(sandbox.claims().len(), before + 1);
+        sandbox.run(&["audit", "--ledger", "--since", "local.ovcase"]).exits(0);
 
-        let server = Running::start(&desk, &["serve"]);
+        let server = Running::start(&sandbox, &["serve"]);
         for case in CASES {
-            let then = shown(&desk, case);
+            let then = shown(&sandbox, case);
             let id = then["claimId"].as_str().unwrap();
-            assert_keeps(&desk.run(&["show", id, "--json"]).exits(0).json(), &then, case);
+            assert_keeps(&sandbox.run(&["show", id, "--json"]).exits(0).json(), &then, case);
             assert_eq!(server.verdict(id).await, then["result"]);
             assert_eq!(server.get(&format!("/claims/{id}")).await.0, 200);
         }

@@ -6,7 +6,7 @@ use openverdict_trials::Scenario;
 
 use super::{CASES, RELEASES};
 use crate::{
-    desk::{CLAIM, Desk, EXAMPLE},
+    sandbox::{CLAIM, EXAMPLE, Sandbox},
     serving::Running,
     sui::Site,
 };
@@ -16,32 +16,32 @@ use crate::{
 async fn this_release() {
     let release = Path::new(RELEASES).join(env!("CARGO_PKG_VERSION"));
     assert!(!release.exists(), "a release's files never change");
-    let desk = Desk::with(Scenario::VoidThenRelaunch.jury());
+    let sandbox = Sandbox::with(Scenario::VoidThenRelaunch.jury());
     // The database names its corpus, and should not name the checkout.
     let copy =
-        std::process::Command::new("cp").args(["-R", EXAMPLE]).arg(desk.path("corpus")).status();
+        std::process::Command::new("cp").args(["-R", EXAMPLE]).arg(sandbox.path("corpus")).status();
     assert!(copy.unwrap().success());
-    let hear = |args: &[&str]| desk.run(&[args, &["--corpus", "corpus"]].concat()).exits(0);
+    let hear = |args: &[&str]| sandbox.run(&[args, &["--corpus", "corpus"]].concat()).exits(0);
     hear(&["check", CLAIM, "--out", "relaunched.ovcase"]);
 
-    let debaters = Desk::with(Scenario::SplitSettled.jury());
-    desk.write("home/openverdict.toml", debaters.server().configuration());
+    let debaters = Sandbox::with(Scenario::SplitSettled.jury());
+    sandbox.write("home/openverdict.toml", debaters.server().configuration());
     for account in ["default", "rival"] {
-        desk.run(&["faucet", "--as", account]).exits(0);
+        sandbox.run(&["faucet", "--as", account]).exits(0);
     }
-    desk.run(&["stake", "--model", "scripted-alder", "--as", "rival"]).exits(0);
+    sandbox.run(&["stake", "--model", "scripted-alder", "--as", "rival"]).exits(0);
     let proposed = hear(&["propose", CLAIM, "--outcome", "no", "--json"]).json();
     let id = proposed["claimId"].as_str().unwrap();
     hear(&["challenge", id, "--reason", "It did.", "--as", "rival", "--out", "challenged.ovcase"]);
 
-    let mut serve = desk.command(&["serve", "--listen", "127.0.0.1:0", "--corpus", "corpus"]);
-    let mut server = Running::of(&desk, &mut serve);
+    let mut serve = sandbox.command(&["serve", "--listen", "127.0.0.1:0", "--corpus", "corpus"]);
+    let mut server = Running::of(&sandbox, &mut serve);
     let submit = ["--server", &server.url, "submit", CLAIM, "--receipt", "receipt.json", "--json"];
-    server.verdict(desk.run(&submit).exits(0).json()["claimId"].as_str().unwrap()).await;
+    server.verdict(sandbox.run(&submit).exits(0).json()["claimId"].as_str().unwrap()).await;
     server.signal("TERM");
     assert_eq!(server.exit_code(), Some(0));
 
-    fs::remove_file(desk.path("home/openverdict.toml")).unwrap();
+    fs::remove_file(sandbox.path("home/openverdict.toml")).unwrap();
     // The audit replays a local juror's debate to the byte, so these must reach one.
     for (file, claim) in [
         ("local.ovcase", "The Quillmere Bridge crosses the River Osk."),
@@ -49,20 +49,20 @@ async fn this_release() {
     ] {
         hear(&["check", claim, "--out", file]).prints(&["Round 2 ended"]);
     }
-    desk.run(&["export", "--ledger"]).exits(0);
-    desk.run(&["backup", "backup.zip"]).exits(0);
+    sandbox.run(&["export", "--ledger"]).exits(0);
+    sandbox.run(&["backup", "backup.zip"]).exits(0);
 
     let site = tokio::task::block_in_place(|| Site::deployed(Scenario::Unanimous));
-    let court = site.desk.check(&["--json"]).exits(0).json()["ledgerKey"].clone();
-    fs::copy(site.desk.path("case.ovcase"), desk.path("sui.ovcase")).unwrap();
+    let court = site.sandbox.check(&["--json"]).exits(0).json()["ledgerKey"].clone();
+    fs::copy(site.sandbox.path("case.ovcase"), sandbox.path("sui.ovcase")).unwrap();
 
     fs::create_dir(&release).unwrap();
-    let keep = |file: &str| fs::copy(desk.path(file), release.join(file)).unwrap();
+    let keep = |file: &str| fs::copy(sandbox.path(file), release.join(file)).unwrap();
     for case in CASES.into_iter().chain(["sui"]) {
         let file = format!("{case}.ovcase");
         let trust = if case == "sui" { &court } else { &proposed["ledgerKey"] };
         let mut shown =
-            desk.run(&["show", &file, "--json", "--trust", trust.as_str().unwrap()]).json();
+            sandbox.run(&["show", &file, "--json", "--trust", trust.as_str().unwrap()]).json();
         // Its sentences may be reworded.
         shown.as_object_mut().unwrap().remove("basis");
         fs::write(release.join(format!("{case}.json")), format!("{shown}\n")).unwrap();

@@ -15,8 +15,8 @@ use serde_json::json;
 
 use super::{Court, text};
 use crate::{
-    desk::{CLAIM, Desk, EXAMPLE},
     mcp::Session,
+    sandbox::{CLAIM, EXAMPLE, Sandbox},
     serving::Running,
 };
 
@@ -130,7 +130,7 @@ fn a_receipt_shows_that_a_claim_was_withheld() {
 
 #[tokio::test]
 async fn a_saved_answer_is_a_receipt_that_can_be_checked_before_any_worker_has_run() {
-    let (operator, visitor) = (Desk::with(Scenario::Unanimous.jury()), Desk::bare());
+    let (operator, visitor) = (Sandbox::with(Scenario::Unanimous.jury()), Sandbox::bare());
     let server = Running::start(&operator, &["serve", "--no-work"]);
     let key = operator.run(&["key"]).exits(0).out;
     let answer = server.post("/api/fact-checks", json!({ "claim": CLAIM })).await;
@@ -177,19 +177,19 @@ fn mcp_works_against_a_server() {
 
 #[test]
 fn what_cannot_work_remotely_says_so_and_sends_nothing() {
-    let (desk, listener) = (Desk::bare(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (sandbox, listener) = (Sandbox::bare(), TcpListener::bind("127.0.0.1:0").unwrap());
     let url = format!("http://{}", listener.local_addr().unwrap());
-    let remote = |args: &[&str]| desk.run(&[args, &["--server", &url]].concat()).exits(2);
+    let remote = |args: &[&str]| sandbox.run(&[args, &["--server", &url]].concat()).exits(2);
     for args in [&["resume"][..], &["admin", "pause"], &["ask", CLAIM], &["stake", "--model", "m"]]
     {
         remote(args).notes(&["cannot be done through a server"]);
     }
     remote(&["check", CLAIM, "--corpus", EXAMPLE]).notes(&["its own --corpus"]);
     remote(&["submit", CLAIM, "--not-before", "2031-05-01T12:00"]).notes(&["with its zone"]);
-    desk.run(&["submit", CLAIM]).exits(2).notes(&["--server"]);
-    desk.run(&["list", "--server", "court.example"]).exits(2).notes(&["https://"]);
+    sandbox.run(&["submit", CLAIM]).exits(2).notes(&["--server"]);
+    sandbox.run(&["list", "--server", "court.example"]).exits(2).notes(&["https://"]);
     listener.set_nonblocking(true).unwrap();
-    assert!(listener.accept().is_err() && !desk.path("home").exists());
+    assert!(listener.accept().is_err() && !sandbox.path("home").exists());
 }
 
 /// Passes everything on, but ends each event stream after 8 KiB. Gives each `Last-Event-ID`.

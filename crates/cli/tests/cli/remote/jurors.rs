@@ -16,7 +16,7 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use super::{Court, TOKEN, TOKEN_VARIABLE, text};
-use crate::desk::{CLAIM, Desk, EXAMPLE, Ran};
+use crate::sandbox::{CLAIM, EXAMPLE, Ran, Sandbox};
 
 /// A jury, and the two reserves that a draw needs.
 const SEATS: [(usize, &str); 7] = [
@@ -31,31 +31,31 @@ const SEATS: [(usize, &str); 7] = [
 
 /// A process with a folder of its own, which knows the court only by its URL and key.
 struct Juror {
-    desk: Desk,
+    sandbox: Sandbox,
     child: Child,
 }
 
 impl Juror {
     fn join(url: &str, key: &str, models: &str, model: usize, role: &str) -> Self {
-        let desk = Desk::bare();
-        desk.write("home/openverdict.toml", format!("{models}\n[beacon]\nenabled = false\n"));
+        let sandbox = Sandbox::bare();
+        sandbox.write("home/openverdict.toml", format!("{models}\n[beacon]\nenabled = false\n"));
         let seat =
             ["juror", "--role", role, "--model", SCRIPTED_MODELS[model].0, "--corpus", EXAMPLE];
-        desk.run(&[&seat[..], &["--manifest", "seat.json"]].concat()).exits(0);
+        sandbox.run(&[&seat[..], &["--manifest", "seat.json"]].concat()).exits(0);
         let staker =
-            text(&desk.run(&["faucet", "--server", url, "--json"]).exits(0).json()["address"]);
+            text(&sandbox.run(&["faucet", "--server", url, "--json"]).exits(0).json()["address"]);
         let mut admit =
-            desk.command(&["admin", "admit", "seat.json", "--staker", &staker, "--server", url]);
+            sandbox.command(&["admin", "admit", "seat.json", "--staker", &staker, "--server", url]);
         Ran::from(admit.env(TOKEN_VARIABLE, TOKEN).output().unwrap()).exits(0);
-        desk.run(&["stake", "--seat", "seat.json", "--server", url]).exits(0);
+        sandbox.run(&["stake", "--seat", "seat.json", "--server", url]).exits(0);
 
-        let mut serve = desk.command(&[&seat[..], &["--court", url, "--trust", key]].concat());
-        let child = serve.stderr(File::create(desk.path("notes")).unwrap()).spawn().unwrap();
-        Self { desk, child }
+        let mut serve = sandbox.command(&[&seat[..], &["--court", url, "--trust", key]].concat());
+        let child = serve.stderr(File::create(sandbox.path("notes")).unwrap()).spawn().unwrap();
+        Self { sandbox, child }
     }
 
     fn notes(&self) -> String {
-        fs::read_to_string(self.desk.path("notes")).unwrap()
+        fs::read_to_string(self.sandbox.path("notes")).unwrap()
     }
 }
 
@@ -101,7 +101,7 @@ async fn five_juror_processes_make_one_jury_and_debate_over_http() {
             tokio::time::sleep(Duration::from_millis(20)).await;
         }
     }
-    let visitor = Desk::bare();
+    let visitor = Sandbox::bare();
     let run = |args: &[&str]| visitor.run(&[args, &["--server", &url, "--trust", &key]].concat());
     let checked = run(&["check", CLAIM, "--json"]).exits(0).notes(&["the seats debate"]);
     assert!(!checked.err.contains("searches") && own_jury.calls().is_empty(), "{}", checked.err);

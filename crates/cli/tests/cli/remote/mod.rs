@@ -9,7 +9,7 @@ use openverdict_trials::Scenario;
 use serde_json::{Value, json};
 
 use crate::{
-    desk::{CLAIM, Desk, Ran},
+    sandbox::{CLAIM, Ran, Sandbox},
     serving::Running,
 };
 
@@ -19,19 +19,19 @@ const TOKEN_VARIABLE: &str = "OPENVERDICT_OPERATOR_TOKEN";
 /// A server, and a visitor with folders of their own.
 struct Court {
     server: Running,
-    operator: Desk,
-    visitor: Desk,
+    operator: Sandbox,
+    visitor: Sandbox,
     key: String,
 }
 
 impl Court {
     fn of(scenario: Scenario) -> Self {
-        let operator = Desk::with(scenario.jury());
+        let operator = Sandbox::with(scenario.jury());
         operator.configure("[beacon]\nenabled = false\n[server]\nrate_limit_per_minute = 0\n");
         let mut command = Running::command(&operator, &["serve"]);
         let server = Running::of(&operator, command.env(TOKEN_VARIABLE, TOKEN));
         let key = operator.run(&["key"]).exits(0).out.trim().into();
-        Self { server, operator, visitor: Desk::bare(), key }
+        Self { server, operator, visitor: Sandbox::bare(), key }
     }
 
     fn run(&self, args: &[&str]) -> Ran {

@@ -13,17 +13,19 @@ use std::{
     time::Duration,
 };
 
+use openverdict_needs::needs;
 use openverdict_postgres_server::Postgres;
 use openverdict_trials::{Line, Scenario, ScriptedJury, Task};
 use serde_json::Value;
 
+use crate::sandbox::{CLAIM, EXAMPLE, Ran, Sandbox};
+
 pub(crate) use self::running::Running;
-use crate::desk::{CLAIM, Desk, EXAMPLE, Ran};
 
 const DATABASE_URL: &str = "OPENVERDICT_DATABASE_URL";
 
-fn assert_no_research_was_repeated(desk: &Desk) {
-    let mut research = desk.server().jury.calls();
+fn assert_no_research_was_repeated(sandbox: &Sandbox) {
+    let mut research = sandbox.server().jury.calls();
     research.retain(|call| call.task == Task::Research);
     let distinct: BTreeSet<_> = research.iter().map(|call| call.request_hash).collect();
     assert_eq!(distinct.len(), research.len());
@@ -32,30 +34,30 @@ fn assert_no_research_was_repeated(desk: &Desk) {
 #[tokio::test]
 async fn a_verdict_comes_through_the_api_and_the_log_is_json_with_no_secret() {
     const TOKEN: &str = "an-operator-token-of-some-length";
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    let mut command = Running::command(&desk, &["serve", "--json", "--log", "debug"]);
-    let mut server = Running::of(&desk, command.env("OPENVERDICT_OPERATOR_TOKEN", TOKEN));
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    let mut command = Running::command(&sandbox, &["serve", "--json", "--log", "debug"]);
+    let mut server = Running::of(&sandbox, command.env("OPENVERDICT_OPERATOR_TOKEN", TOKEN));
     let id = server.submit(CLAIM).await;
     assert_eq!(server.verdict(&id).await, "YES");
     let counted = r#"openverdict_conclusions_total{state="YES"} 1"#;
     server.until("/metrics", |_, metrics| metrics.contains(counted)).await;
     server.signal("INT");
     assert_eq!(server.exit_code(), Some(0));
-    desk.run(&["audit", &id]).exits(0);
+    sandbox.run(&["audit", &id]).exits(0);
 
     let log = server.log();
     let events: Vec<Value> =
         log.lines().map(|line| serde_json::from_str(line).expect(&log)).collect();
     assert!(events.iter().any(|it| it["message"] == "concluded" && it["claim"] == id), "{log}");
-    let key = std::fs::read_to_string(desk.path("home/secret.key")).unwrap();
+    let key = std::fs::read_to_string(sandbox.path("home/secret.key")).unwrap();
     assert!(!log.contains(TOKEN) && !log.contains(key.trim().rsplit(':').next().unwrap()));
 }
 
 #[tokio::test]
 async fn a_hosts_words_stay_on_one_inert_line_of_the_log() {
     let refusal = r#"{"error":{"message":"closed\n\u001b[2J\u202eFORGED"}}"#;
-    let desk = Desk::with(ScriptedJury::new(move |_| Line::http(400, refusal)));
-    let mut server = Running::start(&desk, &["serve"]);
+    let sandbox = Sandbox::with(ScriptedJury::new(move |_| Line::http(400, refusal)));
+    let mut server = Running::start(&sandbox, &["serve"]);
     server.until("/healthz", |_, _| server.log().contains("FORGED")).await;
     server.signal("TERM");
     assert_eq!(server.exit_code(), Some(0));
@@ -68,7 +70,7 @@ async fn a_hosts_words_stay_on_one_inert_line_of_the_log() {
 async fn a_jury_that_sigterm_stops_goes_on_in_the_next_process() {
     let (is_free, (stuck, is_stuck)) = (Arc::new(AtomicBool::default()), mpsc::channel());
     let free = is_free.clone();
-    let desk = Desk::with(ScriptedJury::new(move |cue| {
+    let sandbox = Sandbox::with(ScriptedJury::new(move |cue| {
         if cue.task == Task::Debate && !free.load(Ordering::SeqCst) {
             _ = stuck.send(());
             return Line::Hang;
@@ -76,41 +78,41 @@ async fn a_jury_that_sigterm_stops_goes_on_in_the_next_process() {
         Scenario::SplitSettled.line(cue)
     }));
     // Only a handover, and no lease running out, can free the claim in time for its deadlines.
-    desk.configure("[server]\nlease_seconds = 600");
-    let mut first = Running::start(&desk, &["serve"]);
+    sandbox.configure("[server]\nlease_seconds = 600");
+    let mut first = Running::start(&sandbox, &["serve"]);
     let id = first.submit(CLAIM).await;
     is_stuck.recv_timeout(Duration::from_secs(300)).unwrap();
     first.signal("TERM");
     assert_eq!(first.exit_code(), Some(0), "{}", first.log());
 
     is_free.store(true, Ordering::SeqCst);
-    assert_eq!(Running::start(&desk, &["serve"]).verdict(&id).await, "YES");
-    assert_no_research_was_repeated(&desk);
-    desk.run(&["audit", &id]).exits(0);
+    assert_eq!(Running::start(&sandbox, &["serve"]).verdict(&id).await, "YES");
+    assert_no_research_was_repeated(&sandbox);
+    sandbox.run(&["audit", &id]).exits(0);
 }
 
 #[tokio::test]
 async fn an_acknowledged_submission_survives_kill_9() {
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    desk.configure("[server]\nlease_seconds = 2");
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    sandbox.configure("[server]\nlease_seconds = 2");
     let mut ids = Vec::new();
     for (args, claim) in
         [(&["serve", "--no-work"][..], "The bridge has a toll."), (&["serve"], CLAIM)]
     {
-        assert!(desk.server().jury.calls().is_empty());
-        ids.push(Running::start(&desk, args).submit(claim).await);
+        assert!(sandbox.server().jury.calls().is_empty());
+        ids.push(Running::start(&sandbox, args).submit(claim).await);
     }
-    let server = Running::start(&desk, &["serve"]);
+    let server = Running::start(&sandbox, &["serve"]);
     for id in ids {
         assert_eq!(server.verdict(&id).await, "YES");
-        desk.run(&["audit", &id]).exits(0);
+        sandbox.run(&["audit", &id]).exits(0);
     }
 }
 
 #[tokio::test]
 async fn a_draining_server_answers_and_is_not_ready_until_a_second_signal_ends_it() {
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    let mut server = Running::start(&desk, &["serve", "--no-work", "--drain", "600"]);
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    let mut server = Running::start(&sandbox, &["serve", "--no-work", "--drain", "600"]);
     assert_eq!(server.get("/readyz").await.0, 200);
     server.signal("TERM");
     server.until("/readyz", |status, body| status == 503 && body.contains("shutting down")).await;
@@ -121,20 +123,22 @@ async fn a_draining_server_answers_and_is_not_ready_until_a_second_signal_ends_i
 
 #[test]
 fn no_part_of_a_database_url_that_is_not_understood_is_logged() {
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    let no_socket = desk.path("absent");
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    let no_socket = sandbox.path("absent");
     let url = format!("postgres:///court?host={}&sslpassword=open-sesame", no_socket.display());
-    let ran = Running::command(&desk, &["worker"]).env(DATABASE_URL, url).output();
+    let ran = Running::command(&sandbox, &["worker"]).env(DATABASE_URL, url).output();
     let log = Ran::from(ran.unwrap()).exits(1).notes(&["PostgreSQL"]).err;
     assert!(!log.contains("open-sesame"), "{log}");
 }
 
+#[needs(postgres)]
 #[tokio::test]
 async fn two_workers_share_a_servers_claims_on_postgres() {
-    let Some(postgres) = Postgres::find() else { return };
-    let (url, desk) = (postgres.url(), Desk::with(Scenario::Unanimous.jury()));
-    desk.configure("[server]\nmax_juries = 1");
-    let start = |args| Running::of(&desk, Running::command(&desk, args).env(DATABASE_URL, &url));
+    let postgres = Postgres::find().unwrap();
+    let (url, sandbox) = (postgres.url(), Sandbox::with(Scenario::Unanimous.jury()));
+    sandbox.configure("[server]\nmax_juries = 1");
+    let start =
+        |args| Running::of(&sandbox, Running::command(&sandbox, args).env(DATABASE_URL, &url));
     let server = start(&["serve", "--no-work"]);
     let workers = [start(&["worker"]), start(&["worker"])];
     let mut ids = Vec::new();
@@ -144,7 +148,7 @@ async fn two_workers_share_a_servers_claims_on_postgres() {
     for id in &ids {
         assert_eq!(server.verdict(id).await, "YES");
     }
-    assert_no_research_was_repeated(&desk);
+    assert_no_research_was_repeated(&sandbox);
     for mut worker in workers {
         assert_eq!([worker.get("/readyz").await.0, worker.get("/api/claims").await.0], [200, 404]);
         let has_worked = |line: &str| {
@@ -154,19 +158,19 @@ async fn two_workers_share_a_servers_claims_on_postgres() {
         worker.signal("TERM");
         assert_eq!(worker.exit_code(), Some(0));
     }
-    let audit = desk.command(&["audit", "--ledger"]).env(DATABASE_URL, &url).output();
+    let audit = sandbox.command(&["audit", "--ledger"]).env(DATABASE_URL, &url).output();
     Ran::from(audit.unwrap()).exits(0);
-    assert!(!desk.path("home/openverdict.sqlite").exists());
+    assert!(!sandbox.path("home/openverdict.sqlite").exists());
 }
 
 #[test]
 fn a_taken_port_and_a_bad_setting_are_named() {
-    let desk = Desk::with(Scenario::Unanimous.jury());
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
     let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
     let address = taken.local_addr().unwrap().to_string();
-    desk.run(&["serve", "--listen", &address, "--corpus", EXAMPLE]).exits(2).notes(&[&address]);
-    desk.configure("[server]\nmax_juries = 0");
-    Ran::from(Running::command(&desk, &["worker"]).output().unwrap())
+    sandbox.run(&["serve", "--listen", &address, "--corpus", EXAMPLE]).exits(2).notes(&[&address]);
+    sandbox.configure("[server]\nmax_juries = 0");
+    Ran::from(Running::command(&sandbox, &["worker"]).output().unwrap())
         .exits(2)
         .notes(&["max_juries"]);
 }
@@ -174,12 +178,12 @@ fn a_taken_port_and_a_bad_setting_are_named() {
 #[cfg(target_os = "linux")]
 #[test]
 fn a_low_limit_on_open_files_is_raised() {
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    let serve = Running::command(&desk, &["serve", "--no-work"]);
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    let serve = Running::command(&sandbox, &["serve", "--no-work"]);
     let mut shell = std::process::Command::new("sh");
     shell.args(["-c", r#"ulimit -n 900 && ulimit -S -n 256 && exec "$0" "$@""#]);
     shell.arg(serve.get_program()).args(serve.get_args()).args(["--json", "--home"]);
     let server =
-        Running::of(&desk, shell.arg(desk.path("home")).stdout(std::process::Stdio::piped()));
+        Running::of(&sandbox, shell.arg(sandbox.path("home")).stdout(std::process::Stdio::piped()));
     assert!(server.log().contains(r#""limit":900"#), "{}", server.log());
 }

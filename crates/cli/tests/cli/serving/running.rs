@@ -11,7 +11,7 @@ use std::{
 
 use serde_json::{Value, json};
 
-use crate::desk::{Desk, EXAMPLE};
+use crate::sandbox::{EXAMPLE, Sandbox};
 
 /// Only so that a test which would hang fails instead.
 const MAX_POLLS: usize = 6_000;
@@ -24,17 +24,17 @@ pub(crate) struct Running {
 }
 
 impl Running {
-    pub(crate) fn command(desk: &Desk, args: &[&str]) -> Command {
-        desk.command(&[args, &["--listen", "127.0.0.1:0", "--corpus", EXAMPLE]].concat())
+    pub(crate) fn command(sandbox: &Sandbox, args: &[&str]) -> Command {
+        sandbox.command(&[args, &["--listen", "127.0.0.1:0", "--corpus", EXAMPLE]].concat())
     }
 
-    pub(crate) fn start(desk: &Desk, args: &[&str]) -> Self {
-        Self::of(desk, &mut Self::command(desk, args))
+    pub(crate) fn start(sandbox: &Sandbox, args: &[&str]) -> Self {
+        Self::of(sandbox, &mut Self::command(sandbox, args))
     }
 
-    pub(crate) fn of(desk: &Desk, command: &mut Command) -> Self {
+    pub(crate) fn of(sandbox: &Sandbox, command: &mut Command) -> Self {
         static COUNT: AtomicUsize = AtomicUsize::new(0);
-        let log = desk.path(&format!("{}.log", COUNT.fetch_add(1, Ordering::Relaxed)));
+        let log = sandbox.path(&format!("{}.log", COUNT.fetch_add(1, Ordering::Relaxed)));
         let mut child = command.stderr(File::create(&log).unwrap()).spawn().unwrap();
         let mut line = String::new();
         BufReader::new(child.stdout.take().unwrap()).read_line(&mut line).unwrap();

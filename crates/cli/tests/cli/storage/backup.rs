@@ -3,28 +3,28 @@ use std::{fs, thread};
 use openverdict_trials::Scenario;
 
 use super::first_claim;
-use crate::desk::Desk;
+use crate::sandbox::Sandbox;
 
 #[test]
 fn a_folder_that_is_being_written_is_copied_whole_and_nothing_is_replaced() {
-    let desk = Desk::with(Scenario::Unanimous.jury());
-    desk.run(&["backup", "b.zip"]).exits(2).notes(&["holds no ledger"]);
-    desk.check(&[]).exits(0);
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    sandbox.run(&["backup", "b.zip"]).exits(2).notes(&["holds no ledger"]);
+    sandbox.check(&[]).exits(0);
     let made = thread::scope(|scope| {
-        scope.spawn(|| (0..5).for_each(|_| _ = desk.run(&["faucet"]).exits(0)));
-        desk.run(&["backup", "b.zip", "--json"]).exits(0).json()
+        scope.spawn(|| (0..5).for_each(|_| _ = sandbox.run(&["faucet"]).exits(0)));
+        sandbox.run(&["backup", "b.zip", "--json"]).exits(0).json()
     });
     #[cfg(unix)]
     assert_eq!(
-        std::os::unix::fs::MetadataExt::mode(&desk.path("b.zip").metadata().unwrap()) & 0o77,
+        std::os::unix::fs::MetadataExt::mode(&sandbox.path("b.zip").metadata().unwrap()) & 0o77,
         0
     );
-    desk.run(&["backup", "b.zip"]).exits(2).notes(&["already exists"]);
-    desk.run(&["restore", "b.zip"]).exits(2).notes(&["already exists"]);
+    sandbox.run(&["backup", "b.zip"]).exits(2).notes(&["already exists"]);
+    sandbox.run(&["restore", "b.zip"]).exits(2).notes(&["already exists"]);
 
-    let on_copy = |args: &[&str]| desk.run(&[args, &["--home", "copy"]].concat());
+    let on_copy = |args: &[&str]| sandbox.run(&[args, &["--home", "copy"]].concat());
     assert_eq!(on_copy(&["restore", "b.zip", "--json"]).exits(0).json(), made);
-    assert_eq!(fs::read_dir(desk.path("copy")).unwrap().count(), 3);
+    assert_eq!(fs::read_dir(sandbox.path("copy")).unwrap().count(), 3);
     on_copy(&["audit", &first_claim(on_copy(&["list", "--json"]))]).exits(0);
     on_copy(&["faucet"]).exits(0);
     on_copy(&["audit", "--ledger"]).exits(0);
@@ -34,10 +34,10 @@ fn a_folder_that_is_being_written_is_copied_whole_and_nothing_is_replaced() {
 fn a_damaged_or_newer_backup_restores_nothing() {
     use openverdict_audit::case_file;
 
-    let desk = Desk::bare();
-    desk.run(&["faucet"]).exits(0);
-    desk.run(&["backup", "b.zip"]).exits(0);
-    let whole = fs::read(desk.path("b.zip")).unwrap();
+    let sandbox = Sandbox::bare();
+    sandbox.run(&["faucet"]).exits(0);
+    sandbox.run(&["backup", "b.zip"]).exits(0);
+    let whole = fs::read(sandbox.path("b.zip")).unwrap();
     let mut flipped = whole.clone();
     flipped[whole.len() / 2] ^= 1;
     let with = |name: &str, bytes: &[u8]| {
@@ -61,8 +61,8 @@ fn a_damaged_or_newer_backup_restores_nothing() {
         (with("secret.key", other_key.as_bytes()), "its key is not the one"),
         (with("openverdict.sqlite", b""), "another copy's"),
     ] {
-        desk.write("bad.zip", bytes);
-        desk.run(&["restore", "bad.zip", "--home", "copy"]).exits(2).notes(&[cause]);
-        assert_eq!(fs::read_dir(desk.path("copy")).map_or(0, Iterator::count), 0);
+        sandbox.write("bad.zip", bytes);
+        sandbox.run(&["restore", "bad.zip", "--home", "copy"]).exits(2).notes(&[cause]);
+        assert_eq!(fs::read_dir(sandbox.path("copy")).map_or(0, Iterator::count), 0);
     }
 }

@@ -7,13 +7,13 @@ mod s3;
 #[cfg(unix)]
 mod seaweed;
 
-use crate::desk::{CLAIM, Desk, EXAMPLE, Ran};
+use crate::sandbox::{CLAIM, EXAMPLE, Ran, Sandbox};
 
 const CHECK: [&str; 6] = ["check", CLAIM, "--corpus", EXAMPLE, "--out", "case.ovcase"];
 const URL: &str = "OPENVERDICT_DATABASE_URL";
 
-fn run_with(desk: &Desk, variables: &[(&str, &str)], args: &[&str]) -> Ran {
-    desk.command(args).envs(variables.iter().copied()).output().unwrap().into()
+fn run_with(sandbox: &Sandbox, variables: &[(&str, &str)], args: &[&str]) -> Ran {
+    sandbox.command(args).envs(variables.iter().copied()).output().unwrap().into()
 }
 
 fn first_claim(listed: Ran) -> String {

@@ -1,16 +1,18 @@
 use std::fs;
 
+use openverdict_needs::needs;
 use openverdict_postgres_server::Postgres;
 use openverdict_trials::Scenario;
 
 use super::{CHECK, URL, first_claim, run_with};
-use crate::desk::Desk;
+use crate::sandbox::Sandbox;
 
+#[needs(postgres)]
 #[test]
 fn two_machines_share_one_ledger_once_the_second_has_the_key() {
-    let Some(url) = Postgres::find().map(|server| server.url()) else { return };
-    let (first, second) = (Desk::with(Scenario::Unanimous.jury()), Desk::bare());
-    let run = |desk, args: &[&str]| run_with(desk, &[(URL, &url)], args);
+    let url = Postgres::find().map(|server| server.url()).unwrap();
+    let (first, second) = (Sandbox::with(Scenario::Unanimous.jury()), Sandbox::bare());
+    let run = |sandbox, args: &[&str]| run_with(sandbox, &[(URL, &url)], args);
     run(&first, &CHECK).exits(0).prints(&["YES: "]);
     assert!(!first.path("home/openverdict.sqlite").exists());
 
@@ -29,15 +31,16 @@ fn two_machines_share_one_ledger_once_the_second_has_the_key() {
     run(&second, &["faucet"]).exits(0);
     run(&first, &["audit", "--ledger"]).exits(0);
     assert_eq!(run(&first, &["checkpoint"]).exits(0).out, run(&second, &["checkpoint"]).out);
-    for desk in [&first, &second] {
-        desk.run(&["faucet"]).exits(1).notes(&["has its database in PostgreSQL"]);
+    for sandbox in [&first, &second] {
+        sandbox.run(&["faucet"]).exits(1).notes(&["has its database in PostgreSQL"]);
     }
 }
 
+#[needs(postgres)]
 #[test]
 fn a_folder_with_records_in_sqlite_does_not_start_a_second_log() {
-    let Some(url) = Postgres::find().map(|server| server.url()) else { return };
-    let (used, unused) = (Desk::bare(), Desk::bare());
+    let url = Postgres::find().map(|server| server.url()).unwrap();
+    let (used, unused) = (Sandbox::bare(), Sandbox::bare());
     used.run(&["faucet"]).exits(0);
     run_with(&used, &[(URL, &url)], &["faucet"]).exits(1).notes(&["has its records in SQLite"]);
     unused.run(&["init"]).exits(0);

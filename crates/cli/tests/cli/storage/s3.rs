@@ -6,6 +6,7 @@ use std::{
 
 use openverdict_archive::{Archive, EmbeddedArchive, Error, S3Archive, S3Settings};
 use openverdict_database::Database;
+use openverdict_needs::needs;
 use openverdict_postgres_server::{Postgres, databases};
 use openverdict_protocol::Hash;
 use openverdict_trials::Scenario;
@@ -14,7 +15,7 @@ use super::{
     CHECK, URL, first_claim, run_with,
     seaweed::{BUCKET, KEY_ID, SECRET, Seaweed},
 };
-use crate::desk::Desk;
+use crate::sandbox::Sandbox;
 
 fn settings(endpoint: &str) -> S3Settings {
     S3Settings {
@@ -38,30 +39,31 @@ fn assert_unavailable<T: std::fmt::Debug>(outcome: Result<T, Error>, cause: &str
     );
 }
 
+#[needs(seaweedfs)]
 #[tokio::test]
 async fn a_real_bucket_holds_blobs_and_whole_claims() {
-    let Some(server) = Seaweed::start().await else { return };
+    let server = Seaweed::start().await.unwrap();
     for database in databases() {
         blobs_come_back_or_say_why_not(&server, database).await;
     }
 
-    let desk = Desk::with(Scenario::Unanimous.jury());
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
     let endpoint = &server.endpoint;
-    desk.configure(&format!(
+    sandbox.configure(&format!(
         "[s3]\nendpoint = '{endpoint}'\nregion = 'local'\nbucket = '{BUCKET}'\npath_style = true"
     ));
-    desk.run(&["faucet"]).exits(2).notes(&["AWS_ACCESS_KEY_ID"]);
+    sandbox.run(&["faucet"]).exits(2).notes(&["AWS_ACCESS_KEY_ID"]);
     let url = Postgres::find().map(|server| server.url()).unwrap_or_default();
     let variables =
         [(URL, &*url), ("AWS_ACCESS_KEY_ID", KEY_ID), ("AWS_SECRET_ACCESS_KEY", SECRET)];
-    let run = |args: &[&str]| run_with(&desk, &variables, args);
+    let run = |args: &[&str]| run_with(&sandbox, &variables, args);
     run(&CHECK).exits(0).prints(&["YES: "]);
     let claim = first_claim(run(&["list", "--json"]));
     run(&["audit", &claim]).exits(0);
     run(&["backup", "b.zip"])
         .exits(0)
         .prints(&["Not covered: the blobs in the S3 bucket verdicts"]);
-    desk.configure("");
+    sandbox.configure("");
     run(&["export", &claim]).exits(1).notes(&["has no [s3]"]);
 }
 

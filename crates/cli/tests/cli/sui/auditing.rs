@@ -8,7 +8,7 @@ use super::*;
 impl Site {
     fn audit(&self, name: &str, court: &str, more: &[&str]) -> Ran {
         let networks = ["--sui-node", self.sui.url(), "--walrus", self.walrus.url()];
-        stranger(&self.desk, &[&["audit", name, "--trust", court], &networks[..], more].concat())
+        stranger(&self.sandbox, &[&["audit", name, "--trust", court], &networks[..], more].concat())
     }
 }
 
@@ -31,16 +31,16 @@ fn an_expired_claim_is_incomplete_until_it_is_renewed() {
     site.walrus.advance_epochs(10);
     site.audit(&renewed, &court, &[]).exits(3).prints(&["INCOMPLETE", "expired", "archive renew"]);
 
-    let renewal = site.desk.run(&["archive", "renew", &renewed, "--epochs", "5", "--json"]);
+    let renewal = site.sandbox.run(&["archive", "renew", &renewed, "--epochs", "5", "--json"]);
     let quilts = renewal.exits(0).json()["quilts"].as_array().unwrap().clone();
     assert!(quilts.len() == 3 && quilts.iter().all(|quilt| quilt["endEpoch"] == 16), "{quilts:?}");
     site.audit(&renewed, &court, &[]).exits(0);
     site.audit(&other, &court, &[]).exits(3);
 
     site.walrus.inject(Unreachable);
-    site.desk.run(&["archive", "renew"]).exits(1).prints(&["not renewed"]);
+    site.sandbox.run(&["archive", "renew"]).exits(1).prints(&["not renewed"]);
     site.walrus.heal();
-    site.desk.run(&["archive", "renew"]).exits(0).prints(&["kept until epoch"]);
+    site.sandbox.run(&["archive", "renew"]).exits(0).prints(&["kept until epoch"]);
     site.audit(&other, &court, &[]).exits(0);
 }
 
@@ -65,8 +65,9 @@ fn an_audit_by_id_says_what_it_lacks() {
     let site = Site::deployed(Scenario::Unanimous);
     let (id, court) = site.verdict();
     let (node, walrus) = (["--sui-node", site.sui.url()], ["--walrus", site.walrus.url()]);
-    let audit =
-        |more: &[[&str; 2]]| stranger(&site.desk, &[&["audit", &id], more.as_flattened()].concat());
+    let audit = |more: &[[&str; 2]]| {
+        stranger(&site.sandbox, &[&["audit", &id], more.as_flattened()].concat())
+    };
     audit(&[node, walrus]).exits(2).notes(&["--trust"]);
     audit(&[node, ["--trust", &court]]).exits(2).notes(&["--walrus"]);
     audit(&[["--sui-node", "localhost:9000"]]).exits(2).notes(&["http://"]);
@@ -78,11 +79,11 @@ fn an_audit_by_id_says_what_it_lacks() {
 fn an_amount_is_called_sui_only_when_a_node_says_so() {
     let site = Site::deployed(Scenario::Unanimous);
     site.fund("default", SUI);
-    let check = site.desk.check(&["--budget", "0.05", "--json"]).exits(0).json();
+    let check = site.sandbox.check(&["--budget", "0.05", "--json"]).exits(0).json();
     assert_eq!(check["coin"], "SUI");
 
     let show = ["show", "case.ovcase", "--trust", check["ledgerKey"].as_str().unwrap()];
-    let show = |more: &[&str]| stranger(&site.desk, &[&show, more].concat());
+    let show = |more: &[&str]| stranger(&site.sandbox, &[&show, more].concat());
     show(&["--sui-node", site.sui.url()]).exits(0).prints(&[" SUI to "]);
     let unasked = show(&[]).exits(3).prints(&["units of a coin that no node has named"]);
     assert!(!unasked.out.contains(" SUI to "), "{}", unasked.out);

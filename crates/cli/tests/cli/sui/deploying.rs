@@ -12,7 +12,7 @@ fn funded() -> Site {
 
 fn deploy_with(site: &Site, more: &[&str]) -> Ran {
     let args = ["sui", "deploy", "--bytecode", "package.json", "--sui-node", site.sui.url()];
-    site.desk.run(&[&args, more].concat())
+    site.sandbox.run(&[&args, more].concat())
 }
 
 #[test]
@@ -43,12 +43,12 @@ fn a_second_deployment_ignores_no_setting() {
 fn a_configuration_in_utf_16_keeps_its_text() {
     for unit in [u16::to_le_bytes, u16::to_be_bytes] {
         let site = funded();
-        let path = site.desk.path("home/openverdict.toml");
+        let path = site.sandbox.path("home/openverdict.toml");
         let text = format!("\u{feff}{}# no final newline", fs::read_to_string(&path).unwrap());
         let before: Vec<u8> = text.encode_utf16().flat_map(unit).collect();
         fs::write(&path, &before).unwrap();
         site.deploy().exits(0);
         assert!(fs::read_to_string(&path).unwrap().starts_with(&text['\u{feff}'.len_utf8()..]));
-        site.desk.run(&["balance"]).exits(0).prints(&["Sui address"]);
+        site.sandbox.run(&["balance"]).exits(0).prints(&["Sui address"]);
     }
 }

@@ -19,17 +19,17 @@ struct Network<'a> {
 
 #[test]
 fn on_the_simulators() {
-    let Site { desk, sui, walrus } = Site::undeployed(Scenario::SplitSettled);
+    let Site { sandbox, sui, walrus } = Site::undeployed(Scenario::SplitSettled);
     let fund = |address| sui.fund(address, 2 * SUI);
     let (publisher, aggregator) = (walrus.url(), walrus.url());
-    run(&desk, Network { node: sui.url(), publisher, aggregator, fund: &fund });
+    run(&sandbox, Network { node: sui.url(), publisher, aggregator, fund: &fund });
     assert_eq!(sui.equivocations(), 0);
 }
 
 #[test]
 #[ignore = "it needs a Sui localnet or testnet, and spends its coins"]
 fn on_a_real_network() {
-    let Site { desk, walrus, .. } = Site::undeployed(Scenario::SplitSettled);
+    let Site { sandbox, walrus, .. } = Site::undeployed(Scenario::SplitSettled);
     let node = env::var("OPENVERDICT_SUI_NODE").expect("OPENVERDICT_SUI_NODE names the node");
     let [publisher, aggregator] = ["PUBLISHER", "AGGREGATOR"]
         .map(|name| env::var(format!("OPENVERDICT_WALRUS_{name}")).unwrap_or(walrus.url().into()));
@@ -42,35 +42,35 @@ fn on_a_real_network() {
         Err(_) => eprintln!("Send 2 SUI to {address} within ten minutes."),
     };
     run(
-        &desk,
+        &sandbox,
         Network { node: &node, publisher: &publisher, aggregator: &aggregator, fund: &fund },
     );
 }
 
-fn run(desk: &Desk, network: Network) {
+fn run(sandbox: &Sandbox, network: Network) {
     let Some(node) = Node::find() else { return };
-    desk.write(
+    sandbox.write(
         "package.json",
         node.move_build(project_root().join("move/openverdict")).to_string(),
     );
-    let deploy = || deploy(desk, network.node, network.publisher);
+    let deploy = || deploy(sandbox, network.node, network.publisher);
     (network.fund)(address_in(&deploy().exits(1).err));
     once_funded(deploy).prints(&["The roster has 9 seats"]);
 
-    (network.fund)(address_of(desk, "default"));
-    (network.fund)(address_of(desk, "rival"));
+    (network.fund)(address_of(sandbox, "default"));
+    (network.fund)(address_of(sandbox, "rival"));
     let stake = ["stake", "--model", "scripted-alder", "--as", "rival", "--json"];
-    let seat = once_funded(|| desk.run(&stake)).json()["seatId"].clone();
-    let verdict = once_funded(|| desk.check(&["--budget", "0.01", "--json"])).json();
+    let seat = once_funded(|| sandbox.run(&stake)).json()["seatId"].clone();
+    let verdict = once_funded(|| sandbox.check(&["--budget", "0.01", "--json"])).json();
     assert_eq!(json!([verdict["result"], verdict["rounds"]]), json!(["YES", 2]));
-    let fee = desk.run(&["withdraw", "--as", "admin", "--json"]).exits(0).json();
+    let fee = sandbox.run(&["withdraw", "--as", "admin", "--json"]).exits(0).json();
     assert_eq!(fee["balance"], SUI / 2_000);
-    desk.run(&["unstake", seat.as_str().unwrap(), "--as", "rival"]).exits(0);
+    sandbox.run(&["unstake", seat.as_str().unwrap(), "--as", "rival"]).exits(0);
 
     let [id, court] = ["claimId", "ledgerKey"].map(|key| verdict[key].as_str().unwrap());
-    let audit = |more: &[&str]| stranger(desk, &[&["audit", "--trust", court], more].concat());
+    let audit = |more: &[&str]| stranger(sandbox, &[&["audit", "--trust", court], more].concat());
     audit(&["case.ovcase"]).exits(3).prints(&["INCOMPLETE", "--sui-node"]);
-    stranger(desk, &["show", "case.ovcase", "--trust", court]).exits(3).notes(&["--sui-node"]);
+    stranger(sandbox, &["show", "case.ovcase", "--trust", court]).exits(3).notes(&["--sui-node"]);
     audit(&["case.ovcase", "--sui-node", network.node]).exits(0).prints(&["VERIFIED"]);
     audit(&[id, "--sui-node", network.node, "--walrus", network.aggregator])
         .exits(0)

@@ -14,23 +14,23 @@ use openverdict_sui_simulator::SuiSimulator;
 use openverdict_trials::{Scenario, on_real_time, placeholder_bytecode};
 use openverdict_walrus_simulator::WalrusSimulator;
 
-use crate::desk::{Desk, Ran};
+use crate::sandbox::{Ran, Sandbox};
 
 pub(crate) const SUI: u64 = 1_000_000_000;
 
 /// A desk and the simulators that it is, or will be, deployed on.
 pub(crate) struct Site {
-    pub(crate) desk: Desk,
+    pub(crate) sandbox: Sandbox,
     pub(crate) sui: SuiSimulator,
     walrus: WalrusSimulator,
 }
 
 impl Site {
     fn undeployed(scenario: Scenario) -> Self {
-        let desk = Desk::with(scenario.jury());
-        desk.write("package.json", placeholder_bytecode());
+        let sandbox = Sandbox::with(scenario.jury());
+        sandbox.write("package.json", placeholder_bytecode());
         let sui = on_real_time(SuiSimulator::start(Arc::new(SystemClock::default())));
-        Self { desk, sui, walrus: on_real_time(WalrusSimulator::start()) }
+        Self { sandbox, sui, walrus: on_real_time(WalrusSimulator::start()) }
     }
 
     pub(crate) fn deployed(scenario: Scenario) -> Self {
@@ -41,23 +41,23 @@ impl Site {
     }
 
     fn deploy(&self) -> Ran {
-        deploy(&self.desk, self.sui.url(), self.walrus.url())
+        deploy(&self.sandbox, self.sui.url(), self.walrus.url())
     }
 
     fn fund(&self, account: &str, mist: u64) {
-        self.sui.fund(address_of(&self.desk, account), mist);
+        self.sui.fund(address_of(&self.sandbox, account), mist);
     }
 
     /// Checks the claim, and gives its id and the court.
     fn verdict(&self) -> (String, String) {
-        let verdict = self.desk.check(&["--json"]).exits(0).json();
+        let verdict = self.sandbox.check(&["--json"]).exits(0).json();
         ["claimId", "ledgerKey"].map(|key| verdict[key].as_str().unwrap().to_owned()).into()
     }
 }
 
-fn deploy(desk: &Desk, node: &str, publisher: &str) -> Ran {
+fn deploy(sandbox: &Sandbox, node: &str, publisher: &str) -> Ran {
     let networks = ["--sui-node", node, "--publisher", publisher, "--epochs", "3"];
-    desk.run(&[&["sui", "deploy", "--bytecode", "package.json"], &networks[..]].concat())
+    sandbox.run(&[&["sui", "deploy", "--bytecode", "package.json"], &networks[..]].concat())
 }
 
 /// The address that a message asks to be funded.
@@ -68,14 +68,14 @@ fn address_in(message: &str) -> Id {
     address.unwrap_or_else(|| panic!("no address in {message}"))
 }
 
-fn address_of(desk: &Desk, account: &str) -> Id {
-    let balance = desk.run(&["balance", "--as", account, "--json"]).exits(0).json();
+fn address_of(sandbox: &Sandbox, account: &str) -> Id {
+    let balance = sandbox.run(&["balance", "--as", account, "--json"]).exits(0).json();
     balance["suiAddress"].as_str().unwrap().parse().unwrap()
 }
 
 /// As someone with no data folder, configuration or key.
-fn stranger(desk: &Desk, args: &[&str]) -> Ran {
-    let ran = desk.run(&[&["--home", "nowhere"], args].concat());
-    assert!(!desk.path("nowhere").exists());
+fn stranger(sandbox: &Sandbox, args: &[&str]) -> Ran {
+    let ran = sandbox.run(&[&["--home", "nowhere"], args].concat());
+    assert!(!sandbox.path("nowhere").exists());
     ran
 }

@@ -7,11 +7,11 @@ use openverdict_sui_simulator::{Fault, UNTIL_HEALED};
 use openverdict_walrus_simulator::Fault::OutOfFunds;
 
 use super::*;
-use crate::desk::{CLAIM, EXAMPLE};
+use crate::sandbox::{CLAIM, EXAMPLE};
 
 impl Site {
     fn configuration(&self) -> String {
-        fs::read_to_string(self.desk.path("home/openverdict.toml")).unwrap()
+        fs::read_to_string(self.sandbox.path("home/openverdict.toml")).unwrap()
     }
 }
 
@@ -21,10 +21,10 @@ fn deploying_again_publishes_nothing_twice() {
     let (sent, written) = (site.sui.transactions().len(), site.configuration());
     site.deploy().exits(0);
     // As if it had been stopped just before it wrote the configuration.
-    site.desk.configure("");
+    site.sandbox.configure("");
     site.deploy().exits(0);
     assert_eq!((site.sui.transactions().len(), site.configuration()), (sent, written));
-    site.desk.run(&["doctor"]).exits(0).prints(&["gas", "no key servers"]);
+    site.sandbox.run(&["doctor"]).exits(0).prints(&["gas", "no key servers"]);
 }
 
 #[test]
@@ -32,10 +32,10 @@ fn a_deployment_that_cannot_work_changes_nothing() {
     let site = Site::undeployed(Scenario::Unanimous);
     let before = site.configuration();
     site.deploy().exits(1).notes(&["gas"]);
-    site.desk.write("package.json", "Compiling openverdict");
+    site.sandbox.write("package.json", "Compiling openverdict");
     site.deploy().exits(2).notes(&["bytecode"]);
-    site.desk.write("package.json", placeholder_bytecode());
-    site.desk.run(&["faucet"]).exits(0);
+    site.sandbox.write("package.json", placeholder_bytecode());
+    site.sandbox.run(&["faucet"]).exits(0);
     site.deploy().exits(2).notes(&["has a ledger of its own", "--home"]);
     assert_eq!((site.sui.transactions().len(), site.configuration()), (0, before));
 }
@@ -45,12 +45,13 @@ fn an_exported_key_controls_its_account_and_replaces_no_file() {
     use base64::prelude::{BASE64_STANDARD, Engine};
 
     let site = Site::deployed(Scenario::Unanimous);
-    let export = || site.desk.run(&["sui", "export-key", "--as", "rival", "--out", "sui.keystore"]);
-    let (ran, path) = (export().exits(0), site.desk.path("sui.keystore"));
+    let export =
+        || site.sandbox.run(&["sui", "export-key", "--as", "rival", "--out", "sui.keystore"]);
+    let (ran, path) = (export().exits(0), site.sandbox.path("sui.keystore"));
     let [entry]: [String; 1] = serde_json::from_slice(&fs::read(&path).unwrap()).unwrap();
     let bytes = BASE64_STANDARD.decode(&entry).unwrap();
     let key = openverdict_protocol::SecretKey::from_seed(bytes[1..].try_into().unwrap());
-    assert_eq!((bytes[0], key.public().sui_address()), (0, address_of(&site.desk, "rival")));
+    assert_eq!((bytes[0], key.public().sui_address()), (0, address_of(&site.sandbox, "rival")));
     assert!(!ran.out.contains(&entry));
     #[cfg(unix)]
     assert_eq!(std::os::unix::fs::MetadataExt::mode(&fs::metadata(path).unwrap()) & 0o077, 0);
@@ -60,18 +61,18 @@ fn an_exported_key_controls_its_account_and_replaces_no_file() {
 #[test]
 fn a_challenge_moves_real_coins_and_its_parties_pay_no_gas() {
     let site = Site::deployed(Scenario::FourToOne);
-    let desk = &site.desk;
-    desk.run(&["faucet"]).exits(2).notes(&["no faucet"]);
+    let sandbox = &site.sandbox;
+    sandbox.run(&["faucet"]).exits(2).notes(&["no faucet"]);
     let propose = ["propose", CLAIM, "--outcome", "yes", "--corpus", EXAMPLE, "--json"];
-    desk.run(&propose).exits(2).notes(&[&address_of(desk, "default").to_string()]);
+    sandbox.run(&propose).exits(2).notes(&[&address_of(sandbox, "default").to_string()]);
     ["default", "rival"].into_iter().for_each(|account| site.fund(account, SUI));
-    let id = desk.run(&propose).exits(0).json()["claimId"].as_str().unwrap().to_owned();
-    desk.run(&["challenge", &id, "--reason", "It was 1932.", "--as", "rival"]).exits(0);
-    desk.run(&["withdraw", "--as", "rival"]).exits(0);
-    let worth = ["default", "rival"].map(|account| site.sui.balance(address_of(desk, account)));
+    let id = sandbox.run(&propose).exits(0).json()["claimId"].as_str().unwrap().to_owned();
+    sandbox.run(&["challenge", &id, "--reason", "It was 1932.", "--as", "rival"]).exits(0);
+    sandbox.run(&["withdraw", "--as", "rival"]).exits(0);
+    let worth = ["default", "rival"].map(|account| site.sui.balance(address_of(sandbox, account)));
     assert_eq!(worth, [SUI - SUI / 10 - SUI / 100, SUI + SUI / 10]);
-    desk.run(&["audit", &id]).exits(0);
-    desk.run(&["audit", "--ledger"]).exits(2).notes(&["on Sui"]);
+    sandbox.run(&["audit", &id]).exits(0);
+    sandbox.run(&["audit", "--ledger"]).exits(2).notes(&["on Sui"]);
 }
 
 #[test]
@@ -79,7 +80,7 @@ fn processes_that_share_a_folder_do_not_fight_over_gas() {
     let site = Site::deployed(Scenario::SplitSettled);
     let start = |n| {
         let out = format!("{n}.ovcase");
-        site.desk.command(&["check", CLAIM, "--corpus", EXAMPLE, "--out", &out]).spawn().unwrap()
+        site.sandbox.command(&["check", CLAIM, "--corpus", EXAMPLE, "--out", &out]).spawn().unwrap()
     };
     for child in [1, 2, 3, 4].map(start) {
         Ran::from(child.wait_with_output().unwrap()).exits(0).prints(&["YES"]);
@@ -91,13 +92,13 @@ fn processes_that_share_a_folder_do_not_fight_over_gas() {
 fn a_claim_outlasts_an_outage_of_either_network() {
     let site = Site::deployed(Scenario::Unanimous);
     site.sui.inject(Fault::Unreachable { requests: UNTIL_HEALED });
-    site.desk.check(&[]).exits(1).notes(&["Sui node"]);
+    site.sandbox.check(&[]).exits(1).notes(&["Sui node"]);
     site.sui.heal();
     site.walrus.inject(OutOfFunds);
-    site.desk.check(&[]).exits(1).notes(&["Walrus", "resume"]);
+    site.sandbox.check(&[]).exits(1).notes(&["Walrus", "resume"]);
     site.walrus.heal();
-    site.desk.run(&["resume"]).exits(0).prints(&["YES"]);
-    assert_eq!(site.desk.claims().len(), 1);
+    site.sandbox.run(&["resume"]).exits(0).prints(&["YES"]);
+    assert_eq!(site.sandbox.claims().len(), 1);
 }
 
 #[test]
@@ -114,15 +115,15 @@ fn a_token_and_key_servers_come_from_the_configuration() {
     let servers: String = servers.collect();
     let configure = |threshold: u8| {
         let more = format!("token_env = 'TOKEN'\n[seal]\nthreshold = {threshold}\n{servers}");
-        site.desk.write("home/openverdict.toml", format!("{written}{more}"));
+        site.sandbox.write("home/openverdict.toml", format!("{written}{more}"));
     };
     configure(4);
-    site.desk.check(&[]).exits(2).notes(&["[seal]", "threshold"]);
+    site.sandbox.check(&[]).exits(2).notes(&["[seal]", "threshold"]);
 
     configure(2);
     site.walrus.require_token(token);
     let check = |token: &str| {
-        let mut check = site.desk.command(&["check", CLAIM, "--corpus", EXAMPLE]);
+        let mut check = site.sandbox.command(&["check", CLAIM, "--corpus", EXAMPLE]);
         let ran = Ran::from(check.env("TOKEN", token).output().unwrap());
         assert!(!ran.out.contains(token) && !ran.err.contains(token));
         ran
@@ -134,26 +135,26 @@ fn a_token_and_key_servers_come_from_the_configuration() {
 #[test]
 fn a_folder_on_sui_never_starts_a_ledger_of_its_own() {
     let site = Site::deployed(Scenario::Unanimous);
-    site.desk.write("other.toml", "");
-    site.desk.run(&["--config", "other.toml", "faucet"]).exits(2).notes(&["on Sui", "[sui]"]);
-    site.desk.run(&["balance"]).exits(0).prints(&["Sui address"]);
+    site.sandbox.write("other.toml", "");
+    site.sandbox.run(&["--config", "other.toml", "faucet"]).exits(2).notes(&["on Sui", "[sui]"]);
+    site.sandbox.run(&["balance"]).exits(0).prints(&["Sui address"]);
 }
 
 #[test]
 fn advice_fits_sui() {
     let site = Site::deployed(Scenario::Unanimous);
-    let desk = &site.desk;
-    desk.check(&[]).exits(0).prints(&["--trust LEDGER_KEY --sui-node URL"]);
-    desk.check(&["--budget", "0.01", "--as", "gas"]).exits(2).notes(&["pays only for gas"]);
+    let sandbox = &site.sandbox;
+    sandbox.check(&[]).exits(0).prints(&["--trust LEDGER_KEY --sui-node URL"]);
+    sandbox.check(&["--budget", "0.01", "--as", "gas"]).exits(2).notes(&["pays only for gas"]);
 
     site.fund("default", SUI);
     site.walrus.inject(OutOfFunds);
     let propose = ["propose", CLAIM, "--outcome", "yes", "--corpus", EXAMPLE];
-    desk.run(&propose).exits(1).notes(&["Walrus", "openverdict resume", "propose --on"]);
+    sandbox.run(&propose).exits(1).notes(&["Walrus", "openverdict resume", "propose --on"]);
     site.walrus.heal();
-    let id = desk.run(&["resume"]).exits(3).prints(&["OPEN"]).out;
+    let id = sandbox.run(&["resume"]).exits(3).prints(&["OPEN"]).out;
     let id = address_in(&id).to_string();
-    desk.run(&["propose", "--on", &id, "--outcome", "yes"]).exits(0).prints(&["PROPOSED"]);
-    let refused = desk.run(&["challenge", &id, "--reason", "It was 1932."]).exits(2);
+    sandbox.run(&["propose", "--on", &id, "--outcome", "yes"]).exits(0).prints(&["PROPOSED"]);
+    let refused = sandbox.run(&["challenge", &id, "--reason", "It was 1932."]).exits(2);
     assert!(refused.err.contains("--as rival") && !refused.err.contains("faucet"));
 }

@@ -9,13 +9,13 @@ use openverdict_trials::{Scenario, on_real_time};
 use serde_json::json;
 
 use super::{SUI, Site};
-use crate::{desk::CLAIM, serving::Running};
+use crate::{sandbox::CLAIM, serving::Running};
 
 #[test]
 fn a_server_on_sui_gives_a_verdict_and_offers_a_staker_gas() {
     let (site, key) = (Site::deployed(Scenario::Unanimous), SecretKey::from_seed([3; 32]));
     site.sui.fund(key.public().sui_address(), SUI);
-    let server = Running::start(&site.desk, &["serve"]);
+    let server = Running::start(&site.sandbox, &["serve"]);
     on_real_time(async {
         assert_eq!(server.verdict(&server.submit(CLAIM).await).await, "YES");
         let wish = json!({ "address": key.public(), "modelId": "scripted-alder" });

@@ -6,8 +6,6 @@
 
 mod ballot;
 mod brief;
-mod options;
-mod passages;
 mod research;
 mod schema;
 

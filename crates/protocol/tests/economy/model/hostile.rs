@@ -144,7 +144,10 @@ fn out_of_turn(ledger: &Ledger, dice: &mut Dice) -> Option<(u8, Command)> {
         ),
         _ => (dice.pick([party, OPERATOR]), dice.pick([Finalize, Lapse, Relaunch, GiveUp, Cancel])),
     };
-    Some((signer, Command::Claim { verification_id: claim.id, claim_id: attempt.claim_id, action }))
+    Some((
+        signer,
+        Command::Claim { verification_id: claim.id, attempt_id: attempt.attempt_id, action },
+    ))
 }
 
 fn seat_out_of_turn(attempt: &Attempt, dice: &mut Dice) -> (u8, ClaimAction) {

@@ -178,7 +178,7 @@ fn serve(claim: &Verification, now_ms: u64, dice: &mut Dice) -> (u8, ClaimAction
 
 /// It follows from ids, so that a reveal needs no memory of its commit. Most seats lean one way.
 pub(super) fn opinion(attempt: &Attempt, seat: &Seat) -> Outcome {
-    let leaning = if seat.id.0[0] < 96 { seat.id.0[1] } else { attempt.claim_id.0[0] };
+    let leaning = if seat.id.0[0] < 96 { seat.id.0[1] } else { attempt.attempt_id.0[0] };
     [Outcome::Yes, Outcome::No, Outcome::Yes, Outcome::No, Outcome::Unsure]
         [usize::from(leaning % 5)]
 }

@@ -202,12 +202,12 @@ fn lead(hearing: &Hearing, result: Verdict) -> Markup {
         Verdict::No => Outcome::No,
         Verdict::Unresolved => Outcome::Unsure,
     };
-    let argued = hearing.jurors.iter().filter(|juror| !juror.is_local()).filter_map(|juror| {
+    let seat_report = hearing.jurors.iter().filter(|juror| !juror.is_local()).filter_map(|juror| {
         let vote = juror.latest().vote().filter(|vote| vote.outcome == outcome)?;
         Some((vote.confidence_bps, juror, &juror.latest().run.as_ref()?.validated_output))
     });
     html! {
-        @if let Some((_, Juror { number, .. }, output)) = argued.rev().max_by_key(|it| it.0) {
+        @if let Some((_, Juror { number, .. }, output)) = seat_report.rev().max_by_key(|it| it.0) {
             figure.lead {
                 blockquote dir="auto" { (words::clipped(&output.reasoning, LEAD_CHARS)) }
                 figcaption.small.muted {

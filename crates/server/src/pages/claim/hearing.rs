@@ -83,7 +83,7 @@ impl<'a> Hearing<'a> {
         let runs = hearing.jurors.iter().filter_map(Juror::research);
         let failed = hearing.failure.iter().flat_map(|record| &record.observations);
         let opened = runs.flat_map(|run| &run.observations).chain(failed);
-        let discovered = |source| Item::discovered(attempt.claim_id, Clone::clone(source));
+        let discovered = |source| Item::discovered(attempt.attempt_id, Clone::clone(source));
         hearing.documents.extend(opened.flat_map(Observation::sources).map(discovered));
         Ok(hearing)
     }

@@ -50,7 +50,7 @@ async fn claim(
     path: Result<Path<Id>, ApiError>,
 ) -> Result<Response, PageError> {
     let Path(id) = path?;
-    if let Some(kept) = app.finals.get(Key::Page(id)) {
+    if let Some(kept) = app.cache.get(Key::Page(id)) {
         return Ok(respond(kept, None));
     }
     // Read first, so that the page is at least as new as the event that its follower starts after.
@@ -72,7 +72,7 @@ async fn claim(
 async fn ended(app: App, verification: Verification) -> Result<Bytes, ApiError> {
     let key = Key::Page(verification.id);
     // All who watched the jury ask at once, and only the first need do the work.
-    if let Some(kept) = app.finals.get(key) {
+    if let Some(kept) = app.cache.get(key) {
         return Ok(kept);
     }
     let export = app.service.export(verification.id).await?;
@@ -80,7 +80,7 @@ async fn ended(app: App, verification: Verification) -> Result<Bytes, ApiError> 
     let page = page::on_ledger(&app, &mut reader, &verification, &[], report.as_ref()).await?;
     let page = page.to_bytes();
     if export.fault.is_none() && reader.is_whole() {
-        app.finals.keep(key, page.clone());
+        app.cache.keep(key, page.clone());
     }
     Ok(page)
 }
@@ -126,7 +126,7 @@ async fn source(
     path: Result<Path<(Id, Hash)>, ApiError>,
 ) -> Result<Response, PageError> {
     let Path((id, hash)) = path?;
-    if let Some(kept) = app.finals.get(Key::Source { id, hash }) {
+    if let Some(kept) = app.cache.get(Key::Source { id, hash }) {
         return Ok(respond(kept, None));
     }
     let verification = app.claim(id).await?;
@@ -156,7 +156,7 @@ async fn archived(app: App, verification: Verification, hash: Hash) -> Result<By
     let title = preview::title("Archived source", &document::name(item));
     let page = annex(title, "The text of a page, as it was archived for a jury.", body).to_bytes();
     if verification.conclusion.is_some() && reader.is_whole() {
-        app.finals.keep(Key::Source { id, hash }, page.clone());
+        app.cache.keep(Key::Source { id, hash }, page.clone());
     }
     Ok(page)
 }

@@ -47,7 +47,7 @@ const CONTENTS: [(&str, &str); 8] = [
     ("basis", "What it rests on"),
 ];
 
-enum Standing<'a> {
+enum Progress<'a> {
     /// With the last event that the page takes in.
     Pending(Pending, u64),
     Ended(Answer, Option<&'a Certificate>),
@@ -59,9 +59,9 @@ pub(super) async fn queued(
     queued: &Queued,
     events: &[ClaimEvent],
 ) -> Result<Page, ApiError> {
-    let (id, terms) = (queued.ticket.verification_id, &queued.ticket.terms);
+    let (id, terms) = (queued.item.verification_id, &queued.item.terms);
     let submission = app.service.reader().submission(terms).await?;
-    let (standing, state) = if is_dropped(queued) {
+    let (progress, state) = if is_dropped(queued) {
         let told = events.iter().find(|event| event.kind == "submission_dropped");
         let reason = told.and_then(|event| event.payload["reason"].as_str());
         let reason = reason.or(queued.held_back.as_deref()).filter(|reason| !reason.is_empty());
@@ -71,14 +71,14 @@ pub(super) async fn queued(
         ));
         let answer = Answer::closed(&why);
         let shown = answer.show_closed(&submission.statement);
-        (Standing::Ended(answer, None), shown)
+        (Progress::Ended(answer, None), shown)
     } else {
         let pending = Pending::in_queue(queued, app.service.weather()?.as_ref(), app.now_ms());
         let shown = pending.show();
-        (Standing::Pending(pending, last_sequence(events)), shown)
+        (Progress::Pending(pending, last_sequence(events)), shown)
     };
     let sections = [("asked", record::asked(id, &submission, terms, &[]))];
-    Ok(assemble(app, id, &submission, &standing, state, &sections))
+    Ok(assemble(app, id, &submission, &progress, state, &sections))
 }
 
 /// For a claim that has ended, this is heavy work, and `audit` is the server's own of its record.
@@ -94,7 +94,7 @@ pub(super) async fn on_ledger(
     let hearing = Hearing::read(app, reader, verification, verification.attempt()).await?;
     let (certificate, coin) = (verification.certificate(), Coin::of(app, verification).await?);
     let basis = audit.and_then(|audit| audit.case.as_ref()).map(openverdict_engine::basis);
-    let (standing, state) = match conclusion {
+    let (progress, state) = match conclusion {
         Some(conclusion) => {
             let mut answer =
                 Answer::of(verification, conclusion, &submission.resolution_criteria, &hearing);
@@ -103,12 +103,12 @@ pub(super) async fn on_ledger(
                 Some(certificate) => answer.show(certificate, &hearing),
                 None => answer.show_closed(&submission.statement),
             };
-            (Standing::Ended(answer, certificate), shown)
+            (Progress::Ended(answer, certificate), shown)
         }
         None => {
             let pending = Pending::on_ledger(verification, &coin, app.now_ms());
             let shown = pending.show();
-            (Standing::Pending(pending, last_sequence(events)), shown)
+            (Progress::Pending(pending, last_sequence(events)), shown)
         }
     };
     let mut sections = vec![("parties", record::parties(verification, &coin))];
@@ -140,24 +140,24 @@ pub(super) async fn on_ledger(
         let check = html! { h2 { "Check it yourself" } (panel) (record::case_file(*id)) };
         sections.push(("check", check));
     }
-    Ok(assemble(app, *id, &submission, &standing, state, &sections))
+    Ok(assemble(app, *id, &submission, &progress, state, &sections))
 }
 
 fn assemble(
     app: &App,
     id: Id,
     submission: &Submission,
-    standing: &Standing,
+    progress: &Progress,
     state: Markup,
     sections: &[(&str, Markup)],
 ) -> Page {
     let (statement, origin) = (statement_of(submission), app.settings.public_url.as_deref());
-    let (label, description, certificate, following) = match standing {
-        Standing::Pending(pending, sequence) => {
+    let (label, description, certificate, following) = match progress {
+        Progress::Pending(pending, sequence) => {
             let description = format!("There is no verdict yet. {}.", pending.headline);
             ("Pending", description, None, Some(sequence))
         }
-        Standing::Ended(answer, certificate) => {
+        Progress::Ended(answer, certificate) => {
             (answer.label(), preview::description(answer, *certificate), *certificate, None)
         }
     };
@@ -165,7 +165,7 @@ fn assemble(
         (stylesheet("claim.css"))
         @if following.is_some() { (script("live.js")) }
         (preview::tags(origin.map(|origin| format!("{origin}/claims/{id}")).as_deref()))
-        @if let Standing::Ended(Answer { fails_audit: false, .. }, Some(certificate)) = standing {
+        @if let Progress::Ended(Answer { fails_audit: false, .. }, Some(certificate)) = progress {
             (preview::claim_review(&submission.statement, certificate, &description, origin))
         }
     };

@@ -39,12 +39,12 @@ impl Pending {
     }
 
     pub(super) fn in_queue(queued: &Queued, weather: Option<&Weather>, now_ms: u64) -> Self {
-        let Terms { not_before_ms, optimistic, .. } = queued.ticket.terms;
+        let Terms { not_before_ms, optimistic, .. } = queued.item.terms;
         let weather = weather.filter(|weather| !weather.is_stale(now_ms));
         let trouble = weather.and_then(Weather::trouble);
         let detail = html! {
             p {
-                "It was accepted on " (when(queued.ticket.queued_at_ms)) ". "
+                "It was accepted on " (when(queued.item.queued_at_ms)) ". "
                 @if let Some(ms) = not_before_ms.filter(|ms| *ms > now_ms) {
                     "No jury sits before " (when(ms)) ". "
                 } @else if weather.is_some() && trouble.is_none() {

@@ -128,8 +128,8 @@ pub(super) fn voided(attempt: &Attempt, void: Void, failure: Option<&Failure>) -
 }
 
 pub(super) fn payouts(verification: &Verification, coin: &Coin) -> Markup {
-    let services = verification.attempts.iter().flat_map(|attempt| &attempt.services);
-    let slashes: Vec<_> = services.filter(|service| service.slashed > 0).collect();
+    let conduct = verification.attempts.iter().flat_map(|attempt| &attempt.conduct);
+    let slashes: Vec<_> = conduct.filter(|service| service.slashed > 0).collect();
     html! {
         @if !verification.payouts.is_empty() || !slashes.is_empty() {
             h2 { "Payouts" }

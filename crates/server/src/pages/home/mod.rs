@@ -1,6 +1,5 @@
 //! The front page: the form that puts a claim to a jury, and the latest verdicts.
 
-mod earlier;
 mod form;
 mod submit;
 
@@ -47,7 +46,7 @@ async fn show(
 
 /// It cannot fail, so that a store's outage loses nothing that was typed.
 async fn page(app: &App, form: &Form) -> Page {
-    let earlier = earlier::askings(app, &form.statement).unwrap_or_default();
+    let earlier = submit::askings(app, &form.statement).unwrap_or_default();
     let body = html! {
         h1 { "Put a claim to a jury" }
         p.lede { (PITCH) }

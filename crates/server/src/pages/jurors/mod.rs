@@ -1,6 +1,5 @@
 //! The seats from which juries are drawn.
 
-mod manifest;
 mod seat;
 
 use std::collections::BTreeMap;

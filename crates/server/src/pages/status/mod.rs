@@ -1,13 +1,13 @@
 //! Whether a jury could sit, and what this court rests on.
 
-mod basis;
 mod outlook;
 
 use axum::{Router, extract::State, routing::get};
 use maud::{Markup, html};
+use openverdict_audit::Basis;
+use openverdict_engine::measured_jury;
+use openverdict_protocol::{canonical, juror::Backend};
 
-use self::basis::basis;
-pub(super) use self::{basis::has_local_jurors, outlook::Outlook};
 use super::{
     layout::{Page, stylesheet},
     parts::{Tone, badge, empty, grouped, rests_on, sentence, when},
@@ -16,6 +16,8 @@ use crate::{
     App,
     routes::status::{ServerStatus, WeatherReport, status},
 };
+
+pub(super) use self::outlook::Outlook;
 
 pub(super) fn routes() -> Router<App> {
     Router::new().route("/status", get(show))
@@ -161,4 +163,41 @@ fn trust(server: &ServerStatus) -> Markup {
             p { "On Sui, an audit is complete only once a node of your choice has confirmed the entries." }
         }
     }
+}
+
+pub(super) fn basis(app: &App) -> Vec<Basis> {
+    let (origin, options) = (app.service.ledger().origin(), &app.options);
+    let parts = [
+        names(app, is_local).map(|names| Basis::local_jurors(&with_accuracy(app, names))),
+        names(app, |backend| !is_local(backend)).map(|names| Basis::hosted_jurors(&names)),
+        Some(Basis::sources(app.service.search_provider(), options.min_sites)),
+        Some(Basis::ledger(origin)),
+        Some(Basis::blobs(origin)),
+        Some(Basis::draw(origin, options.beacon.filter(|_| options.draws_from_beacon))),
+        Some(Basis::attempts()),
+        origin.capabilities().has_faucet.then(|| Basis::coins(origin)),
+    ];
+    parts.into_iter().flatten().collect()
+}
+
+/// Adds nothing, unless this very jury was measured.
+fn with_accuracy(app: &App, names: String) -> String {
+    let (measured, models) = (measured_jury(), app.service.models());
+    let is_measured = models.iter().all(|it| measured.pins.contains(&canonical::hash(it.pin())));
+    if is_measured { format!("{names}; {}", measured.accuracy) } else { names }
+}
+
+pub(in crate::pages) fn has_local_jurors(app: &App) -> bool {
+    names(app, is_local).is_some()
+}
+
+fn is_local(backend: &Backend) -> bool {
+    matches!(backend, Backend::Local(_))
+}
+
+fn names(app: &App, is_wanted: fn(&Backend) -> bool) -> Option<String> {
+    let pins = app.service.models().iter().map(|model| model.pin());
+    let names: Vec<_> =
+        pins.filter(|pin| is_wanted(&pin.backend)).map(|pin| pin.id.as_str()).collect();
+    (!names.is_empty()).then(|| names.join(", "))
 }

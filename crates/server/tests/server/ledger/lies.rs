@@ -42,7 +42,7 @@ async fn proxy(
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_changed_entry_blob_or_stream_is_not_believed() {
-    for court in [Court::new(), Venue::SuiSimulator.court()] {
+    for court in [Court::new(), LedgerKind::SuiSimulator.court()] {
         let server = Server::start(court, &Scenario::Unanimous.jury()).await;
         let id = server.submit(STATEMENT).await;
         server.concluded(id).await;

@@ -11,7 +11,7 @@ use openverdict_protocol::{
     Hash, Signature,
     rules::{Command, MIN_BOND, MIN_STAKE, MIST_PER_SUI, UNSTAKE_DELAY_MS},
 };
-use openverdict_trials::{Court, STATEMENT, Scenario, Venue};
+use openverdict_trials::{Court, LedgerKind, STATEMENT, Scenario};
 use serde_json::{Value, json};
 
 use super::stranger;
@@ -126,8 +126,8 @@ async fn a_seat_is_a_position_until_its_bond_is_back() {
         let server = idle(court, json!({ "rate_limit_per_minute": 0 })).await;
         let (ada, bo) = (Visitor::new(&server, 1), Visitor::new(&server, 2));
         ada.act(json!({ "faucet": {} })).await;
-        let wish = json!({ "address": ada.id(), "modelId": "scripted-alder" });
-        let offer = server.post("/api/agents/stake/prepare", &wish).await.ok();
+        let asked = json!({ "address": ada.id(), "modelId": "scripted-alder" });
+        let offer = server.post("/api/agents/stake/prepare", &asked).await.ok();
         let proof = json!({ "reservationId": offer["reservationId"], "command": ada.sign(&offer) });
         let id =
             server.post("/api/agents/stake/confirm", &proof).await.ok()["agentProfileId"].take();
@@ -151,7 +151,7 @@ async fn a_seat_is_a_position_until_its_bond_is_back() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_bad_wish_is_named_and_changes_nothing() {
+async fn a_bad_request_is_named_and_changes_nothing() {
     let server = idle(Court::new(), json!({ "rate_limit_per_minute": 0 })).await;
     let (ada, id) = (Visitor::new(&server, 1), Hash::of("unknown"));
     let challenge = |reason: &str, urls: &[&str]| json!({ "challenge": { "claimId": id, "reason": reason, "urls": urls } });
@@ -212,7 +212,7 @@ async fn the_panel_says_when_no_jury_would_sit() {
 #[tokio::test(flavor = "multi_thread")]
 async fn on_sui_a_visitors_statement_is_charged_to_the_days_subsidy() {
     let settings = json!({ "daily_subsidy_mist": MIST_PER_SUI / 50 });
-    let server = idle(Venue::SuiSimulator.court(), settings).await;
+    let server = idle(LedgerKind::SuiSimulator.court(), settings).await;
     server.post(OPEN, &bonded(MIN_BOND)).await.ok();
     let second = server.post(OPEN, &bonded(MIN_BOND)).await;
     assert_eq!(second.error(), (503, "subsidy_cap_reached", ""));

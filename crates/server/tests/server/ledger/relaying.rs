@@ -65,8 +65,8 @@ async fn a_stranger_founds_opens_and_draws_nothing() {
     let found =
         Command::Registry { sequence: 0, change: RegistryChange::Found { operator: key.public() } };
     let id = server.submit(STATEMENT).await;
-    let terms = server.service.queued(id).unwrap().unwrap().ticket.terms;
-    let draw = Command::Claim { verification_id: id, claim_id: id, action: ClaimAction::Draw };
+    let terms = server.service.queued(id).unwrap().unwrap().item.terms;
+    let draw = Command::Claim { verification_id: id, attempt_id: id, action: ClaimAction::Draw };
     for command in [found, Command::Open { nonce: Hash::ZERO, terms }, draw] {
         assert_eq!(server.relay(&key, command).await.error(), (403, "not_relayed", ""));
     }
@@ -136,7 +136,7 @@ async fn only_the_operator_admits_and_only_an_independent_seat() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn on_sui_gas_is_capped_and_no_coins_are_put_up_for_a_stranger() {
-    let (court, jury) = (Venue::SuiSimulator.court(), Scenario::Unanimous.jury());
+    let (court, jury) = (LedgerKind::SuiSimulator.court(), Scenario::Unanimous.jury());
     let first = court.outsider(&jury, 0, Role::Skeptic).await.agent_profile_id;
     let second = court.outsider(&jury, 1, Role::Skeptic).await.agent_profile_id;
     // A worker would enrol its seats meanwhile, and a try that loses that race is charged too.
@@ -158,7 +158,7 @@ async fn on_sui_gas_is_capped_and_no_coins_are_put_up_for_a_stranger() {
 /// Copies of one that arrive together are each charged to the day's subsidy.
 #[tokio::test(flavor = "multi_thread")]
 async fn on_sui_a_withdrawal_counts_toward_the_rate_limit() {
-    let mut court = Venue::SuiSimulator.court();
+    let mut court = LedgerKind::SuiSimulator.court();
     court.engine(&Scenario::Unanimous.jury()).enroll_roster().await.unwrap();
     court.fund("ada", MIST_PER_SUI).await;
     let (stores, mut options) = (court.stores.clone(), Options::default());

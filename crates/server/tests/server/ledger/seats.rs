@@ -64,7 +64,7 @@ async fn a_seat_serves_over_http_on_every_ledger_past_the_public_limit() {
         report.confirm(Ok(&server.court.stores.ledger.excerpt(id).await.unwrap()));
         assert_eq!(report.status, Status::Verified);
     };
-    let courts = courts().into_iter().chain([Venue::SuiSimulator.court()]);
+    let courts = courts().into_iter().chain([LedgerKind::SuiSimulator.court()]);
     futures::future::join_all(courts.map(|court| Box::pin(on(court)))).await;
 }
 
@@ -87,13 +87,13 @@ async fn only_a_drawn_seat_uploads_and_no_page_is_served_before_its_reveal() {
     let probe = async {
         let mut shown = shown;
         while let Some((command, _held)) = shown.recv().await {
-            let Command::Claim { verification_id: id, claim_id, action } = command else {
+            let Command::Claim { verification_id: id, attempt_id, action } = command else {
                 continue;
             };
             let ClaimAction::Seat { jury_seat_id, action, .. } = action else { continue };
             let of = |action| Command::Claim {
                 verification_id: id,
-                claim_id,
+                attempt_id,
                 action: ClaimAction::Seat { jury_seat_id, phase: Phase::One, action },
             };
             match action {

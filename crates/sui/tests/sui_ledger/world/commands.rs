@@ -57,7 +57,7 @@ pub(crate) fn opening(label: &str, terms: Terms) -> Command {
 }
 
 pub(crate) fn on(id: Id, action: ClaimAction) -> Command {
-    Command::Claim { verification_id: id, claim_id: id, action }
+    Command::Claim { verification_id: id, attempt_id: id, action }
 }
 
 pub(crate) fn bank(nonce: u64, action: BankAction) -> Command {

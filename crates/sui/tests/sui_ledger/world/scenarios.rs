@@ -39,7 +39,7 @@ impl World {
         let (run_hash, output_hash) = (Hash::of("run"), Hash::of("output"));
         let commit = |seat: &Seat| {
             let preimage = VotePreimage {
-                claim_id: id,
+                attempt_id: id,
                 agent_profile_id: seat.agent.agent_profile_id,
                 jury_seat_id: seat.id,
                 phase: Phase::One,

@@ -29,9 +29,10 @@ impl Forger<'_> {
                 terms.submission_hash = self.store.save(&submission);
                 self.search_provider = terms.search_provider.clone();
             }
-            Command::Claim { claim_id, action, .. } => {
+            Command::Claim { attempt_id, action, .. } => {
                 let mut attempts = case.verification.attempts.iter().zip(&case.attempts);
-                let original = attempts.find(|(attempt, _)| attempt.claim_id == *claim_id).unwrap();
+                let original =
+                    attempts.find(|(attempt, _)| attempt.attempt_id == *attempt_id).unwrap();
                 self.action(original, action);
             }
             _ => {}
@@ -120,7 +121,7 @@ impl Forger<'_> {
 
         let run_hash = bundle.run_hash;
         let preimage = VotePreimage {
-            claim_id: original.0.claim_id,
+            attempt_id: original.0.attempt_id,
             agent_profile_id: record.seat.agent.agent_profile_id,
             jury_seat_id: record.seat.id,
             phase,
@@ -178,7 +179,7 @@ impl Forger<'_> {
         (self.lie)(Part::Turns(&mut turns));
         let mut proof_hashes = Vec::new();
         for observation in turns {
-            let (_, mut proof) = debate.feed(debate.floor().unwrap(), observation).unwrap();
+            let (_, mut proof) = debate.feed(debate.next_turn().unwrap(), observation).unwrap();
             if proof_hashes.is_empty() {
                 (self.lie)(Part::TurnProof(&mut proof));
             }
@@ -205,7 +206,7 @@ impl Forger<'_> {
     }
 
     fn progress(&mut self, original: Original) -> &mut Progress {
-        self.attempts.entry(original.0.claim_id).or_default()
+        self.attempts.entry(original.0.attempt_id).or_default()
     }
 }
 

@@ -31,7 +31,7 @@ fn closes_at_ms() -> u64 {
     attempt().deadlines.discussion_ms - 30_000
 }
 
-fn is_on_the_floor(entry: &Entry) -> bool {
+fn is_of_a_turn(entry: &Entry) -> bool {
     matches!(seat_action(entry), Some(SeatAction::Call { .. } | SeatAction::Speak { .. }))
 }
 
@@ -87,8 +87,8 @@ fn its_turn_passed_off_as_a_timeout() {
 
 #[test]
 fn a_turn_that_it_was_never_called_for() {
-    let report = with_debate(|entry| !is_on_the_floor(entry), |_| {});
-    assert!(report.fails_only(I2).detail.contains("never gave the seat the floor"));
+    let report = with_debate(|entry| !is_of_a_turn(entry), |_| {});
+    assert!(report.fails_only(I2).detail.contains("never called on the seat"));
 }
 
 #[test]
@@ -96,7 +96,7 @@ fn it_goes_uncalled_only_once_the_debates_time_has_run_out() {
     let first = attempt().called_turns[0].ordinal as usize;
     let first_called_at = |started_at_ms| {
         with_debate(
-            |entry| !is_on_the_floor(entry),
+            |entry| !is_of_a_turn(entry),
             |turns| {
                 let (late_ms, seen) = (closes_at_ms() + 1, Seen::Deadline);
                 turns.truncate((first + 1).next_multiple_of(JURY_SIZE));
@@ -138,7 +138,7 @@ fn it_was_sent_another_request_than_the_transcripts() {
 fn its_reply_withheld_from_a_finished_debate_or_a_voided_one() {
     let voided = OUTSIDERS.retold(|part| {
         if let Part::Entries(entries) = part {
-            entries.truncate(entries.iter().rposition(is_on_the_floor).unwrap() + 1);
+            entries.truncate(entries.iter().rposition(is_of_a_turn).unwrap() + 1);
             given_up(entries);
         }
     });
@@ -181,12 +181,15 @@ fn the_operator_fails_it_approves_for_it_or_speaks_for_it() {
 #[test]
 fn a_seat_that_vetoed_is_drawn_again_or_let_off() {
     let [first, second] = &VETOED.case.verification.attempts[..] else { panic!("one relaunch") };
-    let benched = first.services.iter().find(|it| it.sits_out).unwrap().agent_profile_id;
+    let benched = first.conduct.iter().find(|it| it.sits_out).unwrap().agent_profile_id;
     let report = VETOED.with_each_entry(|entry| {
         if let Some(Event::CommitteeSelected {
-            claim_id, phase: Phase::One, agent_profile_ids, ..
+            attempt_id,
+            phase: Phase::One,
+            agent_profile_ids,
+            ..
         }) = entry.events.first_mut()
-            && *claim_id == second.claim_id
+            && *attempt_id == second.attempt_id
         {
             agent_profile_ids[0] = benched;
         }
@@ -196,7 +199,7 @@ fn a_seat_that_vetoed_is_drawn_again_or_let_off() {
     let report = VETOED.with_each_entry(|entry| {
         for event in &mut entry.events {
             if let Event::JuryDischarged { seats, .. } = event {
-                seats.iter_mut().for_each(|service| service.sits_out = false);
+                seats.iter_mut().for_each(|served| served.sits_out = false);
             }
         }
     });

@@ -127,7 +127,7 @@ fn a_voided_attempt_cut_out_of_the_chain() {
     let voided = RELAUNCHED.case.verification.id;
     let report = RELAUNCHED.with_entries(|entries| {
         entries.retain(|entry| {
-            !matches!(entry.signed.message.command, Command::Claim { claim_id, .. } if claim_id == voided)
+            !matches!(entry.signed.message.command, Command::Claim { attempt_id, .. } if attempt_id == voided)
         });
     });
     report.fails(&[A1]);

@@ -3,7 +3,7 @@
 use openverdict_audit::{CheckId::*, Report};
 use openverdict_protocol::{
     Id,
-    rules::{Conduct, Event, MAX_FEE_BPS, Payout, PayoutReason, Service},
+    rules::{Conduct, Event, MAX_FEE_BPS, Payout, PayoutReason, SeatConduct},
 };
 
 use crate::{cases::*, forger::Part, staked::*};
@@ -24,7 +24,7 @@ fn ticket(tickets: &mut [Payout], reason: PayoutReason) -> &mut Payout {
     tickets.iter_mut().find(|ticket| ticket.reason == reason).unwrap()
 }
 
-fn with_services(honest: &Honest, lie: impl Fn(&mut Vec<Service>)) -> Report {
+fn with_conduct(honest: &Honest, lie: impl Fn(&mut Vec<SeatConduct>)) -> Report {
     honest.with_each_entry(|entry| {
         for event in &mut entry.events {
             if let Event::JuryDischarged { seats, .. } = event {
@@ -34,8 +34,8 @@ fn with_services(honest: &Honest, lie: impl Fn(&mut Vec<Service>)) -> Report {
     })
 }
 
-fn offender(services: &mut [Service]) -> &mut Service {
-    services.iter_mut().find(|service| service.slashed > 0).unwrap()
+fn offender(conduct: &mut [SeatConduct]) -> &mut SeatConduct {
+    conduct.iter_mut().find(|served| served.slashed > 0).unwrap()
 }
 
 #[test]
@@ -109,7 +109,7 @@ fn the_bonds_given_to_the_loser() {
 #[test]
 fn a_slash_dropped_or_enlarged() {
     for slashed in [0, 100_000_000] {
-        with_services(&SLASHED, |seats| offender(seats).slashed = slashed)
+        with_conduct(&SLASHED, |seats| offender(seats).slashed = slashed)
             .shows(M2, 20_000_000, slashed);
     }
     let report = SLASHED.with_each_entry(|entry| {
@@ -120,7 +120,7 @@ fn a_slash_dropped_or_enlarged() {
 
 #[test]
 fn an_innocent_seat_slashed() {
-    let report = with_services(&CHALLENGED, |seats| {
+    let report = with_conduct(&CHALLENGED, |seats| {
         (seats[0].conduct, seats[0].slashed) = (Conduct::RevealedLate, 20_000_000)
     });
     report.shows(M2, "SERVED", "REVEALED_LATE");

@@ -2,11 +2,11 @@
 
 use openverdict_trials::*;
 
-use super::VENUE;
+use super::LEDGER_KIND;
 
 /// The transactions and the Walrus writes of a court's first claim, and then of its second.
 async fn costs(scenario: Scenario) -> [(usize, usize); 2] {
-    let (court, jury) = (VENUE.court(), scenario.jury());
+    let (court, jury) = (LEDGER_KIND.court(), scenario.jury());
     let networks = court.networks.as_ref().unwrap();
     court.engine(&jury).enroll_roster().await.unwrap();
     let cost = async || {
@@ -33,7 +33,7 @@ async fn a_debate_adds_three_transactions_and_two_writes() {
 
 #[tokio::test(start_paused = true)]
 async fn a_roster_too_large_for_one_transaction_is_enrolled_in_several() {
-    let court = VENUE.court();
+    let court = LEDGER_KIND.court();
     let pins = scripted_pins("https://scripted.invalid/v1").into_iter().cycle().zip(0..90);
     let pins = pins.map(|(mut pin, number)| {
         pin.id = format!("{number:0>120}");

@@ -18,6 +18,6 @@ mod costs;
 mod outages;
 mod seal;
 
-use openverdict_trials::Venue;
+use openverdict_trials::LedgerKind;
 
-const VENUE: Venue = Venue::SuiSimulator;
+const LEDGER_KIND: LedgerKind = LedgerKind::SuiSimulator;

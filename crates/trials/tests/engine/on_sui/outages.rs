@@ -5,7 +5,7 @@ use std::sync::{
     atomic::{AtomicBool, Ordering::SeqCst},
 };
 
-use openverdict_engine::{Engine, Options, Patience, Stores, Ticket};
+use openverdict_engine::{Engine, Options, Patience, QueueItem, Stores};
 use openverdict_protocol::{
     rules::{ClaimAction, Command, SeatAction, Signed, Stage, VoidReason},
     time::Clock,
@@ -15,7 +15,7 @@ use openverdict_sui_simulator::Fault;
 use openverdict_trials::*;
 use openverdict_walrus_simulator::Fault::OutOfFunds;
 
-use super::VENUE;
+use super::LEDGER_KIND;
 use crate::{
     seat_action,
     secrets::{BALLOT_MARKS, holds},
@@ -47,7 +47,7 @@ async fn struck_at(
     jury: &ScriptedJury,
     step: Step,
     strike: impl Fn(&Networks) + Send + Sync + 'static,
-) -> (Engine, Ticket) {
+) -> (Engine, QueueItem) {
     let (networks, has_struck) = (court.networks.clone().unwrap(), AtomicBool::new(false));
     let ledger = Relay::to(court.stores.ledger.clone(), move |signed: Signed| {
         if step(&signed.message.command) && !has_struck.swap(true, SeqCst) {
@@ -56,8 +56,8 @@ async fn struck_at(
         std::future::ready(Some(signed))
     });
     let engine = court.engine_on(Stores { ledger, ..court.stores.clone() }, jury);
-    let ticket = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
-    (engine, ticket)
+    let item = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
+    (engine, item)
 }
 
 #[tokio::test(start_paused = true)]
@@ -68,12 +68,12 @@ async fn no_fault_of_the_node_at_any_step_loses_or_repeats_a_command() {
         Fault::Held { requests: 2 },
         Fault::Lagging { requests: 2 },
     ];
-    let (court, jury) = (VENUE.court(), Scenario::Unanimous.jury());
+    let (court, jury) = (LEDGER_KIND.court(), Scenario::Unanimous.jury());
     let whole = court.hear(&jury).await.on_sui.unwrap().entries.len();
     for (fault, step) in faults.into_iter().flat_map(|fault| STEPS.map(|step| (fault, step))) {
-        let (engine, ticket) = struck_at(&court, &jury, step, move |it| it.sui.inject(fault)).await;
-        engine.settle(&ticket, Patience::Wait).await.unwrap();
-        let trial = court.trial(ticket.verification_id).await;
+        let (engine, item) = struck_at(&court, &jury, step, move |it| it.sui.inject(fault)).await;
+        engine.settle(&item, Patience::Wait).await.unwrap();
+        let trial = court.trial(item.verification_id).await;
         assert_eq!(trial.on_sui.as_ref().unwrap().entries.len(), whole, "{fault:?}");
         trial.assert_verified();
     }
@@ -85,18 +85,18 @@ async fn no_fault_of_the_node_at_any_step_loses_or_repeats_a_command() {
 #[tokio::test(start_paused = true)]
 async fn without_walrus_nothing_is_frozen_or_certified_but_votes_are_revealed() {
     for (step, stage) in [(FREEZE, Stage::ReviewRequested), (REVEAL, Stage::Reveal1)] {
-        let (court, jury) = (VENUE.court(), Scenario::Unanimous.jury());
-        let (engine, ticket) =
+        let (court, jury) = (LEDGER_KIND.court(), Scenario::Unanimous.jury());
+        let (engine, item) =
             struck_at(&court, &jury, step, |it| it.walrus.inject(OutOfFunds)).await;
-        let error = engine.settle(&ticket, Patience::Wait).await.unwrap_err().to_string();
+        let error = engine.settle(&item, Patience::Wait).await.unwrap_err().to_string();
         assert!(error.contains("Walrus"), "{error}");
-        let halted = court.stores.ledger.verification(ticket.verification_id).await.unwrap();
+        let halted = court.stores.ledger.verification(item.verification_id).await.unwrap();
         assert_eq!(halted.attempt().stage, stage);
         assert_eq!(halted.attempt().final_votes().is_ok(), stage == Stage::Reveal1);
 
         court.networks.as_ref().unwrap().walrus.heal();
-        court.reopened().engine(&jury).settle(&ticket, Patience::Wait).await.unwrap();
-        let trial = court.trial(ticket.verification_id).await;
+        court.reopened().engine(&jury).settle(&item, Patience::Wait).await.unwrap();
+        let trial = court.trial(item.verification_id).await;
         assert_eq!((trial.result(), trial.voids()), (Some(Verdict::Yes), vec![]));
         trial.assert_verified();
     }
@@ -106,7 +106,7 @@ async fn without_walrus_nothing_is_frozen_or_certified_but_votes_are_revealed() 
 async fn walrus_has_no_vote_and_no_opened_page_before_the_reveal() {
     let jury = Scenario::Unanimous.jury();
     let is_reveal = |write: &Write| matches!(seat_action(write), Some(SeatAction::Reveal { .. }));
-    let crash = Crash::at(VENUE, &jury, move |_, next| is_reveal(next)).await;
+    let crash = Crash::at(LEDGER_KIND, &jury, move |_, next| is_reveal(next)).await;
     let published = || -> Vec<u8> {
         let quilts = crash.court.networks.as_ref().unwrap().walrus.quilts();
         quilts.into_iter().flatten().flat_map(|(_, bytes)| bytes).collect()
@@ -127,7 +127,7 @@ impl Clock for Ahead {
 
 #[tokio::test(start_paused = true)]
 async fn a_deadline_that_has_passed_here_is_waited_for_on_the_chain() {
-    let (mut court, jury) = (VENUE.court(), Scenario::Unanimous.jury());
+    let (mut court, jury) = (LEDGER_KIND.court(), Scenario::Unanimous.jury());
     let outsider = court.outsider(&jury, 0, openverdict_protocol::juror::Role::Skeptic).await;
     let outsider = outsider.editing(|it| Some(it).filter(|it| *it == SeatAction::Accept));
     court.stores.clock = Arc::new(Ahead(court.stores.clock.clone()));

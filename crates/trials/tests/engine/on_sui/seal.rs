@@ -7,13 +7,13 @@ use openverdict_protocol::{
 use openverdict_seal_simulator::Fault;
 use openverdict_trials::*;
 
-use super::VENUE;
+use super::LEDGER_KIND;
 use crate::{mixed, observed, stalls};
 
 /// The trial, the outsider's conduct, and what held the engine up.
 async fn withhold_under(faults: &[Fault]) -> (Trial, Vec<Conduct>, String) {
     let jury = Scenario::Unanimous.jury();
-    let (court, outsider, engine) = mixed(VENUE, &jury).await;
+    let (court, outsider, engine) = mixed(LEDGER_KIND, &jury).await;
     let networks = court.networks.as_ref().unwrap();
     (0..).zip(faults).for_each(|(server, fault)| networks.seal.set_fault(server, Some(*fault)));
     let outsider =

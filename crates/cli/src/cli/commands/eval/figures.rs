@@ -6,9 +6,8 @@ use openverdict_protocol::vote::Verdict;
 use serde::Serialize;
 
 use super::{
-    notebook::Conditions,
-    statistics::{Sample, Statistics, estimate::mean},
-    tried::{Tried, Voided},
+    notebook::{Conditions, Tried, Voided},
+    statistics::{Sample, Statistics, mean},
 };
 use crate::{summary::Usage, text::count};
 

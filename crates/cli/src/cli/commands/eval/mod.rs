@@ -3,12 +3,10 @@
 mod figures;
 pub(super) mod labelled;
 mod notebook;
-mod plots;
 mod report;
 mod runner;
 mod statistics;
 mod tables;
-mod tried;
 
 use std::time::{Duration, Instant};
 
@@ -76,7 +74,7 @@ pub(super) async fn run(cx: &Context, args: Eval) -> Result<Exit> {
     Ok(if figures.gave_up == 0 { Exit::Done } else { Exit::Unsettled })
 }
 
-fn marked(claim: &Labelled, tried: tried::Tried, reused: bool) -> Marked {
+fn marked(claim: &Labelled, tried: notebook::Tried, reused: bool) -> Marked {
     Marked { claim: claim.submission.statement.clone(), label: claim.label, reused, tried }
 }
 

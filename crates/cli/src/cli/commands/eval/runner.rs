@@ -12,8 +12,7 @@ use openverdict_sources::Sources;
 
 use super::{
     labelled::Labelled,
-    notebook::{Notebook, Progress},
-    tried::{Time, Tried},
+    notebook::{Notebook, Progress, Time, Tried},
 };
 use crate::{
     check_options::CheckOptions,
@@ -58,7 +57,7 @@ impl Runner<'_> {
     ) -> Result<(Id, Summary, Option<Time>)> {
         let (started, terms) = (Instant::now(), self.court.terms(self.options).await?);
         let hearing = self.court.submit(&claim.submission, terms, self.sources.clone()).await?;
-        let id = hearing.ticket.verification_id;
+        let id = hearing.item.verification_id;
         notebook.record(&claim.key, Progress::Submitted(id))?;
         let (summary, waited) = self.hear(hearing).await?;
         // A relaunch that was held back counts too: keeping that result would keep the outage.
@@ -74,10 +73,10 @@ impl Runner<'_> {
 
     /// An interrupted claim, unless the interruption may have cost it its certificate.
     async fn carry_on(&self, id: Id) -> Result<Option<Summary>> {
-        let summary = match self.court.home.stores.queue.ticket(id)? {
-            Some((ticket, QueueStatus::Open)) => {
+        let summary = match self.court.home.stores.queue.item(id)? {
+            Some((item, QueueStatus::Open)) => {
                 note!("Resuming claim {id}");
-                let hearing = self.court.take_up(ticket, self.sources.clone()).await?;
+                let hearing = self.court.take_up(item, self.sources.clone()).await?;
                 Some(self.hear(hearing).await?.0)
             }
             _ => self.court.summary(id, None, Save::Nowhere).await.ok(),

@@ -4,12 +4,7 @@ use console::{Alignment, measure_text_width, pad_str};
 
 use super::{
     figures::Figures,
-    statistics::{
-        Alone, Statistics,
-        estimate::Estimate,
-        opinion::Performance,
-        rounds::{ByMark, Turns},
-    },
+    statistics::{Alone, ByMark, Estimate, Performance, Statistics, Turns},
 };
 use crate::{cli::terminal, text};
 

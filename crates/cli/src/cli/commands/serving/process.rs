@@ -45,15 +45,15 @@ impl Signals {
 #[allow(unsafe_code, clippy::useless_conversion)]
 pub(super) fn raise_open_file_limit() -> Option<u64> {
     /// macOS refuses an unlimited hard limit as the soft one, and older versions more than 10,240.
-    const WISHES: [libc::rlim_t; 2] = [1 << 20, 10_240];
+    const WANTED: [libc::rlim_t; 2] = [1 << 20, 10_240];
 
     let mut limit = libc::rlimit { rlim_cur: 0, rlim_max: 0 };
     // SAFETY: the pointer is to a live `rlimit`, and is not kept.
     if unsafe { libc::getrlimit(libc::RLIMIT_NOFILE, &raw mut limit) } != 0 {
         return None;
     }
-    let wishes = WISHES.map(|wish| wish.min(limit.rlim_max).max(limit.rlim_cur));
-    let granted = wishes.into_iter().find(|&rlim_cur| {
+    let wanted = WANTED.map(|asked| asked.min(limit.rlim_max).max(limit.rlim_cur));
+    let granted = wanted.into_iter().find(|&rlim_cur| {
         // SAFETY: as above.
         unsafe { libc::setrlimit(libc::RLIMIT_NOFILE, &libc::rlimit { rlim_cur, ..limit }) == 0 }
     });

@@ -7,7 +7,7 @@ use openverdict_protocol::{
 };
 use serde_json::{Value, json};
 
-use super::{Ballot, Sample, Statistics, estimate::Estimate};
+use super::{Ballot, Estimate, Sample, Statistics};
 
 /// A label, then each seat's model, role, vote and confidence, then any second votes. The last
 /// claim gave up.
