@@ -3,16 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use openverdict_audit::Status;
-use openverdict_protocol::vote::Phase;
+use openverdict_protocol::{Hash, rules::Ladder, vote::Phase};
 use openverdict_trials::Scenario;
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::{
-    cases::*,
-    forger::{Part, forge},
-    staked::SLASHED,
-};
+use crate::{cases::*, forger::{Part, forge}, staked::SLASHED};
 
 #[test]
 fn of_a_run_only_what_came_from_outside_is_taken_on_trust() {
@@ -128,10 +124,11 @@ impl Changer {
             if self.done.contains(&field) {
                 continue;
             }
-            let original = json.pointer(&pointer).unwrap();
-            let readable = alternatives(original).into_iter().find_map(|value| {
+            let values = alternatives(json.pointer(&pointer).unwrap());
+            let edits = values.into_iter().map(|value| (pointer.as_str(), value));
+            let readable = edits.chain(other_variant(&json, &pointer)).find_map(|(pointer, value)| {
                 let mut json = json.clone();
-                *json.pointer_mut(&pointer).filter(|held| **held != value)? = value.clone();
+                *json.pointer_mut(pointer).filter(|held| **held != value)? = value.clone();
                 T::deserialize(&json)
                     .ok()
                     .filter(|read| serde_json::to_value(read).unwrap() == json)
@@ -161,7 +158,7 @@ fn list(json: &Value, field: &str, pointer: &str, fields: &mut BTreeMap<String, 
 
 /// Other values, of which the first that the field's type admits is used.
 fn alternatives(value: &Value) -> Vec<Value> {
-    const WORDS: &str = "NO user challenge SUBMITTED DISCOVERED MIXED SKEPTIC SKIPPED TIMEOUT VOIDED SERVED CANCELLED";
+    const WORDS: &str = "NO YES user assistant challenge support text SUBMITTED DISCOVERED MIXED SKEPTIC SKIPPED TIMEOUT VOIDED SERVED CANCELLED";
     match value {
         Value::Bool(flag) => vec![(!flag).into()],
         Value::Number(number) => {
@@ -173,7 +170,31 @@ fn alternatives(value: &Value) -> Vec<Value> {
             let respelled = [format!("{stem}0"), format!("{stem}1")];
             respelled.into_iter().chain(WORDS.split(' ').map(Into::into)).map(Into::into).collect()
         }
-        Value::Array(_) => vec![vec!["added"].into()],
-        _ => vec![1.into()],
+        Value::Array(_) => samples().into_iter().map(|sample| json!([sample])).collect(),
+        _ => samples(),
     }
+}
+
+/// Values for a field that is null, or for a list that is empty.
+fn samples() -> Vec<Value> {
+    let (url, hash) = ("https://added.example/", Hash::of("added"));
+    vec![
+        json!(1),
+        json!("added"),
+        json!(hash),
+        json!(Ladder::STANDARD),
+        json!({ "seat": 1, "text": "Why?" }),
+        json!({ "url": url, "reason": "added" }),
+        json!({ "staker": hash, "amount": 1 }),
+        json!({ "evidenceId": hash, "url": url, "quote": "added", "found": true }),
+    ]
+}
+
+/// A step's tag cannot change alone, so its whole action or result becomes that of another step.
+fn other_variant<'a>(json: &Value, pointer: &'a str) -> Option<(&'a str, Value)> {
+    let (object, tag) = pointer.rsplit_once('/')?;
+    let (step, part) = object.rsplit_once('/')?;
+    let steps = json.pointer(step.rsplit_once('/')?.0)?.as_array()?;
+    let other = steps.iter().find(|other| Some(&other[part][tag]) != json.pointer(pointer))?;
+    Some((object, other[part].clone()))
 }
