@@ -1,4 +1,8 @@
 //! Content-addressed blobs. Records cite a blob by its BLAKE2b hash alone, whatever stores it.
+//!
+//! [`Archive`] is the trait, which [`EmbeddedArchive`] keeps in the database and [`S3Archive`] in a
+//! bucket. [`time_lock`] locks run keys to a beacon. It does not know what a blob holds, or who may
+//! read it.
 
 mod embedded;
 mod s3;

@@ -1,5 +1,8 @@
 //! drand's `bls-unchained-g1-rfc9380` scheme, as its quicknet runs it: the public key is on G2,
 //! and a round's signature is on G1, over the SHA-256 of its number.
+//!
+//! It checks a round's signature and, with the `time-lock` feature, locks a secret to a round.
+//! Fetching rounds is the job of `openverdict-archive`.
 
 #[cfg(feature = "time-lock")]
 pub mod time_lock;

@@ -1,4 +1,6 @@
 //! `openverdict.toml`. An unknown key is an error, since a misspelt one would change a jury in silence.
+//!
+//! The comments on the fields are the configuration reference in the docs.
 
 use std::{
     num::{NonZeroU8, NonZeroU32, NonZeroUsize},
@@ -26,39 +28,66 @@ pub(crate) const MAX_BYTES: u64 = 1 << 20;
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Config {
+    /// The file's format, which is 1.
     #[serde(rename = "version")]
     _version: Option<u32>,
+    /// The jury's models, from three families or more. With none, the jury is three of
+    /// GonkaRouter's if `GONKA_API_KEY` is set, and otherwise the local one. A seat pins all of
+    /// these keys but `api_key_env` and `price`, so the next claim after a change enrols new seats.
     #[serde(rename = "model")]
     pub(crate) models: Vec<ModelEntry>,
+    /// Where jurors search when there is no `--corpus`.
     pub(crate) search: Search,
+    /// What may be fetched.
     pub(crate) crawler: Crawler,
+    /// How hosted models are called.
     pub(crate) gateway: Gateway,
+    /// How long a jury has.
     pub(crate) deadlines: Deadlines,
+    /// When claims are launched.
     pub(crate) queue: Queue,
+    /// The drand chain that keeps each run's key until its reveal deadline.
     pub(crate) beacon: BeaconEntry,
+    /// With this table, a PostgreSQL database is required in place of SQLite.
     pub(crate) database: Option<DatabaseEntry>,
+    /// Keeps blobs in a bucket in place of the database.
     pub(crate) s3: Option<S3Entry>,
+    /// Puts the court on Sui. `openverdict sui deploy` writes this table.
     pub(crate) sui: Option<SuiEntry>,
+    /// Where a court on Sui publishes its blobs. `openverdict sui deploy` writes this table too.
     pub(crate) walrus: Option<WalrusEntry>,
+    /// On Sui, has Seal's key servers keep run keys too.
     pub(crate) seal: Option<SealEntry>,
+    /// Read by `serve` and `worker`. Give all processes on one database the same values.
     pub(crate) server: openverdict_server::Settings,
 }
 
 #[derive(Clone, Default, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ModelEntry {
+    /// The model's name at its host. A local model has only this key.
     pub(crate) id: String,
+    /// Who trained it, in any case. A hosted model needs one.
     pub(crate) family: Option<String>,
-    /// Absent for a local model.
+    /// Its OpenAI-compatible endpoint, which is published in every case file.
     pub(crate) base_url: Option<String>,
+    /// The variable that holds its API key. A key never goes in the file.
     pub(crate) api_key_env: Option<String>,
+    /// Other names under which the host reports this model.
     #[serde(default)]
     pub(crate) aliases: Vec<String>,
+    /// From 0 to 2. Default: 0.
     pub(crate) temperature: Option<f64>,
+    /// One cap for all prompts. Default: 4,096, or 8,192 for a model that thinks.
     pub(crate) max_output_tokens: Option<NonZeroU32>,
+    /// Whether to send the strictest `response_format` that the host takes. Default: `true`.
     pub(crate) json_mode: Option<bool>,
+    /// More members for each request, such as `{ reasoning_effort = "low" }`. They are published.
     pub(crate) parameters: Option<toml::Table>,
+    /// Who searches: the model itself in a `"loop"`, or code for a `"guided"` one. Default:
+    /// `"loop"`.
     pub(crate) research: Option<Research>,
+    /// `{ input, output }` for a million tokens, in any one currency. Without it no cost is shown.
     pub(crate) price: Option<Price>,
 }
 
@@ -73,6 +102,7 @@ pub(crate) enum Research {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Deadlines {
+    /// How many times the standard deadlines a new claim gets, from 1 to 255. Default: 1.
     multiplier: Option<NonZeroU8>,
 }
 
@@ -85,10 +115,16 @@ impl Deadlines {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Search {
+    /// `"wikipedia"`, `"firecrawl"` or `"searxng"`. Default: `"wikipedia"`.
     pub(crate) provider: Provider,
+    /// Where the provider is. SearXNG needs it. Default: the public service.
     pub(crate) base_url: Option<String>,
+    /// The variable that holds Firecrawl's key. Default: `FIRECRAWL_API_KEY`, or none with a
+    /// `base_url`.
     pub(crate) api_key_env: Option<String>,
+    /// Your email address or URL, sent in the User-Agent to the provider and to every page's site.
     pub(crate) contact: Option<String>,
+    /// The provider's rate limit for one process. Default: its published one.
     pub(crate) calls_per_minute: Option<NonZeroUsize>,
 }
 
@@ -104,29 +140,40 @@ pub(crate) enum Provider {
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Crawler {
+    /// Private names, addresses and ranges that may be fetched. All others are refused.
     pub(crate) allow: Vec<String>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Gateway {
+    /// Calls in flight to one host, from one process. Default: 16.
     pub(crate) max_concurrent_calls: Option<NonZeroUsize>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct Queue {
+    /// The least time between two launches from this data folder. Default: 600 with a model on
+    /// GonkaRouter, and otherwise 0.
     pub(crate) launch_spacing_seconds: Option<u32>,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub(crate) struct BeaconEntry {
+    /// Whether seats lock their run keys to it. Locking needs no network. Default: `true`.
     enabled: Option<bool>,
+    /// Whether it seeds each draw too, which needs the network. Default: `false`.
     pub(crate) draw: bool,
+    /// The relay that serves the chain's `/public/ROUND`. Default: drand's own, for quicknet.
     url: Option<String>,
+    /// For another `bls-unchained-g1-rfc9380` chain, as its `/info` gives it. It needs `url` and
+    /// the next two keys.
     public_key: Option<BeaconKey>,
+    /// That chain's start, in seconds since 1970.
     genesis_time: Option<u32>,
+    /// The seconds between its rounds, from 1 to 30.
     period: Option<u32>,
 }
 
@@ -160,27 +207,37 @@ impl BeaconEntry {
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SuiEntry {
+    /// The gRPC address of a full node.
     pub(crate) node: String,
+    /// That of an archival node, for what the full node has pruned.
     pub(crate) archival: Option<String>,
+    /// The id of the court's shared object.
     pub(crate) court: Id,
+    /// The id of the Move package as it was first published.
     pub(crate) package: Id,
-    /// After an upgrade, the version that takes calls.
+    /// After an upgrade, the version that takes calls. Default: `package`.
     pub(crate) upgraded_package: Option<Id>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct WalrusEntry {
+    /// The publisher through which quilts are written.
     pub(crate) publisher: String,
+    /// The variable that holds its bearer token, if it needs one.
     pub(crate) token_env: Option<String>,
+    /// The length of an epoch. Required.
     pub(crate) epoch_days: NonZeroU32,
+    /// For how many epochs at least a quilt is kept. Required.
     pub(crate) epochs: NonZeroU32,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct SealEntry {
+    /// How many key servers it takes to open a run's key.
     pub(crate) threshold: u8,
+    /// One for each key server, from its `KeyServer` object.
     #[serde(rename = "server")]
     pub(crate) servers: Vec<ServerEntry>,
 }
@@ -188,8 +245,11 @@ pub(crate) struct SealEntry {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct ServerEntry {
+    /// The object's id.
     pub(crate) id: Id,
+    /// The server's address.
     pub(crate) url: String,
+    /// Its public key, in hex.
     pub(crate) public_key: String,
 }
 
@@ -202,17 +262,23 @@ impl SuiEntry {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct DatabaseEntry {
+    /// The variable that holds its URL. Default: `OPENVERDICT_DATABASE_URL`.
     pub(crate) url_env: Option<String>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct S3Entry {
+    /// The service's URL.
     pub(crate) endpoint: String,
+    /// The bucket's region.
     pub(crate) region: String,
+    /// The bucket's name.
     pub(crate) bucket: String,
+    /// What the name of each object starts with. Default: nothing.
     #[serde(default)]
     pub(crate) prefix: String,
+    /// Whether the bucket is named in the path, as most servers of your own need. Default: `false`.
     #[serde(default)]
     pub(crate) path_style: bool,
 }

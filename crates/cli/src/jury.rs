@@ -134,12 +134,10 @@ impl Jury {
     /// Learns what each hosted model's host takes, unless `stores` has that already.
     pub(crate) async fn shake_hands(&self, stores: &Stores, reporter: &Reporter) -> Result<()> {
         for member in self.members.iter().filter(|it| host_of(&it.pin).is_some()) {
-            if stores.handshake(&member.pin)?.is_none() {
-                let made = stores.shake_hands(&self.gateway(member)?).await?;
-                let made =
-                    made.map_err(|cause| anyhow!("{} is not answering: {cause}", member.pin.id))?;
-                made.inspect(|it| reporter.notice(&text::pinned(&member.pin.id, &it.accepts)));
-            }
+            let id = &member.pin.id;
+            let report = |accepts: &_| reporter.notice(&text::pinned(id, accepts));
+            let made = stores.shake_hands(&self.gateway(member)?, report).await?;
+            made.map_err(|cause| anyhow!("{id} is not answering: {cause}"))?;
         }
         Ok(())
     }

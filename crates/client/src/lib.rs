@@ -1,4 +1,7 @@
 //! A client of OpenVerdict's HTTP API. It checks what it can, and bounds all that it reads.
+//!
+//! [`Client`] submits claims and follows their [`Events`]. [`RemoteCourt`] is a server as a ledger
+//! and an archive, for a party or an independent seat. It signs nothing, and audits no case.
 
 mod claims;
 mod court;

@@ -8,6 +8,8 @@
 //! - An upsert names its conflict, and the table of any old value: `SET n = tally.n + 1`.
 //! - A statement that fails ends its transaction.
 //! - On PostgreSQL writers run side by side. One that acts on what it read takes [`Tx::lock`] first.
+//!
+//! [`Database`] runs a closure on a [`Tx`]. It has no tables of its own but the list of migrations.
 
 mod error;
 mod pool;

@@ -3,7 +3,7 @@
 
 use std::{collections::BTreeSet, sync::Arc, time::Duration};
 
-use futures::{StreamExt, stream::FuturesUnordered};
+use futures::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use openverdict_archive::{Archive, Error as ArchiveError, time_lock::KeyServers};
 use openverdict_ledger::Ledger;
 use openverdict_models::Model;
@@ -136,7 +136,12 @@ impl IndependentSeat {
     ///
     /// An error is reported as [`Activity::Stalled`] and the step is tried again, since a seat that
     /// stopped would be slashed.
-    pub async fn serve(&self, limit: Option<usize>) -> Vec<Id> {
+    pub fn serve(&self, limit: Option<usize>) -> BoxFuture<'_, Vec<Id>> {
+        // Boxed, so that it is compiled and optimised here, and not in the caller.
+        Box::pin(self.keep_serving(limit))
+    }
+
+    async fn keep_serving(&self, limit: Option<usize>) -> Vec<Id> {
         let (mut followed, mut served) = (BTreeSet::new(), Vec::new());
         let (mut following, stalls) = (FuturesUnordered::new(), Stalls::default());
         let between_polls = Duration::from_millis(2 * self.engine.poll_ms());

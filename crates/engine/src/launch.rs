@@ -1,6 +1,7 @@
 //! From a submission to its first attempt, through the gate that every launch passes: clear weather,
 //! and its turn.
 
+use futures::future::BoxFuture;
 use openverdict_database::Tx;
 use openverdict_protocol::{
     Hash, Id,
@@ -230,10 +231,18 @@ impl Engine {
     }
 
     /// Takes a queue item to its conclusion, from wherever it stands.
-    pub async fn settle(&self, item: &QueueItem, patience: Patience) -> Result<Outcome, Error> {
-        let outcome = self.pursue(item, patience).await;
-        self.prune_snapshots();
-        outcome
+    ///
+    /// It is boxed so that it is compiled here, and not again in each crate that awaits it.
+    pub fn settle<'a>(
+        &'a self,
+        item: &'a QueueItem,
+        patience: Patience,
+    ) -> BoxFuture<'a, Result<Outcome, Error>> {
+        Box::pin(async move {
+            let outcome = self.pursue(item, patience).await;
+            self.prune_snapshots();
+            outcome
+        })
     }
 
     /// Drops the snapshots whose claims have all ended.

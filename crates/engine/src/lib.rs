@@ -2,6 +2,11 @@
 //!
 //! The engine keeps no state of its own. Each step is chosen from what the ledger says, and each
 //! answer from outside is journalled before it is acted on, so resuming is the same as running.
+//!
+//! [`Engine`] takes one [`QueueItem`] to its end on some [`Stores`], under a [`Lease`].
+//! [`IndependentSeat`] runs one seat for someone other than the operator, [`Party`] acts with
+//! coins, and [`DataFolder`] holds the key and the database. Choosing which claim runs when is the
+//! job of `openverdict-service`, and the rules are in `openverdict-protocol`.
 
 mod activity;
 mod basis;

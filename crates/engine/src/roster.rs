@@ -11,7 +11,7 @@ use openverdict_models::{Model, gateway::Handshake, local::roles};
 use openverdict_protocol::{
     Hash, Id, PublicKey, SecretKey, canonical,
     claim::{DEFAULT_CRITERIA, Submission},
-    juror::{Manifest, ModelPin, Role},
+    juror::{Accepts, Manifest, ModelPin, Role},
     rules::{
         Admission, Agent, Command, MAX_ROSTER, NewAgent, Refusal, Registry, RegistryChange, Seat,
         draw,
@@ -194,6 +194,7 @@ impl Stores {
     pub async fn shake_hands(
         &self,
         model: &dyn Model,
+        on_new: impl FnOnce(&Accepts),
     ) -> Result<Result<Option<Handshake>, String>, Error> {
         if let Some(kept) = self.handshake(model.pin())? {
             return Ok(Ok(Some(kept)));
@@ -201,6 +202,7 @@ impl Stores {
         let made = model.handshake().await;
         if let Ok(Some(handshake)) = &made {
             self.keep_handshake(model.pin(), handshake)?;
+            on_new(&handshake.accepts);
         }
         Ok(made)
     }
@@ -217,19 +219,18 @@ impl Engine {
         &self,
         model: &dyn Model,
     ) -> Result<Result<Option<Handshake>, String>, Error> {
-        let is_new = || Ok::<_, Error>(self.stores.handshake(model.pin())?.is_none());
-        let alone = if is_new()? { Some(self.shaking_hands.lock().await) } else { None };
-        let is_new = alone.is_some() && is_new()?;
-        let made = self.stores.shake_hands(model).await?;
-        if let Ok(Some(Handshake { accepts, .. })) = &made
-            && is_new
-        {
+        let kept = self.stores.handshake(model.pin())?;
+        if kept.is_some() || model.pin().hosted().is_none() {
+            return Ok(Ok(kept));
+        }
+        let _alone = self.shaking_hands.lock().await;
+        let report = |accepts: &Accepts| {
             self.report(Activity::Pinned {
                 model_id: model.pin().id.clone(),
                 accepts: accepts.clone(),
             });
-        }
-        Ok(made)
+        };
+        self.stores.shake_hands(model, report).await
     }
 
     /// Makes each handshake that is lacking. Returns whether every host answered.

@@ -4,6 +4,9 @@
 //! Canonical text has no markup, a blank line between blocks, single spaces between words and no
 //! control character but `\n`. An audit replays the extraction, so what an extractor returns is
 //! part of the record's format: a change of behaviour needs a new version beside the old ones.
+//!
+//! Start with [`extract`], or [`replay`] for a named version. It fetches nothing, and builds for
+//! WebAssembly.
 
 mod budget;
 mod canonical;

@@ -1,4 +1,6 @@
 //! Escrows a run's key with Seal, and recovers it from the key servers after its deadline.
+//!
+//! [`Seal`] is the client of some [`KeyServer`]s. The cryptography is in `openverdict-seal`.
 
 mod endpoint;
 

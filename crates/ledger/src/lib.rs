@@ -1,4 +1,8 @@
 //! Where OpenVerdict's signed commands are ordered, judged by the rules and kept.
+//!
+//! [`Ledger`] is the trait, and says what each ledger can do. [`EmbeddedLedger`] is a signed log in
+//! the database, and `openverdict-sui` has the other. It stores no blobs, and has no rules of its
+//! own.
 
 mod embedded;
 

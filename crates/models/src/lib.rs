@@ -1,4 +1,7 @@
 //! The models behind OpenVerdict's jurors.
+//!
+//! A [`Model`] answers one request. [`gateway`] calls hosted ones, and [`local`] runs open ones on
+//! this CPU. What a juror is asked, and what counts as its vote, is in `openverdict-protocol`.
 
 pub mod gateway;
 pub mod local;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use futures::future::BoxFuture;
 use openverdict_archive::Archive;
 use openverdict_audit::{Report, Unreadable, case_file};
 use openverdict_ledger::Ledger;
@@ -44,7 +45,16 @@ impl Export {
 }
 
 /// The case file of `id` as it stands. A run that was not revealed stays sealed.
-pub async fn export(ledger: &dyn Ledger, archive: &dyn Archive, id: Id) -> Result<Export, Error> {
+pub fn export<'a>(
+    ledger: &'a dyn Ledger,
+    archive: &'a dyn Archive,
+    id: Id,
+) -> BoxFuture<'a, Result<Export, Error>> {
+    // Boxed, so that it is compiled and optimised here, and not in the caller.
+    Box::pin(gather(ledger, archive, id))
+}
+
+async fn gather(ledger: &dyn Ledger, archive: &dyn Archive, id: Id) -> Result<Export, Error> {
     // Another process may be driving it, and the state must be the one that the entries give.
     let (verification, excerpt) = loop {
         let verification = ledger.verification(id).await?;

@@ -9,7 +9,7 @@ use openverdict_protocol::{
     debate::DebateTranscript,
     evidence::EvidenceManifest,
     juror::{Bundle, FailureRecord},
-    rules::{Attempt, Seat, Stage, Terms},
+    rules::{Approval, Attempt, Revealed, Seat, Stage, Terms},
     seal::Sealed,
 };
 
@@ -22,15 +22,23 @@ pub async fn load<T: Record>(archive: &dyn Archive, hash: Hash) -> Result<T, Err
 /// Whatever `seat` sealed. To show a run, use [`revealed_run`].
 pub async fn unseal(archive: &dyn Archive, seat: &Seat, key: &RunKey) -> Result<Bundle, Error> {
     let approval = seat.approval.ok_or_else(|| invalid("a seat committed without a run"))?;
-    Ok(canonical::read(&load::<Sealed>(archive, approval.sealed_hash).await?.open(key)?)?)
+    open(&archive.get(approval.sealed_hash).await?, key)
 }
 
 /// The run behind the vote that `seat` revealed. Only the key on the ledger opens it.
 pub async fn revealed_run(archive: &dyn Archive, seat: &Seat) -> Result<Bundle, Error> {
     let (approval, revealed) =
         seat.approval.zip(seat.revealed).ok_or_else(|| invalid("it was not revealed"))?;
-    let run = unseal(archive, seat, &revealed.run_key).await?;
-    let mut hashes = run.hashes(&approval, &revealed).into_iter();
+    checked(unseal(archive, seat, &revealed.run_key).await?, &approval, &revealed)
+}
+
+// This and the next are not async, so that they are compiled here and not in every caller.
+fn open(sealed: &[u8], key: &RunKey) -> Result<Bundle, Error> {
+    Ok(canonical::read(&canonical::read::<Sealed>(sealed)?.open(key)?)?)
+}
+
+fn checked(run: Bundle, approval: &Approval, revealed: &Revealed) -> Result<Bundle, Error> {
+    let mut hashes = run.hashes(approval, revealed).into_iter();
     if run.validated_output.vote() != revealed.vote {
         Err(invalid("it does not hold the vote that was revealed"))
     } else if hashes.any(|(_, computed, recorded)| computed != recorded) {

@@ -1,4 +1,7 @@
-//! OpenVerdict's HTTP API.
+//! OpenVerdict's HTTP API and web pages.
+//!
+//! [`serve`] answers requests with an [`App`], which is a service and its [`Settings`]. It reads
+//! and writes claims only through that service, and runs no jury.
 
 mod app;
 mod claims;

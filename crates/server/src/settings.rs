@@ -15,35 +15,51 @@ use serde::Deserialize;
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
 pub struct Settings {
+    /// The address, unless `--listen` names another. Default: `127.0.0.1:8420`.
     pub listen: SocketAddr,
-    /// Names that requests may carry, beside `localhost` and addresses. With none, a server that
-    /// does not listen on loopback answers to any.
+    /// Names that it answers to, beside `localhost` and addresses. With none, a server that does
+    /// not listen on loopback answers to any.
     pub hosts: Vec<String>,
-    /// The origin at which readers reach it, for link previews and fact-check markup.
+    /// Its origin, such as `https://verdicts.example.org`. Link previews and ClaimReview markup
+    /// give a verdict's address only with it.
     pub public_url: Option<String>,
-    /// Origins whose pages may read, or `*`.
+    /// Origins whose pages may read, or `"*"`.
     pub cors_origins: Vec<String>,
-    /// The only peers whose `X-Forwarded-For` is believed.
+    /// The only addresses and ranges whose `X-Forwarded-For` is believed.
     pub trusted_proxies: Vec<Range>,
+    /// The variable that holds the operator's token. While that is unset, the operator's routes are
+    /// off. Default: `OPENVERDICT_OPERATOR_TOKEN`.
     pub operator_token_env: String,
+    /// Whether anyone may submit. Default: `true`.
     pub public_writes: bool,
-    /// For each client. 0 is no limit.
+    /// Public writes by one client, over all processes. 0 is no limit. Default: 10.
     pub rate_limit_per_minute: u32,
+    /// Connections to one process. More wait for a place. Default: 10,000.
     pub max_connections: NonZeroU32,
-    /// For a request's headers, and again for its body.
+    /// The time for a request's headers, and again for its body, which earns a second for each 64
+    /// KiB. A client that stops reading gets six times this. Default: 5.
     pub read_timeout_seconds: NonZeroU16,
+    /// How long an event stream may be silent. Default: 15.
     pub heartbeat_seconds: NonZeroU16,
+    /// Accepted submissions that are not yet on the ledger. As many again may be strangers' claims
+    /// with a later start or a bond, until they end. Default: 10,000.
     pub max_queue: u64,
-    /// For each worker.
+    /// Claims that one worker runs at once. With local models it is fewer. Default: 64.
     pub max_juries: usize,
+    /// A cap on model tokens in a UTC day. Default: none.
     pub daily_tokens: Option<u64>,
+    /// A cap on the budgets and gas that the operator pays in a UTC day. Default: none.
     pub daily_subsidy_mist: Option<u64>,
+    /// Whether to answer 503, and not queue, while a model or the search is down. Default: `false`.
     pub refuse_in_bad_weather: bool,
+    /// How long a silent worker keeps its claims. Default: 10.
     pub lease_seconds: u64,
+    /// A webhook that hears of every claim.
     #[serde(rename = "webhook")]
     pub webhooks: Vec<WebhookEntry>,
+    /// Private names, addresses and ranges that the operator's webhooks may reach.
     pub webhook_allow: Vec<String>,
-    /// On Sui, lets visitors sign in with Google.
+    /// On Sui, lets visitors sign in with Google. Every visitor is shown both values.
     pub google: Option<Google>,
 }
 
@@ -51,8 +67,9 @@ pub struct Settings {
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Google {
-    /// Of an OAuth client that may redirect to this server's `/account`.
+    /// The id of an OAuth client that may redirect to this server's `/account`.
     pub(crate) client_id: String,
+    /// Enoki's public API key.
     pub(crate) enoki_public_key: String,
 }
 
@@ -65,7 +82,9 @@ pub struct Range(IpNet);
 #[derive(Clone, Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct WebhookEntry {
+    /// Where its messages go.
     url: String,
+    /// The variable that holds its secret.
     secret_env: String,
 }
 

@@ -2,6 +2,9 @@
 //!
 //! The ledger stays the source of truth. What is stored here about a claim is a projection of it,
 //! or says when a worker should next look at it. There is no HTTP server here.
+//!
+//! [`Service`] is the whole interface: it takes a [`Request`] under its [`Limits`], and
+//! [`Service::work`] is the scheduler. Each claim is then driven by `openverdict-engine`.
 
 mod board;
 mod bonds;

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, atomic::AtomicU64};
 
+use futures::future::BoxFuture;
 use openverdict_database::Database;
 use openverdict_engine::{Engine, Stores, Weather};
 use openverdict_models::Model;
@@ -87,7 +88,12 @@ impl Service {
     }
 
     /// Keeps the board, the feed and this process's streams current. [`Self::work`] includes it.
-    pub async fn watch(&self, shutdown: CancellationToken) {
+    pub fn watch(&self, shutdown: CancellationToken) -> BoxFuture<'_, ()> {
+        // Boxed, so that it is compiled and optimised here, and not in the caller.
+        Box::pin(self.keep_watching(shutdown))
+    }
+
+    async fn keep_watching(&self, shutdown: CancellationToken) {
         let Some(_alone) = shutdown.run_until_cancelled(self.shared.watching.lock()).await else {
             return;
         };

@@ -9,7 +9,7 @@ use std::{
     time::Duration,
 };
 
-use futures::FutureExt;
+use futures::{FutureExt, future::BoxFuture};
 use openverdict_database::{Tx, params};
 use openverdict_engine as engine;
 use openverdict_engine::{
@@ -43,7 +43,12 @@ struct Worker {
 impl Service {
     /// Runs claims and sends webhooks until `shutdown`, and then hands its claims over at once.
     /// No error ends it. If it is dropped instead, its claims wait for their leases to run out.
-    pub async fn work(&self, shutdown: CancellationToken) {
+    pub fn work(&self, shutdown: CancellationToken) -> BoxFuture<'_, ()> {
+        // Boxed, so that it is compiled and optimised here, and not in the caller.
+        Box::pin(self.keep_working(shutdown))
+    }
+
+    async fn keep_working(&self, shutdown: CancellationToken) {
         let shutdown = shutdown.child_token();
         let _stop_jobs = shutdown.clone().drop_guard();
         let (Stores { queue, clock, .. }, service) = (self.stores.clone(), self.clone());

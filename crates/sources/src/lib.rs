@@ -1,4 +1,8 @@
 //! What jurors search and open: a folder of documents, or the web.
+//!
+//! [`Sources`] is the trait. A [`Corpus`] is searched through a [`Snapshot`]. [`Wikipedia`],
+//! [`Firecrawl`] and [`Searxng`] find pages, which the [`Crawler`] fetches. Turning bytes into text
+//! is the job of `openverdict-extract`.
 
 mod corpus;
 mod crawler;

@@ -3,6 +3,9 @@
 //! A read replays records through the rules, and must reach the head that the chain holds. A write
 //! is simulated, signed, kept in the database and only then sent, so that an unknown outcome is
 //! settled with the same bytes.
+//!
+//! [`SuiLedger`] is the ledger, and [`deploy`] publishes the Move package. Blobs are the job of
+//! `openverdict-walrus`.
 
 mod deploy;
 #[doc(hidden)]

@@ -129,7 +129,7 @@ impl Court {
         let own = Self::on(database, keys, stores.clock.clone()).stores;
         // The host is not yet one that `jury` may have made hang or fail.
         let gateway = Scenario::Unanimous.jury().gateways(stores.clock.clone()).remove(model);
-        own.shake_hands(&*gateway).await.expect("it is kept").expect("the script answers");
+        own.shake_hands(&*gateway, |_| ()).await.expect("it is kept").expect("the script answers");
         let pin = own.pinned(&pins[model]).expect("it was kept");
         let manifest = IndependentSeat::manifest(&own.keys, role, pin, "scripted");
         let staker = stores.party(Outsider::STAKER);

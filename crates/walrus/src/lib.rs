@@ -3,6 +3,9 @@
 //! The blobs of one step make one permanent quilt, in which each is named by the hex of its
 //! BLAKE2b hash. So a reader checks every byte, and need not trust the aggregator. That a quilt is
 //! stored, and until when, is the publisher's word.
+//!
+//! [`Walrus`] writes and renews, and [`Aggregator`] reads. Which blobs are public by now is for
+//! `openverdict-record` to say.
 
 mod aggregator;
 mod http;

@@ -14,6 +14,7 @@ mod local_jury;
 mod mcp;
 mod providers;
 mod recorded;
+mod reference;
 mod released;
 mod remote;
 mod resume;

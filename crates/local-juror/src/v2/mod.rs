@@ -1,4 +1,4 @@
-//! The method for new claims. `docs/local-jury.md` describes it.
+//! The method for new claims. `docs/design/local-jury.md` describes it.
 
 mod ballot;
 mod calibration;

@@ -14,7 +14,7 @@ pub(super) struct JudgeEntry {
     pub(super) is_default: bool,
     pub(super) roles: &'static [Role],
     pub(super) checkpoint: Checkpoint<3>,
-    /// `docs/local-jury.md` says how these were chosen.
+    /// `docs/design/local-jury.md` says how these were chosen.
     parameters: &'static [(&'static str, i32)],
 }
 

@@ -1,17 +1,18 @@
 //! One family's model, loaded and ready to hold seats.
 
-use std::collections::BTreeMap;
-use std::path::PathBuf;
-use std::sync::Arc;
+use std::{collections::BTreeMap, path::PathBuf, sync::Arc};
 
-use futures::future::{try_join, try_join_all};
+use futures::future::{BoxFuture, try_join, try_join_all};
 use openverdict_inference::{Cpu, Decoder, Files};
 use openverdict_local_juror::{Scorer, reply};
 use openverdict_protocol::juror::{Answer, Call, Failure, LocalPin, ModelPin, Request};
 
-use super::catalog::{Checkpoint, JudgeEntry, RERANKER};
-use super::network::{Load, Network};
-use super::{Error, Hub, Progress, off_thread};
+use super::{
+    Error, Hub, Progress,
+    catalog::{Checkpoint, JudgeEntry, RERANKER},
+    network::{Load, Network},
+    off_thread,
+};
 use crate::Model;
 
 /// A model and the reranker that all judges share. Clones share the weights, and the
@@ -26,7 +27,16 @@ pub struct Judge {
 
 impl Judge {
     /// One judge for each of `pins`, with the method and calibration that its pin gives.
-    pub async fn load(
+    pub fn load<'a>(
+        hub: &'a Hub,
+        pins: &'a [ModelPin],
+        progress: Progress<'a>,
+    ) -> BoxFuture<'a, Result<Vec<Self>, Error>> {
+        // Boxed, so that it is compiled and optimised here, and not in the caller.
+        Box::pin(Self::load_all(hub, pins, progress))
+    }
+
+    async fn load_all(
         hub: &Hub,
         pins: &[ModelPin],
         progress: Progress<'_>,

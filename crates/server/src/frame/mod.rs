@@ -6,7 +6,7 @@ mod observe;
 mod openapi;
 mod rate_limit;
 
-use std::sync::Arc;
+use std::{io, sync::Arc};
 
 use axum::{
     Router,
@@ -16,14 +16,9 @@ use axum::{
     response::IntoResponse,
     routing::get,
 };
+use futures::future::BoxFuture;
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
-
-pub(crate) use self::{
-    observe::HttpMetrics,
-    rate_limit::{Client, RATE_LIMITS},
-};
-pub use openapi::openapi;
 
 use crate::{
     ApiError, App,
@@ -31,24 +26,37 @@ use crate::{
     routes::routes,
 };
 
+pub(crate) use self::{
+    observe::HttpMetrics,
+    rate_limit::{Client, RATE_LIMITS},
+};
+pub use openapi::openapi;
+
 /// Answers requests until `shutdown`. Then it ends the streams, and lets other requests finish.
-pub async fn serve(
+pub fn serve(
     app: App,
     listener: TcpListener,
     shutdown: CancellationToken,
-) -> std::io::Result<()> {
-    let is_local = listener.local_addr()?.ip().to_canonical().is_loopback();
-    let app = App { stopping: shutdown.clone(), ..app };
-    let settings = app.settings.clone();
-    connection::accept(listener, router(app, is_local), &settings, shutdown).await;
-    Ok(())
+) -> BoxFuture<'static, io::Result<()>> {
+    // Boxed, so that it is compiled and optimised here, and not in the caller.
+    Box::pin(async move {
+        let is_local = listener.local_addr()?.ip().to_canonical().is_loopback();
+        let app = App { stopping: shutdown.clone(), ..app };
+        let settings = app.settings.clone();
+        connection::accept(listener, router(app, is_local), &settings, shutdown).await;
+        Ok(())
+    })
 }
 
 /// As [`serve`], with only `/healthz`, `/readyz` and `/metrics`: a worker's port.
-pub async fn serve_health(app: App, listener: TcpListener, shutdown: CancellationToken) {
+pub fn serve_health(
+    app: App,
+    listener: TcpListener,
+    shutdown: CancellationToken,
+) -> BoxFuture<'static, ()> {
     let (settings, app) = (app.settings.clone(), App { stopping: shutdown.clone(), ..app });
     let router = Router::from(crate::routes::health::routes()).with_state(app);
-    connection::accept(listener, router, &settings, shutdown).await;
+    Box::pin(async move { connection::accept(listener, router, &settings, shutdown).await })
 }
 
 fn router(app: App, is_local: bool) -> Router {

@@ -8,7 +8,11 @@ use openverdict_trials::Scenario;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
-use crate::{cases::*, forger::{Part, forge}, staked::SLASHED};
+use crate::{
+    cases::*,
+    forger::{Part, forge},
+    staked::SLASHED,
+};
 
 #[test]
 fn of_a_run_only_what_came_from_outside_is_taken_on_trust() {
@@ -126,13 +130,14 @@ impl Changer {
             }
             let values = alternatives(json.pointer(&pointer).unwrap());
             let edits = values.into_iter().map(|value| (pointer.as_str(), value));
-            let readable = edits.chain(other_variant(&json, &pointer)).find_map(|(pointer, value)| {
-                let mut json = json.clone();
-                *json.pointer_mut(pointer).filter(|held| **held != value)? = value.clone();
-                T::deserialize(&json)
-                    .ok()
-                    .filter(|read| serde_json::to_value(read).unwrap() == json)
-            });
+            let readable =
+                edits.chain(other_variant(&json, &pointer)).find_map(|(pointer, value)| {
+                    let mut json = json.clone();
+                    *json.pointer_mut(pointer).filter(|held| **held != value)? = value.clone();
+                    T::deserialize(&json)
+                        .ok()
+                        .filter(|read| serde_json::to_value(read).unwrap() == json)
+                });
             if let Some(changed) = readable {
                 self.done.insert(field.clone());
                 (*record, self.changed) = (changed, Some(field));

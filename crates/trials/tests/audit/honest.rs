@@ -62,10 +62,10 @@ fn a_report_has_every_check_of_the_specification() {
 
 #[test]
 fn the_documentation_explains_every_check() {
-    let page = include_str!("../../../../docs/trust-model.md");
+    let page = include_str!("../../../../docs/design/trust-model.md");
     for id in CheckId::ALL {
         let row = format!("| {} | {} |", id.as_str(), id.meaning());
-        assert!(page.contains(&row), "docs/trust-model.md lacks {row}");
+        assert!(page.contains(&row), "docs/design/trust-model.md lacks {row}");
     }
 }
 

@@ -1,4 +1,4 @@
-"""A second verifier, written from docs/case-file.md on Python's standard library.
+"""A second verifier, written from docs/reference/case-file.md on Python's standard library.
 
 Usage: python3 second_verifier.py FILE.ovcase
 
