@@ -52,7 +52,6 @@ pub mod case_file;
 mod check;
 mod checks;
 mod confirmation;
-mod documents;
 mod extractions;
 mod json;
 #[doc(hidden)]

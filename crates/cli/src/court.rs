@@ -19,7 +19,6 @@ use crate::{
     audit,
     check_options::{CheckOptions, Note},
     config::Config,
-    destination,
     error::Error,
     estimate::Estimator,
     home::{self, Home},
@@ -110,7 +109,7 @@ impl Court {
         options: &CheckOptions,
         observer: impl FnOnce() -> F,
     ) -> Result<Summary> {
-        options.out.as_deref().map(destination::check).transpose()?;
+        options.out.as_deref().map(input::check).transpose()?;
         self.jury.check_criteria(claim)?;
         let terms = self.terms(options).await?;
         let sources = self.snapshot(&options.corpus, terms.min_sites).await?;

@@ -25,7 +25,6 @@ mod check_options;
 pub mod cli;
 mod config;
 mod court;
-mod destination;
 mod estimate;
 mod home;
 mod input;

@@ -32,7 +32,11 @@ impl Setup {
     pub fn from_env() -> Result<Self, Error> {
         let named = std::env::var_os("OPENVERDICT_HOME").filter(|path| !path.is_empty());
         let home = named.map(PathBuf::from).or_else(|| Some(dirs::data_dir()?.join("openverdict")));
-        let homeless = || bad_input!("there is no home folder; name a data folder with --home");
+        let homeless = || {
+            bad_input!(
+                "there is no home folder; name a data folder with --home or OPENVERDICT_HOME"
+            )
+        };
         home.map(Self::new).ok_or_else(homeless).map_err(Error)
     }
 

@@ -48,6 +48,41 @@ impl RemoteCourt {
         }
         Ok(Self { client, origin, followed: Mutex::default(), unsent: Mutex::default() })
     }
+
+    async fn holdings(&self, owner: PublicKey) -> Result<Holdings, Error> {
+        Ok(self.client.read(&format!("/ledger/accounts/{owner}")).await?)
+    }
+
+    /// `chain` after the entries of `id` in `excerpt`.
+    async fn replay(
+        &self,
+        id: Id,
+        mut chain: Chain<Verification>,
+        excerpt: &Excerpt,
+    ) -> Result<Chain<Verification>, Error> {
+        for included in &excerpt.entries {
+            let bad = |cause: &dyn std::fmt::Display| {
+                crate::Error::malformed(&format!("entry {}: {cause}", included.index))
+            };
+            let entry: Entry = canonical::read(&included.entry).map_err(|cause| bad(&cause))?;
+            match entry.signed.verification_id() {
+                _ if entry.index != included.index => return Err(bad(&"it is misplaced").into()),
+                Some(other) if other != id => return Err(bad(&"it is another claim's").into()),
+                Some(_) => {}
+                None => continue,
+            }
+            let registry = match entry.inputs.registry_head {
+                Some(head) => Some(self.registry_at(head).await?),
+                None => None,
+            };
+            chain.replay(self.origin, &entry, registry.as_ref()).map_err(|cause| bad(&cause))?;
+        }
+        Ok(chain)
+    }
+
+    fn unsent(&self, first: Hash) -> Option<Arc<[u8]>> {
+        lock(&self.unsent).iter().find(|(hash, _)| *hash == first).map(|(_, blobs)| blobs.clone())
+    }
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -144,39 +179,6 @@ impl Ledger for RemoteCourt {
     }
 }
 
-impl RemoteCourt {
-    async fn holdings(&self, owner: PublicKey) -> Result<Holdings, Error> {
-        Ok(self.client.read(&format!("/ledger/accounts/{owner}")).await?)
-    }
-
-    /// `chain` after the entries of `id` in `excerpt`.
-    async fn replay(
-        &self,
-        id: Id,
-        mut chain: Chain<Verification>,
-        excerpt: &Excerpt,
-    ) -> Result<Chain<Verification>, Error> {
-        for included in &excerpt.entries {
-            let bad = |cause: &dyn std::fmt::Display| {
-                crate::Error::malformed(&format!("entry {}: {cause}", included.index))
-            };
-            let entry: Entry = canonical::read(&included.entry).map_err(|cause| bad(&cause))?;
-            match entry.signed.verification_id() {
-                _ if entry.index != included.index => return Err(bad(&"it is misplaced").into()),
-                Some(other) if other != id => return Err(bad(&"it is another claim's").into()),
-                Some(_) => {}
-                None => continue,
-            }
-            let registry = match entry.inputs.registry_head {
-                Some(head) => Some(self.registry_at(head).await?),
-                None => None,
-            };
-            chain.replay(self.origin, &entry, registry.as_ref()).map_err(|cause| bad(&cause))?;
-        }
-        Ok(chain)
-    }
-}
-
 /// That of an entry in a case file.
 const MAX_BLOB_BYTES: usize = 64 << 20;
 const MAX_UNSENT_STEPS: usize = 64;
@@ -213,11 +215,5 @@ impl Archive for RemoteCourt {
             }
         }
         Err(ArchiveError::Missing(hash))
-    }
-}
-
-impl RemoteCourt {
-    pub(super) fn unsent(&self, first: Hash) -> Option<Arc<[u8]>> {
-        lock(&self.unsent).iter().find(|(hash, _)| *hash == first).map(|(_, blobs)| blobs.clone())
     }
 }

@@ -112,12 +112,7 @@ impl Step<'_> {
         self.stall(format!("the split cannot be debated: {fault}"));
         self.until_changed(self.attempt.deadlines.discussion_ms).await.map(drop)
     }
-}
 
-/// A reply that the ledger has dated in time may take this long to show.
-const WRITE_LAG_MS: u64 = 1_000;
-
-impl Step<'_> {
     pub(crate) async fn turn(
         &self,
         debate: &Debate,
@@ -189,3 +184,6 @@ impl Step<'_> {
         Ok(Observation { started_at_ms, completed_at_ms, seen })
     }
 }
+
+/// A reply that the ledger has dated in time may take this long to show.
+const WRITE_LAG_MS: u64 = 1_000;

@@ -92,6 +92,14 @@ impl Engine {
         held_back.iter_mut().for_each(|it| it.resume_at_ms = it.resume_at_ms.filter(|_| is_open));
         Ok(Outcome::of(Some(verification), held_back))
     }
+
+    pub(crate) fn poll_ms(&self) -> u64 {
+        self.stores.ledger.capabilities().poll_ms
+    }
+
+    pub(crate) async fn pause(&self) {
+        self.sleep_past(self.now_ms() + self.poll_ms()).await;
+    }
 }
 
 impl Step<'_> {
@@ -234,80 +242,11 @@ impl Step<'_> {
             action,
         }
     }
-}
 
-/// What several seats do in one step. On Sui that is one transaction, so it waits for the last.
-#[must_use = "what it holds is lost unless it is flushed"]
-pub(crate) struct Outbox<'a> {
-    step: &'a Step<'a>,
-    phase: Phase,
-    /// Signed only when they are sent, since a slow seat may outlast a signature.
-    waiting: Vec<(SecretKey, Command)>,
-}
-
-impl Step<'_> {
     pub(crate) fn outbox(&self, phase: Phase) -> Outbox<'_> {
         Outbox { step: self, phase, waiting: Vec::new() }
     }
-}
 
-impl Outbox<'_> {
-    pub(crate) async fn add(
-        &mut self,
-        key: SecretKey,
-        seat: &Seat,
-        action: SeatAction,
-    ) -> Result<(), Error> {
-        let action = ClaimAction::Seat { jury_seat_id: seat.id, phase: self.phase, action };
-        self.waiting.push((key, self.step.command(action)));
-        if self.step.engine.stores.ledger.capabilities().charges_gas {
-            Ok(())
-        } else {
-            self.flush().await
-        }
-    }
-
-    pub(crate) async fn flush(&mut self) -> Result<(), Error> {
-        let engine = self.step.engine;
-        let signed = self.waiting.drain(..).map(|(key, command)| engine.stores.sign(&key, command));
-        let commands: Vec<_> = signed.collect();
-        if commands.is_empty() { Ok(()) } else { engine.send_all(Batch::of(commands)).await }
-    }
-}
-
-/// What has held the current attempt up, so that each reason is reported once.
-#[derive(Default)]
-pub(crate) struct Stalls(Mutex<Vec<String>>);
-
-impl Stalls {
-    pub(crate) fn report(&self, engine: &Engine, reason: String) {
-        if !self.reasons().contains(&reason) {
-            self.reasons().push(reason.clone());
-            engine.report(Activity::Stalled(reason));
-        }
-    }
-
-    /// The latest reason. All are forgotten.
-    pub(crate) fn take(&self) -> Option<String> {
-        std::mem::take(&mut *self.reasons()).pop()
-    }
-
-    fn reasons(&self) -> MutexGuard<'_, Vec<String>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Engine {
-    pub(crate) fn poll_ms(&self) -> u64 {
-        self.stores.ledger.capabilities().poll_ms
-    }
-
-    pub(crate) async fn pause(&self) {
-        self.sleep_past(self.now_ms() + self.poll_ms()).await;
-    }
-}
-
-impl Step<'_> {
     pub(crate) fn stall(&self, reason: String) {
         self.stalls.report(self.engine, reason);
     }
@@ -373,5 +312,60 @@ impl Step<'_> {
             self.engine.report(Activity::Ledger(event));
         }
         Ok(())
+    }
+}
+
+/// What several seats do in one step. On Sui that is one transaction, so it waits for the last.
+#[must_use = "what it holds is lost unless it is flushed"]
+pub(crate) struct Outbox<'a> {
+    step: &'a Step<'a>,
+    phase: Phase,
+    /// Signed only when they are sent, since a slow seat may outlast a signature.
+    waiting: Vec<(SecretKey, Command)>,
+}
+
+impl Outbox<'_> {
+    pub(crate) async fn add(
+        &mut self,
+        key: SecretKey,
+        seat: &Seat,
+        action: SeatAction,
+    ) -> Result<(), Error> {
+        let action = ClaimAction::Seat { jury_seat_id: seat.id, phase: self.phase, action };
+        self.waiting.push((key, self.step.command(action)));
+        if self.step.engine.stores.ledger.capabilities().charges_gas {
+            Ok(())
+        } else {
+            self.flush().await
+        }
+    }
+
+    pub(crate) async fn flush(&mut self) -> Result<(), Error> {
+        let engine = self.step.engine;
+        let signed = self.waiting.drain(..).map(|(key, command)| engine.stores.sign(&key, command));
+        let commands: Vec<_> = signed.collect();
+        if commands.is_empty() { Ok(()) } else { engine.send_all(Batch::of(commands)).await }
+    }
+}
+
+/// What has held the current attempt up, so that each reason is reported once.
+#[derive(Default)]
+pub(crate) struct Stalls(Mutex<Vec<String>>);
+
+impl Stalls {
+    pub(crate) fn report(&self, engine: &Engine, reason: String) {
+        if !self.reasons().contains(&reason) {
+            self.reasons().push(reason.clone());
+            engine.report(Activity::Stalled(reason));
+        }
+    }
+
+    /// The latest reason. All are forgotten.
+    pub(crate) fn take(&self) -> Option<String> {
+        std::mem::take(&mut *self.reasons()).pop()
+    }
+
+    fn reasons(&self) -> MutexGuard<'_, Vec<String>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

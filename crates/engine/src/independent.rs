@@ -359,9 +359,9 @@ async fn load_evidence(step: &Step<'_>, seat: &Seat) -> Result<(), Error> {
 /// What an independent seat reads: its own blobs, and the court's.
 ///
 /// Writes stay with the seat, so that the court learns nothing of its research until it commits.
-pub(super) struct PrivateArchive {
-    pub(super) own: Arc<dyn Archive>,
-    pub(super) public: Arc<dyn Archive>,
+struct PrivateArchive {
+    own: Arc<dyn Archive>,
+    public: Arc<dyn Archive>,
 }
 
 #[async_trait::async_trait]

@@ -329,53 +329,7 @@ impl Engine {
         stores.party(&item.account).cancel(id).await?;
         Ok(Some(stores.ledger.verification(id).await?))
     }
-}
 
-fn default_cutoff_ms(not_before_ms: Option<u64>, now_ms: u64) -> u64 {
-    now_ms.max(not_before_ms.unwrap_or(0)).saturating_add(EVIDENCE_CUTOFF_MS)
-}
-
-/// What to do when a claim cannot go on yet.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Patience {
-    /// In bad weather. The launch spacing and the claim's start are waited out.
-    GiveUp,
-    /// Up to six hours.
-    Wait,
-    /// As long, but by returning with the time to resume. It goes by the kept weather report.
-    Defer,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Launch {
-    First,
-    AfterVoid { at_ms: u64 },
-}
-
-pub(crate) struct HeldBack {
-    pub(crate) reason: String,
-    /// Absent if the launch is given up.
-    pub(crate) resume_at_ms: Option<u64>,
-}
-
-impl HeldBack {
-    pub(crate) fn for_good(reason: String) -> Self {
-        Self { reason, resume_at_ms: None }
-    }
-
-    pub(crate) fn until(resume_at_ms: u64, reason: String, now_ms: u64, until_ms: u64) -> Self {
-        if now_ms > until_ms {
-            return Self::expired(&reason);
-        }
-        Self { reason, resume_at_ms: Some(resume_at_ms.min(until_ms + 1)) }
-    }
-
-    fn expired(reason: &str) -> Self {
-        Self::for_good(format!("six hours passed without a launch: {reason}"))
-    }
-}
-
-impl Engine {
     /// Returns what held the launch back, if anything did.
     pub(crate) async fn gate(
         &self,
@@ -435,5 +389,49 @@ impl Engine {
             let seconds = (turn_ms - now_ms).div_ceil(1_000);
             (format!("launches are spaced out, and the next is in {seconds} s"), turn_ms)
         }))
+    }
+}
+
+fn default_cutoff_ms(not_before_ms: Option<u64>, now_ms: u64) -> u64 {
+    now_ms.max(not_before_ms.unwrap_or(0)).saturating_add(EVIDENCE_CUTOFF_MS)
+}
+
+/// What to do when a claim cannot go on yet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Patience {
+    /// In bad weather. The launch spacing and the claim's start are waited out.
+    GiveUp,
+    /// Up to six hours.
+    Wait,
+    /// As long, but by returning with the time to resume. It goes by the kept weather report.
+    Defer,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Launch {
+    First,
+    AfterVoid { at_ms: u64 },
+}
+
+pub(crate) struct HeldBack {
+    pub(crate) reason: String,
+    /// Absent if the launch is given up.
+    pub(crate) resume_at_ms: Option<u64>,
+}
+
+impl HeldBack {
+    pub(crate) fn for_good(reason: String) -> Self {
+        Self { reason, resume_at_ms: None }
+    }
+
+    pub(crate) fn until(resume_at_ms: u64, reason: String, now_ms: u64, until_ms: u64) -> Self {
+        if now_ms > until_ms {
+            return Self::expired(&reason);
+        }
+        Self { reason, resume_at_ms: Some(resume_at_ms.min(until_ms + 1)) }
+    }
+
+    fn expired(reason: &str) -> Self {
+        Self::for_good(format!("six hours passed without a launch: {reason}"))
     }
 }

@@ -17,7 +17,6 @@ mod drive;
 mod error;
 mod independent;
 mod journal;
-mod keys;
 mod launch;
 mod lease;
 mod pages;
@@ -30,7 +29,6 @@ mod roster;
 mod run;
 mod seat;
 mod stores;
-mod trial_vote;
 mod weather;
 
 use std::{sync::Arc, time::Duration};
@@ -45,14 +43,15 @@ use openverdict_protocol::{Hash, SecretKey, canonical::Record, rules::Command};
 use openverdict_sources::Sources;
 use serde::Serialize;
 
+pub use self::data_folder::Keys;
 pub use self::launch::Patience;
+pub use self::run::trial_vote;
 pub use activity::{Activity, Juror, Work};
 pub use basis::{basis, measured_jury};
 pub use data_folder::{ClaimLock, DataFolder};
 pub use error::Error;
 pub use independent::{IndependentSeat, SeatStatus};
 pub use journal::{EmbeddedJournal, Journal, Slot};
-pub use keys::Keys;
 pub use launch::{Draft, Options, Outcome, QUEUE_LIFETIME_MS};
 pub use lease::{Lease, LeaseGuard, LeaseHolder};
 pub use party::{Party, next_deadline_ms};
@@ -61,7 +60,6 @@ pub use queue::{Queue, QueueItem, QueueStatus};
 pub use reexecute::{AskedAgain, ScoredAgain};
 pub use roster::{check_criteria, check_jury};
 pub use stores::Stores;
-pub use trial_vote::trial_vote;
 pub use weather::{Probe, Weather};
 
 #[derive(Clone)]

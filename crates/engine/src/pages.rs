@@ -268,13 +268,13 @@ async fn slicing<T: Send + 'static>(
 
 const MAX_BYTES_IN_MEMORY: usize = 256 << 10;
 /// Slicing this many characters takes about a millisecond.
-pub(crate) const SMALL_TEXT: usize = 64 << 10;
+const SMALL_TEXT: usize = 64 << 10;
 
 /// A passage, with its headings apart, and only where they change: they can be the larger part.
 type Line = (Passage, Option<Arc<[String]>>);
 
 /// Cuts slices from a page without holding it in memory or extracting it again.
-pub(crate) struct Slicer {
+struct Slicer {
     /// A [`Line`] of JSON for each passage.
     lines: Mutex<SpooledTempFile>,
     total_chars: u32,
@@ -284,7 +284,7 @@ pub(crate) struct Slicer {
 
 impl Slicer {
     /// Blocks.
-    pub(crate) fn new(page: &Page) -> io::Result<Self> {
+    fn new(page: &Page) -> io::Result<Self> {
         let mut lines = BufWriter::new(SpooledTempFile::new(MAX_BYTES_IN_MEMORY));
         let mut above = Arc::default();
         for mut passage in page.document.passages() {
@@ -301,13 +301,13 @@ impl Slicer {
         })
     }
 
-    pub(crate) fn is_small(&self) -> bool {
+    fn is_small(&self) -> bool {
         self.total_chars as usize <= SMALL_TEXT
     }
 
     /// Blocks. A long web page is cut where it best fits the `wanted` words, if there are any. A
     /// search of a corpus has already said where to start.
-    pub(crate) fn cut(&self, mut span: Span, wanted: Option<&str>) -> io::Result<Slice> {
+    fn cut(&self, mut span: Span, wanted: Option<&str>) -> io::Result<Slice> {
         if let Some(wanted) =
             wanted.filter(|_| self.tree.is_none() && self.total_chars > span.limit)
         {

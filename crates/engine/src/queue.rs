@@ -69,7 +69,7 @@ impl QueueStatus {
         status.ok_or_else(|| Error::Inconsistent(format!("a queue item has the status {word}")))
     }
 
-    pub(crate) fn as_str(self) -> &'static str {
+    fn as_str(self) -> &'static str {
         match self {
             Self::Open => "OPEN",
             Self::Concluded => "CONCLUDED",
@@ -235,6 +235,38 @@ impl Queue {
         self.0.write(|tx| tx.execute(keep, params![setup.0, report]))?;
         Ok(())
     }
+
+    /// Whether a claim that has not ended is heard on the snapshot with this root. In doubt, it is.
+    pub fn needs_snapshot(&self, root: Hash) -> bool {
+        let query = "SELECT position FROM queue WHERE snapshot_root = ?1 AND status = ?2 LIMIT 1";
+        let open = QueueStatus::Open.as_str();
+        !matches!(self.0.read(|tx| tx.optional::<(u64,)>(query, params![root.0, open])), Ok(None))
+    }
+
+    /// The documents that the claim of `snapshot` was opened on.
+    pub async fn restore(
+        &self,
+        snapshot: &corpus::Snapshot,
+        sources: &dyn Sources,
+    ) -> Result<Snapshot, Error> {
+        let query = "SELECT listing FROM listings WHERE root = ?1";
+        let listing =
+            self.0.read(|tx| tx.optional::<(Vec<u8>,)>(query, params![snapshot.root.0]))?;
+        Ok(sources.restore(snapshot.root, listing.map(|(listing,)| listing)).await?)
+    }
+
+    /// The bytes of a document of a corpus, if a juror has opened it.
+    pub fn document(&self, content_hash: Hash) -> Result<Option<Vec<u8>>, Error> {
+        let query = "SELECT bytes FROM documents WHERE hash = ?1";
+        let found = self.0.read(|tx| tx.optional::<(Vec<u8>,)>(query, params![content_hash.0]))?;
+        Ok(found.map(|(bytes,)| bytes).filter(|bytes| Hash::of(bytes) == content_hash))
+    }
+
+    pub(crate) fn keep_document(&self, bytes: &[u8]) -> Result<(), Error> {
+        let keep = "INSERT INTO documents VALUES (?1, ?2) ON CONFLICT (hash) DO NOTHING";
+        self.0.write(|tx| tx.execute(keep, params![Hash::of(bytes).0, bytes]))?;
+        Ok(())
+    }
 }
 
 const MAX_UNREAD_FILES: usize = 100;
@@ -280,39 +312,5 @@ impl Stores {
         };
         let unread_hash = if unread.total > 0 { Some(self.store(&unread).await?) } else { None };
         Ok(Some(Taken { snapshot, unread_hash }))
-    }
-}
-
-impl Queue {
-    /// Whether a claim that has not ended is heard on the snapshot with this root. In doubt, it is.
-    pub fn needs_snapshot(&self, root: Hash) -> bool {
-        let query = "SELECT position FROM queue WHERE snapshot_root = ?1 AND status = ?2 LIMIT 1";
-        let open = QueueStatus::Open.as_str();
-        !matches!(self.0.read(|tx| tx.optional::<(u64,)>(query, params![root.0, open])), Ok(None))
-    }
-
-    /// The documents that the claim of `snapshot` was opened on.
-    pub async fn restore(
-        &self,
-        snapshot: &corpus::Snapshot,
-        sources: &dyn Sources,
-    ) -> Result<Snapshot, Error> {
-        let query = "SELECT listing FROM listings WHERE root = ?1";
-        let listing =
-            self.0.read(|tx| tx.optional::<(Vec<u8>,)>(query, params![snapshot.root.0]))?;
-        Ok(sources.restore(snapshot.root, listing.map(|(listing,)| listing)).await?)
-    }
-
-    /// The bytes of a document of a corpus, if a juror has opened it.
-    pub fn document(&self, content_hash: Hash) -> Result<Option<Vec<u8>>, Error> {
-        let query = "SELECT bytes FROM documents WHERE hash = ?1";
-        let found = self.0.read(|tx| tx.optional::<(Vec<u8>,)>(query, params![content_hash.0]))?;
-        Ok(found.map(|(bytes,)| bytes).filter(|bytes| Hash::of(bytes) == content_hash))
-    }
-
-    pub(crate) fn keep_document(&self, bytes: &[u8]) -> Result<(), Error> {
-        let keep = "INSERT INTO documents VALUES (?1, ?2) ON CONFLICT (hash) DO NOTHING";
-        self.0.write(|tx| tx.execute(keep, params![Hash::of(bytes).0, bytes]))?;
-        Ok(())
     }
 }

@@ -70,11 +70,7 @@ impl Step<'_> {
         outbox.flush().await
     }
 
-    pub(crate) async fn reveal_of(
-        &self,
-        seat: &Seat,
-        run_key: RunKey,
-    ) -> Result<SeatAction, Error> {
+    async fn reveal_of(&self, seat: &Seat, run_key: RunKey) -> Result<SeatAction, Error> {
         let archive = self.engine.stores.archive.as_ref();
         let output = unseal(archive, seat, &run_key).await?.validated_output;
         let (vote, output_hash) = (output.vote(), canonical::hash(&output));
@@ -84,16 +80,9 @@ impl Step<'_> {
     pub(crate) fn run_id(&self, phase: Phase, seat: &Seat) -> Id {
         juror::run_id(self.attempt.attempt_id, seat.id, phase)
     }
-}
 
-impl Step<'_> {
     /// Whatever the seat has done to prevent it is no error: the attempt lapses.
-    pub(crate) async fn force_reveal(
-        &self,
-        phase: Phase,
-        number: usize,
-        seat: &Seat,
-    ) -> Result<(), Error> {
+    async fn force_reveal(&self, phase: Phase, number: usize, seat: &Seat) -> Result<(), Error> {
         self.engine.sleep_past(self.attempt.deadlines.window(phase).reveal_ms).await;
         if self.latest().await?.rounds[phase as usize - 1].seats[number - 1].revealed.is_some() {
             return Ok(());

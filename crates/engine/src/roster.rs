@@ -67,6 +67,47 @@ impl Engine {
     pub fn pins(&self) -> Vec<ModelPin> {
         self.models.iter().map(|model| model.pin().clone()).collect()
     }
+
+    /// One at a time, so that models on one host do not slow each other's measurement.
+    pub(crate) async fn handshake(
+        &self,
+        model: &dyn Model,
+    ) -> Result<Result<Option<Handshake>, String>, Error> {
+        let kept = self.stores.handshake(model.pin())?;
+        if kept.is_some() || model.pin().hosted().is_none() {
+            return Ok(Ok(kept));
+        }
+        let _alone = self.shaking_hands.lock().await;
+        let report = |accepts: &Accepts| {
+            self.report(Activity::Pinned {
+                model_id: model.pin().id.clone(),
+                accepts: accepts.clone(),
+            });
+        };
+        self.stores.shake_hands(model, report).await
+    }
+
+    /// Makes each handshake that is lacking. Returns whether every host answered.
+    pub async fn shake_hands(&self) -> Result<bool, Error> {
+        for model in &self.models {
+            if self.handshake(model.as_ref()).await?.is_err() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    pub(crate) async fn manifest(&self, seat: &Seat) -> Result<Arc<Manifest>, Error> {
+        let hash = seat.agent.profile.manifest_hash;
+        if let Some(held) = self.manifests.lock().get(&hash).and_then(Weak::upgrade) {
+            return Ok(held);
+        }
+        let manifest: Arc<Manifest> = Arc::new(self.load(hash).await?);
+        let mut held = self.manifests.lock();
+        held.retain(|_, manifest| manifest.strong_count() > 0);
+        held.insert(hash, Arc::downgrade(&manifest));
+        Ok(manifest)
+    }
 }
 
 impl Stores {
@@ -168,9 +209,7 @@ impl Stores {
         }
         Ok(unfit)
     }
-}
 
-impl Stores {
     /// The kept one for the model that is configured as `pin`.
     pub fn handshake(&self, pin: &ModelPin) -> Result<Option<Handshake>, Error> {
         if pin.hosted().is_none() {
@@ -213,37 +252,6 @@ impl Stores {
     }
 }
 
-impl Engine {
-    /// One at a time, so that models on one host do not slow each other's measurement.
-    pub(crate) async fn handshake(
-        &self,
-        model: &dyn Model,
-    ) -> Result<Result<Option<Handshake>, String>, Error> {
-        let kept = self.stores.handshake(model.pin())?;
-        if kept.is_some() || model.pin().hosted().is_none() {
-            return Ok(Ok(kept));
-        }
-        let _alone = self.shaking_hands.lock().await;
-        let report = |accepts: &Accepts| {
-            self.report(Activity::Pinned {
-                model_id: model.pin().id.clone(),
-                accepts: accepts.clone(),
-            });
-        };
-        self.stores.shake_hands(model, report).await
-    }
-
-    /// Makes each handshake that is lacking. Returns whether every host answered.
-    pub async fn shake_hands(&self) -> Result<bool, Error> {
-        for model in &self.models {
-            if self.handshake(model.as_ref()).await?.is_err() {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-}
-
 /// Seats' manifests, shared by all juries. Each holds its prompts, and a few serve every claim.
 ///
 /// Those that some jury holds now.
@@ -253,19 +261,5 @@ pub(crate) struct Manifests(Arc<Mutex<BTreeMap<Hash, Weak<Manifest>>>>);
 impl Manifests {
     fn lock(&self) -> MutexGuard<'_, BTreeMap<Hash, Weak<Manifest>>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Engine {
-    pub(crate) async fn manifest(&self, seat: &Seat) -> Result<Arc<Manifest>, Error> {
-        let hash = seat.agent.profile.manifest_hash;
-        if let Some(held) = self.manifests.lock().get(&hash).and_then(Weak::upgrade) {
-            return Ok(held);
-        }
-        let manifest: Arc<Manifest> = Arc::new(self.load(hash).await?);
-        let mut held = self.manifests.lock();
-        held.retain(|_, manifest| manifest.strong_count() > 0);
-        held.insert(hash, Arc::downgrade(&manifest));
-        Ok(manifest)
     }
 }

@@ -1,15 +1,22 @@
 //! One seat's run: what it needs is fetched, journalled, and only then fed to it.
+//!
+//! One model's first-round vote, under a seat's own rules but with no jury and no ledger.
 
 use std::{sync::Arc, time::Duration};
 
-use openverdict_models::Model;
+use openverdict_models::{Model, local::guide};
 use openverdict_protocol::{
-    evidence::Fetched,
-    juror::{Assignment, Ending, Hit, Need, Observation, Run, Seen},
+    Hash, Id,
+    claim::{Docket, Submission},
+    evidence::{EvidenceManifest, Fetched},
+    juror::{Assignment, Ending, Hit, Manifest, Need, Observation, Role, Run, Seen},
+    rules::Ladder,
     versions::{Behaviour, Conversation},
+    vote::Phase,
 };
+use openverdict_sources::Sources;
 
-use crate::{Activity, Engine, Error, Work, drive::Step, pages::Pages};
+use crate::{Activity, Engine, Error, Options, Stores, Work, drive::Step, pages::Pages};
 
 const FIRST_SEARCH_PAUSE: Duration = Duration::from_secs(1);
 const MAX_SEARCH_PAUSE: Duration = Duration::from_secs(15);
@@ -41,64 +48,9 @@ impl Engine {
         }
         Ok(Observation { started_at_ms, completed_at_ms: self.now_ms(), seen })
     }
-}
 
-impl Step<'_> {
-    /// Feeds `run` its journal, then live answers, until it ends.
-    pub(crate) async fn finish(
-        &self,
-        mut run: Run,
-        seat: usize,
-        assignment: &Assignment,
-    ) -> Result<Ending, Error> {
-        let journal = &self.engine.stores.journal;
-        let slot = self.engine.stores.slot(self.verification.id, assignment.run_id());
-        let mut journalled = journal.read(slot).await?.into_iter();
-        let (mut position, mut latest_ms) = (0, 0);
-        while let Some(need) = run.need() {
-            let observation = match journalled.next() {
-                Some(observation) => observation,
-                None => {
-                    let work = |deadline_ms| {
-                        self.meet(need, run.behaviour(), seat, assignment, deadline_ms)
-                    };
-                    let deadline_for = |start_ms| run.deadline_ms(start_ms);
-                    let live = self.engine.observe(latest_ms, deadline_for, work).await?;
-                    journal.append(slot, position, &live).await?
-                }
-            };
-            // Another process may have journalled pages that this one never fetched.
-            self.pages.recall(observation.sources().collect()).await?;
-            (position, latest_ms) = (position + 1, observation.completed_at_ms);
-            run.feed(observation, &self.pages.texts())?;
-        }
-        Ok(run.ending().expect("a run that needs nothing has ended").clone())
-    }
-
-    async fn meet(
-        &self,
-        need: Need<'_>,
-        behaviour: Behaviour,
-        seat: usize,
-        assignment: &Assignment,
-        deadline_ms: u64,
-    ) -> Result<Seen, Error> {
-        // An independent seat could read what the operator's seats look at, and follow them.
-        let mut jury = self.attempt.rounds.iter().flat_map(|round| &round.seats);
-        let is_discreet = assignment.manifest.independent.is_none()
-            && jury.any(|seat| seat.agent.profile.independent);
-        let report = |work| {
-            let work = if is_discreet { Work::Thinking } else { work };
-            self.engine.report(Activity::Working { seat, work });
-        };
-        let model = || self.model(&assignment.manifest);
-        self.engine.meet(need, behaviour, model, self.pages, deadline_ms, report).await
-    }
-}
-
-impl Engine {
     /// Gets a run what it needs from the outside.
-    pub(crate) async fn meet(
+    async fn meet(
         &self,
         need: Need<'_>,
         behaviour: Behaviour,
@@ -174,4 +126,106 @@ impl Engine {
             }
         }
     }
+}
+
+impl Step<'_> {
+    /// Feeds `run` its journal, then live answers, until it ends.
+    pub(crate) async fn finish(
+        &self,
+        mut run: Run,
+        seat: usize,
+        assignment: &Assignment,
+    ) -> Result<Ending, Error> {
+        let journal = &self.engine.stores.journal;
+        let slot = self.engine.stores.slot(self.verification.id, assignment.run_id());
+        let mut journalled = journal.read(slot).await?.into_iter();
+        let (mut position, mut latest_ms) = (0, 0);
+        while let Some(need) = run.need() {
+            let observation = match journalled.next() {
+                Some(observation) => observation,
+                None => {
+                    let work = |deadline_ms| {
+                        self.meet(need, run.behaviour(), seat, assignment, deadline_ms)
+                    };
+                    let deadline_for = |start_ms| run.deadline_ms(start_ms);
+                    let live = self.engine.observe(latest_ms, deadline_for, work).await?;
+                    journal.append(slot, position, &live).await?
+                }
+            };
+            // Another process may have journalled pages that this one never fetched.
+            self.pages.recall(observation.sources().collect()).await?;
+            (position, latest_ms) = (position + 1, observation.completed_at_ms);
+            run.feed(observation, &self.pages.texts())?;
+        }
+        Ok(run.ending().expect("a run that needs nothing has ended").clone())
+    }
+
+    async fn meet(
+        &self,
+        need: Need<'_>,
+        behaviour: Behaviour,
+        seat: usize,
+        assignment: &Assignment,
+        deadline_ms: u64,
+    ) -> Result<Seen, Error> {
+        // An independent seat could read what the operator's seats look at, and follow them.
+        let mut jury = self.attempt.rounds.iter().flat_map(|round| &round.seats);
+        let is_discreet = assignment.manifest.independent.is_none()
+            && jury.any(|seat| seat.agent.profile.independent);
+        let report = |work| {
+            let work = if is_discreet { Work::Thinking } else { work };
+            self.engine.report(Activity::Working { seat, work });
+        };
+        let model = || self.model(&assignment.manifest);
+        self.engine.meet(need, behaviour, model, self.pages, deadline_ms, report).await
+    }
+}
+
+/// It uses the handshake that `stores` has kept, and leaves the pages there. Submitted URLs are not fetched.
+pub async fn trial_vote(
+    stores: Stores,
+    model: Arc<dyn Model>,
+    sources: Arc<dyn Sources>,
+    submission: &Submission,
+    options: &Options,
+) -> Result<Ending, Error> {
+    let pin = stores.pinned(model.pin())?;
+    let manifest = Manifest::standard(stores.keys.juror().public(), Role::Investigator, pin);
+    let engine = Engine::unchecked(stores, vec![model.clone()], sources);
+    let now_ms = engine.now_ms();
+    let id = Id::of_label(&format!("trial:{now_ms}"));
+    let docket = Docket {
+        attempt_id: id,
+        submission: submission.clone(),
+        objection: None,
+        min_sites: options.min_sites,
+        search_provider: engine.search_provider().into(),
+        evidence_cutoff_ms: now_ms,
+    };
+    let (pages, ladder) = (Pages::new(&engine, None), Ladder::times(options.deadline_multiplier));
+    let evidence = EvidenceManifest::first(&docket, Vec::new(), now_ms);
+    for text in [&submission.statement].into_iter().chain(&submission.text) {
+        pages.texts().insert(text.clone());
+    }
+    let assignment = Assignment {
+        attempt_id: id,
+        jury_seat_id: id,
+        agent_profile_id: id,
+        phase: Phase::One,
+        evidence_root: Hash(id.0),
+        commit_deadline_ms: now_ms + ladder.first.commit_ms,
+        multiplier: ladder.multiplier(),
+        manifest: manifest.into(),
+    };
+    let mut run = Run::research(assignment, &docket, &evidence, &pages.texts(), guide)?;
+    let mut latest_ms = 0;
+    while let Some(need) = run.need() {
+        let work = |deadline_ms| {
+            engine.meet(need, run.behaviour(), || Ok(model.clone()), &pages, deadline_ms, drop)
+        };
+        let observation = engine.observe(latest_ms, |start| run.deadline_ms(start), work).await?;
+        latest_ms = observation.completed_at_ms;
+        run.feed(observation, &pages.texts())?;
+    }
+    Ok(run.ending().expect("a run that needs nothing has ended").clone())
 }

@@ -176,7 +176,7 @@ impl Request {
     }
 
     /// Nothing unless it is that server's key for the identity asked for.
-    pub(crate) fn receive(&self, issued: &IssuedKey, server: &Server) -> Option<UserKey> {
+    fn receive(&self, issued: &IssuedKey, server: &Server) -> Option<UserKey> {
         self.transport.receive(issued, server, self.identity).ok()
     }
 }

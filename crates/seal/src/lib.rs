@@ -10,7 +10,6 @@ mod curve;
 mod keys;
 mod object;
 mod scheme;
-mod shamir;
 
 pub use keys::{FullIdentity, IssuedKey, MasterKey, PublicKey, Server, TransportKey, UserKey};
 pub use object::Header;

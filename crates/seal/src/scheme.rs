@@ -1,8 +1,9 @@
-//! Encryption and decryption.
+//! Encryption and decryption. A base key is split into shares. Each is masked by a hash of the
+//! pairing of the identity, the server's public key and a random scalar, which the server's user
+//! key gives from the nonce. The base key in turn masks that scalar, so whoever has enough shares
+//! can unmask and check the rest.
 //!
-//! A base key is split into shares. Each is masked by a hash of the pairing of the identity, the
-//! server's public key and a random scalar, which the server's user key gives from the nonce. The
-//! base key in turn masks that scalar, so whoever has enough shares can unmask and check the rest.
+//! Shamir's secret sharing, byte by byte in the field of AES.
 
 use std::{array, iter};
 
@@ -21,7 +22,6 @@ use crate::{
         sha3,
     },
     object::{Ciphertext, Object, Shares, VERSION, check_committee},
-    shamir::{self, Share, xor},
 };
 
 const MASK_DOMAIN: &[u8] = b"SUI-SEAL-IBE-BLS12381-H2-00";
@@ -73,7 +73,7 @@ impl Committee {
         let masked: Vec<_> = iter::zip(&holders, &self.servers)
             .map(|(holder, server)| {
                 let mask = masks.of(holder, blinded, server.public_key.0);
-                xor(&shamir::evaluate(&polynomial, holder.1), &mask)
+                xor(&evaluate(&polynomial, holder.1), &mask)
             })
             .collect();
 
@@ -120,7 +120,7 @@ pub fn decrypt(object: &[u8], known: &[Server], keys: &[UserKey]) -> Result<Vec<
         return Err(Error::TooFewKeys { needed: object.threshold, given: shares.len() });
     }
 
-    let base_key = shamir::interpolate(&shares, 0);
+    let base_key = interpolate(&shares, 0);
     let keys = DerivedKeys::new(&base_key, object.threshold, masked, &object.servers());
     let randomness = read_scalar(&xor(masked_randomness, &keys.randomness_mask))
         .filter(|randomness| G2Affine::generator() * randomness == nonce)
@@ -128,7 +128,7 @@ pub fn decrypt(object: &[u8], known: &[Server], keys: &[UserKey]) -> Result<Vec<
     let blinded = (identity.0 * randomness).into_affine();
     for (holder, masked, public_key) in others {
         let share = xor(masked, &masks.of(holder, blinded, public_key));
-        if share != shamir::interpolate(&shares, holder.1) {
+        if share != interpolate(&shares, holder.1) {
             return Err(Error::Inconsistent);
         }
     }
@@ -169,4 +169,47 @@ fn object_ids(servers: &[Server]) -> Vec<[u8; 32]> {
 
 fn to_bcs(value: &impl serde::Serialize) -> Vec<u8> {
     bcs::to_bytes(value).expect("a message is far below the 2 GiB that BCS allows")
+}
+
+#[derive(Clone, Copy)]
+struct Share {
+    index: u8,
+    value: [u8; 32],
+}
+
+/// The polynomial with these coefficients, the constant first, at `x`.
+fn evaluate(coefficients: &[[u8; 32]], x: u8) -> [u8; 32] {
+    coefficients.iter().rfold([0; 32], |sum, coefficient| xor(&scale(&sum, x), coefficient))
+}
+
+/// The lowest polynomial through `shares`, whose indices differ, at `x`. The secret is at 0.
+fn interpolate(shares: &[Share], x: u8) -> [u8; 32] {
+    shares.iter().fold([0; 32], |sum, share| {
+        let others = shares.iter().filter(|other| other.index != share.index);
+        let (above, below) = others.fold((1, 1), |(above, below), other| {
+            (multiply(above, x ^ other.index), multiply(below, share.index ^ other.index))
+        });
+        xor(&sum, &scale(&share.value, multiply(above, invert(below))))
+    })
+}
+
+fn xor(left: &[u8; 32], right: &[u8; 32]) -> [u8; 32] {
+    array::from_fn(|at| left[at] ^ right[at])
+}
+
+fn scale(bytes: &[u8; 32], factor: u8) -> [u8; 32] {
+    bytes.map(|byte| multiply(byte, factor))
+}
+
+/// Modulo x⁸ + x⁴ + x³ + x + 1.
+fn multiply(left: u8, right: u8) -> u8 {
+    (0..8).rfold(0, |sum: u8, bit| (sum << 1) ^ ((sum >> 7) * 0x1b) ^ ((right >> bit & 1) * left))
+}
+
+/// The 254th power, since the group has 255 elements.
+fn invert(value: u8) -> u8 {
+    (0..7).fold(1, |power, _| {
+        let next = multiply(power, value);
+        multiply(next, next)
+    })
 }

@@ -92,6 +92,17 @@ impl App {
         let done = spawn_blocking(move || (Handle::current().block_on(work), turn).0);
         done.await.map_err(ApiError::internal)?
     }
+
+    pub fn with_tools(self, tools: Tools) -> Self {
+        Self { tools: Arc::new(tools), ..self }
+    }
+
+    /// Counts the most that `request` should use, before it is sent.
+    pub(crate) fn spend_tokens_on(&self, request: &Request) -> Result<(), ApiError> {
+        let bytes: usize = request.messages.iter().map(|message| message.content.len()).sum();
+        let tokens = (bytes / BYTES_A_TOKEN) as u64 + u64::from(request.max_tokens);
+        Ok(self.service.spend_tokens(tokens)?)
+    }
 }
 
 /// Fewer than English has, so that a cap errs on the safe side.
@@ -110,17 +121,4 @@ pub struct Tools {
     pub draining: CancellationToken,
     /// Scoring again loads a model's weights, so one run is scored at a time.
     pub(crate) scoring: Arc<Mutex<()>>,
-}
-
-impl App {
-    pub fn with_tools(self, tools: Tools) -> Self {
-        Self { tools: Arc::new(tools), ..self }
-    }
-
-    /// Counts the most that `request` should use, before it is sent.
-    pub(crate) fn spend_tokens_on(&self, request: &Request) -> Result<(), ApiError> {
-        let bytes: usize = request.messages.iter().map(|message| message.content.len()).sum();
-        let tokens = (bytes / BYTES_A_TOKEN) as u64 + u64::from(request.max_tokens);
-        Ok(self.service.spend_tokens(tokens)?)
-    }
 }

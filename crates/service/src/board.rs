@@ -1,9 +1,15 @@
-//! The index of claims. A page costs the same however many there are.
+//! The index of claims, and of the bonds on those that are open. A page costs the same however many
+//! there are.
 
 use std::collections::BTreeSet;
 
 use openverdict_database::{Param, Tx, params};
-use openverdict_protocol::{Hash, Id, claim::ClaimState, rules::Stage};
+use openverdict_protocol::{
+    Hash, Id, PublicKey,
+    claim::ClaimState,
+    rules::{Event, Stage},
+    vote::Outcome,
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Service};
@@ -92,6 +98,19 @@ impl Service {
             self.database.read(|tx| tx.optional(query, params![id.0]))?;
         Ok(found.map(|(row,)| serde_json::from_str(&row)).transpose()?)
     }
+
+    /// The latest of `party`'s, each with its claim.
+    pub fn bonds(&self, party: PublicKey, limit: u32) -> Result<Vec<(Bond, Row)>, Error> {
+        let query =
+            "SELECT bond, (SELECT summary FROM board WHERE verification_id = b.verification_id)
+                     FROM bonds AS b WHERE party = ?1 ORDER BY posted_at_ms DESC LIMIT ?2";
+        let found: Vec<(String, String)> =
+            self.database.read(|tx| tx.all(query, params![party.0, limit]))?;
+        let read = |(bond, row): &(String, String)| {
+            Ok((serde_json::from_str(bond)?, serde_json::from_str(row)?))
+        };
+        found.iter().map(read).collect()
+    }
 }
 
 /// Up to `limit` rows, and where the search stopped if it left older claims unseen.
@@ -169,4 +188,39 @@ fn facets(state: Option<ClaimState>, stage: Option<Stage>, hash: Option<Hash>) -
 fn words(text: &str) -> BTreeSet<String> {
     let words = text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty());
     words.map(|word| word.to_lowercase().chars().take(MAX_WORD_CHARS).collect()).collect()
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Bond {
+    pub party: PublicKey,
+    pub amount: u64,
+    pub posted_at_ms: u64,
+    /// A proposer's outcome, and the last instant to challenge it. A challenger has neither.
+    pub proposal: Option<(Outcome, u64)>,
+}
+
+impl Bond {
+    pub(crate) fn posted(event: &Event, posted_at_ms: u64) -> Option<Self> {
+        let (party, proposal) = match *event {
+            Event::OutcomeProposed { proposer, outcome, challenge_deadline_ms, .. } => {
+                (proposer, Some((outcome, challenge_deadline_ms)))
+            }
+            Event::OutcomeChallenged { challenger, .. } => (challenger, None),
+            _ => return None,
+        };
+        Some(Self { party, amount: event.deposit()?, posted_at_ms, proposal })
+    }
+}
+
+pub(crate) fn keep_bonds(tx: &Tx, id: Id, posted: &[Bond], has_ended: bool) -> Result<(), Error> {
+    if has_ended {
+        tx.execute("DELETE FROM bonds WHERE verification_id = ?1", params![id.0])?;
+        return Ok(());
+    }
+    for bond in posted {
+        let row = params![id.0, bond.party.0, bond.posted_at_ms, serde_json::to_string(bond)?];
+        tx.execute("INSERT INTO bonds VALUES (?1, ?2, ?3, ?4)", row)?;
+    }
+    Ok(())
 }

@@ -7,22 +7,19 @@
 //! [`Service::work`] is the scheduler. Each claim is then driven by `openverdict-engine`.
 
 mod board;
-mod bonds;
-mod caps;
 mod error;
 mod feed;
 mod ledger;
 mod limits;
 mod metrics;
-mod pace;
 mod service;
 mod submit;
 mod tables;
 mod webhooks;
 mod work;
 
+pub use self::board::Bond;
 pub use board::{MAX_PAGE, MAX_WORDS, Page, Query, Row};
-pub use bonds::Bond;
 pub use error::{Denied, Error};
 pub use limits::Limits;
 pub use metrics::Metrics;

@@ -1,8 +1,11 @@
-//! What an operator sets. Processes that share a database should share these too.
+//! What an operator sets, and what may be spent in a UTC day. Processes that share a database
+//! should share these too.
 
-use std::time::Duration;
+use std::{sync::atomic::Ordering, time::Duration};
 
-use crate::{Error, Webhook};
+use openverdict_database::{Tx, params};
+
+use crate::{Denied, Error, Service, Webhook};
 
 #[derive(Clone, Debug)]
 pub struct Limits {
@@ -52,6 +55,92 @@ impl Limits {
         if !(Duration::from_secs(1)..=Duration::from_mins(10)).contains(&self.lease) {
             return Err(Error::invalid("lease", "give 1 to 600 seconds"));
         }
+        Ok(())
+    }
+}
+
+const DAY_MS: u64 = 86_400_000;
+/// Far above any real day, and far below what the database can hold.
+const MOST: u64 = 1 << 62;
+
+#[derive(Clone, Copy)]
+pub(crate) enum Cap {
+    Tokens,
+    Subsidy,
+}
+
+impl Cap {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Tokens => "tokens",
+            Self::Subsidy => "subsidy",
+        }
+    }
+}
+
+impl Service {
+    /// Counts tokens that are about to be used, unless they would pass the day's cap. With 0, it
+    /// only asks whether any are left.
+    pub fn spend_tokens(&self, tokens: u64) -> Result<(), Error> {
+        self.database.write(|tx| self.spend(tx, Cap::Tokens, tokens))
+    }
+
+    /// The same for MIST.
+    pub fn spend_subsidy(&self, mist: u64) -> Result<(), Error> {
+        self.database.write(|tx| self.spend(tx, Cap::Subsidy, mist))
+    }
+
+    pub(crate) fn spend(&self, tx: &Tx, cap: Cap, amount: u64) -> Result<(), Error> {
+        tx.lock(cap.name())?;
+        self.afford(tx, cap, amount)?;
+        self.count(tx, cap, amount)
+    }
+
+    pub(crate) fn afford(&self, tx: &Tx, cap: Cap, amount: u64) -> Result<(), Error> {
+        let retry_after = Duration::from_secs((DAY_MS - self.now_ms() % DAY_MS).div_ceil(1_000));
+        let (limit, denied) = match cap {
+            Cap::Tokens => (self.limits.daily_tokens, Denied::TokenCap { retry_after }),
+            Cap::Subsidy => (self.limits.daily_subsidy, Denied::SubsidyCap { retry_after }),
+        };
+        match limit {
+            Some(limit) if self.spent(tx, cap)?.saturating_add(amount.max(1)) > limit => {
+                Err(denied.into())
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Once a second: writes down what juries used, and drops keys that have expired.
+    pub(crate) async fn keep_counting(self) {
+        let mut pace = self.pace("counting", Duration::from_secs(1));
+        loop {
+            pace.after(self.count_jury_tokens().and_then(|()| self.tidy_queue())).await;
+        }
+    }
+
+    pub(crate) fn count_jury_tokens(&self) -> Result<(), Error> {
+        let uncounted = &self.shared.uncounted_tokens;
+        let tokens @ 1.. = uncounted.swap(0, Ordering::Relaxed) else { return Ok(()) };
+        let counted = self.database.write(|tx| {
+            tx.lock(Cap::Tokens.name())?;
+            self.count(tx, Cap::Tokens, tokens)
+        });
+        counted.inspect_err(|_| _ = uncounted.fetch_add(tokens, Ordering::Relaxed))
+    }
+
+    fn spent(&self, tx: &Tx, cap: Cap) -> Result<u64, Error> {
+        let query = "SELECT amount FROM daily_spending WHERE kind = ?1 AND day = ?2";
+        let found = tx.optional(query, params![cap.name(), self.now_ms() / DAY_MS])?;
+        Ok(found.map_or(0, |(amount,)| amount))
+    }
+
+    fn count(&self, tx: &Tx, cap: Cap, amount: u64) -> Result<(), Error> {
+        let total = self.spent(tx, cap)?.saturating_add(amount).min(MOST);
+        tx.execute(
+            "INSERT INTO daily_spending VALUES (?1, ?2, ?3)
+             ON CONFLICT (kind, day) DO UPDATE SET amount = ?3",
+            params![cap.name(), self.now_ms() / DAY_MS, total],
+        )?;
         Ok(())
     }
 }

@@ -10,7 +10,7 @@ use openverdict_protocol::{
     rules::{Optimistic, Refusal},
 };
 
-use crate::{Denied, Error, Service, Webhook, caps::Cap};
+use crate::{Denied, Error, Service, Webhook, limits::Cap};
 
 const KEY_LIFETIME_MS: u64 = 24 * 3_600_000;
 const MAX_KEY_BYTES: usize = 255;

@@ -13,7 +13,7 @@ use openverdict_sources::Crawler;
 use standardwebhooks::{HEADER_WEBHOOK_ID, HEADER_WEBHOOK_SIGNATURE, HEADER_WEBHOOK_TIMESTAMP};
 use tokio::task::JoinSet;
 
-use crate::{Error, Service, pace};
+use crate::{Error, Service, service};
 
 const MAX_URL_BYTES: usize = 2_048;
 const SECRET_BYTES: std::ops::RangeInclusive<usize> = 24..=64;
@@ -203,7 +203,7 @@ impl Service {
         let (result, wait) = match (&answer, self.limits.webhook_retries.get(tries - 1)) {
             (Ok(200..=299), _) => ("delivered", None),
             (Ok(GONE), _) | (_, None) => ("dropped", None),
-            (_, Some(wait)) => ("failed", Some(pace::jitter(*wait))),
+            (_, Some(wait)) => ("failed", Some(service::jitter(*wait))),
         };
         if result != "delivered" {
             let cause = answer.map_or_else(|cause| cause, |status| format!("HTTP {status}"));
@@ -213,7 +213,7 @@ impl Service {
         let noted = self.database.write(|tx| match wait {
             Some(wait) => tx.execute(
                 "UPDATE deliveries SET due_at_ms = ?2 WHERE id = ?1",
-                params![id, self.now_ms() + pace::millis(wait)],
+                params![id, self.now_ms() + service::millis(wait)],
             ),
             None => tx.execute("DELETE FROM deliveries WHERE id = ?1", params![id]),
         });

@@ -22,7 +22,7 @@ use tokio::{
 };
 use tokio_util::{sync::CancellationToken, task::TaskTracker};
 
-use crate::{Error, Service, feed::Listener, pace};
+use crate::{Error, Service, feed::Listener, service};
 
 const SWEEP: Duration = Duration::from_millis(250);
 const WEATHER_CHECK: Duration = Duration::from_secs(5);
@@ -99,100 +99,7 @@ impl Service {
             pace.after(turn.map_err(Error::from)).await;
         }
     }
-}
 
-impl Worker {
-    async fn keep_starting_jobs(self: Arc<Self>) {
-        // Each launch does this too. Once here, the first launches do not race to found the registry.
-        if let Err(error) = self.service.engine.enroll_roster().await {
-            tracing::warn!(%error, "the roster is left to the first launch");
-        }
-        let mut pace = self.service.pace("sweep", SWEEP).or_on(&self.service.shared.duty_is_due);
-        loop {
-            pace.after(self.start_due()).await;
-        }
-    }
-
-    fn start_due(self: &Arc<Self>) -> Result<(), Error> {
-        let room @ 1.. = self.slots.available_permits() else { return Ok(()) };
-        // A job that has yet to take its lease is among them.
-        let unleased = self.running().len().saturating_sub(self.leases.count());
-        for id in self.service.due(room + unleased)? {
-            let Ok(slot) = self.slots.clone().try_acquire_owned() else { break };
-            self.start(id, slot);
-        }
-        Ok(())
-    }
-
-    /// Does nothing if this worker is already at that claim.
-    fn start(self: &Arc<Self>, id: Id, slot: OwnedSemaphorePermit) {
-        let (worker, stop) = (self.clone(), self.shutdown.child_token());
-        if !self.running().insert(id) {
-            return;
-        }
-        self.tasks.spawn(async move {
-            let service = &worker.service;
-            service.metrics.running.inc();
-            let ended = worker.run_job(id, &stop).await;
-            service.metrics.running.dec();
-            worker.running().remove(&id);
-            drop(slot);
-            match ended {
-                Ok(()) => service.shared.duty_is_due.notify_one(),
-                // Its duty is as it was, so a later sweep finds it.
-                Err(error) => {
-                    service.metrics.count_error("claim");
-                    tracing::warn!(claim = %id, error = error.for_log(), "will retry");
-                }
-            }
-        });
-    }
-
-    fn running(&self) -> MutexGuard<'_, HashSet<Id>> {
-        self.running.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-const LONGEST_WAIT: Duration = Duration::from_secs(15);
-/// Nothing tells us of a command that goes straight to Sui.
-const SUI_POLL_MS: u64 = 15_000;
-const RECHECK_MS: u64 = 1_000;
-
-/// One job: it takes a claim as far as it can without waiting, and says when to come back.
-impl Worker {
-    /// Returns early if `stop` is cancelled. The journal holds all that a successor needs.
-    pub(super) async fn run_job(&self, id: Id, stop: &CancellationToken) -> Result<(), Error> {
-        let service = &self.service;
-        let Some(duty) = service.duty(id)?.filter(|duty| duty.due_at_ms <= service.now_ms()) else {
-            return Ok(());
-        };
-        let lost = stop.clone();
-        let guard =
-            if duty.is_accepted { self.leases.take(id, move || lost.cancel())? } else { None };
-        let lease = guard.as_ref().map(LeaseGuard::lease);
-        if duty.is_accepted && lease.is_none() {
-            return Ok(());
-        }
-        let work = AssertUnwindSafe(Box::pin(service.advance(id, lease))).catch_unwind();
-        let next = match stop.run_until_cancelled(work).await {
-            Some(Ok(Ok(next))) => next,
-            None if self.shutdown.is_cancelled() => return Ok(()),
-            None | Some(Ok(Err(Error::Engine(engine::Error::LeaseLost)))) => {
-                service.metrics.leases_lost.inc();
-                tracing::warn!(claim = %id, "another process has taken it over");
-                return Ok(());
-            }
-            Some(Ok(Err(error))) => service.retry(id, &duty, &error.for_log()),
-            Some(Err(_)) => service.retry(id, &duty, "its task panicked"),
-        };
-        service.database.write(|tx| {
-            lease.iter().try_for_each(|lease| lease.release(tx))?;
-            service.reschedule(tx, id, &duty, next)
-        })
-    }
-}
-
-impl Service {
     async fn advance(&self, id: Id, lease: Option<Lease>) -> Result<Next, Error> {
         let (wake_at_ms, held_back) = match lease {
             Some(lease) => self.hear(lease).await?,
@@ -259,27 +166,10 @@ impl Service {
     fn retry(&self, id: Id, duty: &Duty, error: &str) -> Next {
         self.metrics.count_error("claim");
         tracing::warn!(claim = %id, error, failures = duty.failures + 1, "will retry");
-        let wait = pace::backoff(duty.failures + 1, LONGEST_WAIT);
-        Next::Retry { time_ms: self.now_ms() + pace::millis(wait) }
+        let wait = service::backoff(duty.failures + 1, LONGEST_WAIT);
+        Next::Retry { time_ms: self.now_ms() + service::millis(wait) }
     }
-}
 
-/// When each claim next needs a worker. A duty lasts until its claim's last event is stored.
-pub(crate) struct Duty {
-    /// Only such a claim gets a jury here. For any other, a worker takes the steps that time opens.
-    pub(super) is_accepted: bool,
-    pub(super) due_at_ms: u64,
-    pub(super) failures: u32,
-    rings: u64,
-}
-
-pub(super) enum Next {
-    At { time_ms: u64, held_back: Option<String> },
-    Retry { time_ms: u64 },
-    Never,
-}
-
-impl Service {
     pub(crate) fn duty(&self, id: Id) -> Result<Option<Duty>, Error> {
         let query =
             "SELECT is_accepted, due_at_ms, failures, rings FROM duties WHERE verification_id = ?1";
@@ -311,8 +201,19 @@ impl Service {
         })
     }
 
+    /// Keeps other workers off a duty that takes no lease. False if one of them was first.
+    fn postpone(&self, id: Id, duty: &Duty) -> Result<bool, Error> {
+        let postpone =
+            "UPDATE duties SET due_at_ms = ?3 WHERE verification_id = ?1 AND due_at_ms = ?2";
+        let until_ms = self.now_ms() + service::millis(self.limits.lease);
+        Ok(self
+            .database
+            .write(|tx| tx.execute(postpone, params![id.0, duty.due_at_ms, until_ms]))?
+            == 1)
+    }
+
     /// A claim that was woken since `duty` was read stays due.
-    pub(super) fn reschedule(&self, tx: &Tx, id: Id, duty: &Duty, next: Next) -> Result<(), Error> {
+    fn reschedule(&self, tx: &Tx, id: Id, duty: &Duty, next: Next) -> Result<(), Error> {
         match next {
             Next::At { time_ms, held_back } => tx.execute(
                 "UPDATE duties SET due_at_ms = ?3, failures = 0, held_back = ?4
@@ -352,4 +253,112 @@ impl Service {
         )?;
         Ok(())
     }
+}
+
+impl Worker {
+    async fn keep_starting_jobs(self: Arc<Self>) {
+        // Each launch does this too. Once here, the first launches do not race to found the registry.
+        if let Err(error) = self.service.engine.enroll_roster().await {
+            tracing::warn!(%error, "the roster is left to the first launch");
+        }
+        let mut pace = self.service.pace("sweep", SWEEP).or_on(&self.service.shared.duty_is_due);
+        loop {
+            pace.after(self.start_due()).await;
+        }
+    }
+
+    fn start_due(self: &Arc<Self>) -> Result<(), Error> {
+        let room @ 1.. = self.slots.available_permits() else { return Ok(()) };
+        // A job that has yet to take its lease is among them.
+        let unleased = self.running().len().saturating_sub(self.leases.count());
+        for id in self.service.due(room + unleased)? {
+            let Ok(slot) = self.slots.clone().try_acquire_owned() else { break };
+            self.start(id, slot);
+        }
+        Ok(())
+    }
+
+    /// Does nothing if this worker is already at that claim.
+    fn start(self: &Arc<Self>, id: Id, slot: OwnedSemaphorePermit) {
+        let (worker, stop) = (self.clone(), self.shutdown.child_token());
+        if !self.running().insert(id) {
+            return;
+        }
+        self.tasks.spawn(async move {
+            let service = &worker.service;
+            service.metrics.running.inc();
+            let ended = worker.run_job(id, &stop).await;
+            service.metrics.running.dec();
+            worker.running().remove(&id);
+            drop(slot);
+            match ended {
+                Ok(()) => service.shared.duty_is_due.notify_one(),
+                // Its duty is as it was, so a later sweep finds it.
+                Err(error) => {
+                    service.metrics.count_error("claim");
+                    tracing::warn!(claim = %id, error = error.for_log(), "will retry");
+                }
+            }
+        });
+    }
+
+    fn running(&self) -> MutexGuard<'_, HashSet<Id>> {
+        self.running.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+const LONGEST_WAIT: Duration = Duration::from_secs(15);
+/// Nothing tells us of a command that goes straight to Sui.
+const SUI_POLL_MS: u64 = 15_000;
+const RECHECK_MS: u64 = 1_000;
+
+/// One job: it takes a claim as far as it can without waiting, and says when to come back.
+impl Worker {
+    /// Returns early if `stop` is cancelled. The journal holds all that a successor needs.
+    async fn run_job(&self, id: Id, stop: &CancellationToken) -> Result<(), Error> {
+        let service = &self.service;
+        let Some(duty) = service.duty(id)?.filter(|duty| duty.due_at_ms <= service.now_ms()) else {
+            return Ok(());
+        };
+        let lost = stop.clone();
+        let guard =
+            if duty.is_accepted { self.leases.take(id, move || lost.cancel())? } else { None };
+        let lease = guard.as_ref().map(LeaseGuard::lease);
+        let is_ours =
+            if duty.is_accepted { lease.is_some() } else { service.postpone(id, &duty)? };
+        if !is_ours {
+            return Ok(());
+        }
+        let work = AssertUnwindSafe(Box::pin(service.advance(id, lease))).catch_unwind();
+        let next = match stop.run_until_cancelled(work).await {
+            Some(Ok(Ok(next))) => next,
+            None if self.shutdown.is_cancelled() => return Ok(()),
+            None | Some(Ok(Err(Error::Engine(engine::Error::LeaseLost)))) => {
+                service.metrics.leases_lost.inc();
+                tracing::warn!(claim = %id, "another process has taken it over");
+                return Ok(());
+            }
+            Some(Ok(Err(error))) => service.retry(id, &duty, &error.for_log()),
+            Some(Err(_)) => service.retry(id, &duty, "its task panicked"),
+        };
+        service.database.write(|tx| {
+            lease.iter().try_for_each(|lease| lease.release(tx))?;
+            service.reschedule(tx, id, &duty, next)
+        })
+    }
+}
+
+/// When each claim next needs a worker. A duty lasts until its claim's last event is stored.
+pub(crate) struct Duty {
+    /// Only such a claim gets a jury here. For any other, a worker takes the steps that time opens.
+    pub(super) is_accepted: bool,
+    pub(super) due_at_ms: u64,
+    pub(super) failures: u32,
+    rings: u64,
+}
+
+enum Next {
+    At { time_ms: u64, held_back: Option<String> },
+    Retry { time_ms: u64 },
+    Never,
 }

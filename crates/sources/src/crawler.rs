@@ -1,24 +1,26 @@
 //! Fetches pages that strangers and models choose, without reaching anything private.
+//!
+//! The proxy through which `https` pages and searches go. A proxy looks a name up again, and may
+//! get another address than the guard checked. Over TLS that reaches nothing without a certificate
+//! for the name. Plain `http` has no such check, so it never goes through a proxy.
 
 mod guard;
-mod proxy;
 
-use std::net::IpAddr;
-use std::sync::Arc;
-use std::time::Duration;
+use std::{net::IpAddr, sync::Arc, time::Duration};
 
+use hyper_util::client::proxy::matcher::Matcher;
 use openverdict_protocol::web::normal_url;
-use reqwest::header::{ACCEPT, CONTENT_TYPE, HeaderValue, LOCATION, USER_AGENT};
-use reqwest::{Method, RequestBuilder};
+use reqwest::{
+    Client, Method, RequestBuilder,
+    header::{ACCEPT, CONTENT_TYPE, HeaderValue, LOCATION, USER_AGENT},
+};
 use tempfile::SpooledTempFile;
 use url::Url;
 
-pub use guard::Resolver;
-pub use proxy::Proxy;
+use self::guard::{Guard, SystemResolver};
+use crate::{Error, Page, http, page::blocking};
 
-use crate::page::blocking;
-use crate::{Error, Page, http};
-use guard::{Guard, SystemResolver};
+pub use guard::Resolver;
 
 /// Fetches public web pages. Clones share connections.
 #[derive(Clone)]
@@ -178,3 +180,38 @@ fn parse(url: &str) -> Result<Url, Error> {
 /// A larger body waits on disk for its turn to be extracted.
 const MAX_WAITING_BYTES: usize = 1 << 20;
 const ACCEPTED_TYPES: &str = "text/html, application/pdf, text/*;q=0.8, */*;q=0.1";
+
+/// A proxy for `https`, and the hosts that bypass it.
+pub struct Proxy {
+    matcher: Matcher,
+    pub(crate) setting: reqwest::Proxy,
+    pub(super) client: Client,
+}
+
+impl Proxy {
+    /// `bypass` is written as `NO_PROXY` is.
+    pub fn new(url: &str, bypass: &str) -> Result<Self, Error> {
+        // The URL may hold a password, so no error repeats it.
+        let malformed = |_| Error::Setting("HTTPS_PROXY is not the URL of a proxy".into());
+        let setting = reqwest::Proxy::all(url).map_err(malformed)?;
+        let matcher = Matcher::builder().https(url).no(bypass).build();
+        Ok(Self { matcher, client: http::finish(http::builder().proxy(setting.clone()))?, setting })
+    }
+
+    fn from_env() -> Result<Option<Self>, Error> {
+        let first = |names: &[&str]| {
+            names
+                .iter()
+                .filter_map(|name| std::env::var(name).ok())
+                .find(|it| !it.trim().is_empty())
+        };
+        let bypass = first(&["NO_PROXY", "no_proxy"]).unwrap_or_default();
+        let url = first(&["HTTPS_PROXY", "https_proxy"]);
+        url.map(|url| Self::new(url.trim(), &bypass)).transpose()
+    }
+
+    pub(crate) fn serves(&self, url: &Url) -> bool {
+        let origin = url.origin().ascii_serialization().parse();
+        origin.is_ok_and(|origin| self.matcher.intercept(&origin).is_some())
+    }
+}

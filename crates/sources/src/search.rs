@@ -2,8 +2,5 @@
 
 pub(crate) mod ranking;
 pub(crate) mod view;
-mod words;
 
-mod passage;
-
-pub use passage::best_passage;
+pub use self::ranking::best_passage;

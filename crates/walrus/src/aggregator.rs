@@ -18,7 +18,7 @@ use serde::Deserialize;
 use crate::{
     MAX_QUILT_BYTES, blob_id_text,
     http::{Endpoint, Failure, MAX_JSON_BYTES},
-    store::name,
+    publisher::name,
 };
 
 const TIME_LIMIT: Duration = Duration::from_secs(60);

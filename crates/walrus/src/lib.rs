@@ -10,7 +10,6 @@
 mod aggregator;
 mod http;
 mod publisher;
-mod store;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use openverdict_protocol::log::BlobId;

@@ -91,11 +91,7 @@ impl Auditor<'_> {
             .same(D6, "the second evidence manifest", table.evidence(), frozen)
             .then_some(table)
     }
-}
 
-const UNREADABLE: &str = "the seat's reply cannot be read";
-
-impl Auditor<'_> {
     /// A debate that was voided halfway has no transcript, but its replies are still on record.
     pub(super) fn holds_replies(&mut self, attempt: &Attempt) {
         for called in &attempt.called_turns {
@@ -103,7 +99,7 @@ impl Auditor<'_> {
         }
     }
 
-    pub(super) fn no_called_turn_left_out(&mut self, attempt: &Attempt, debate: &DebateTranscript) {
+    fn no_called_turn_left_out(&mut self, attempt: &Attempt, debate: &DebateTranscript) {
         for called in &attempt.called_turns {
             let speaker = debate.turns.get(called.ordinal as usize).map(|turn| turn.jury_seat_id);
             let what = format!("the seat of turn {}", called.ordinal + 1);
@@ -112,7 +108,7 @@ impl Auditor<'_> {
     }
 
     /// Checks what the transcript's proof says came of `next`, which an independent seat had.
-    pub(super) fn independent_turn(
+    fn independent_turn(
         &mut self,
         attempt: &Attempt,
         debate: &Debate,
@@ -158,3 +154,5 @@ impl Auditor<'_> {
         Some(call.unwrap_or_else(|| Answer::Failed(Failure::provider(UNREADABLE)).into()))
     }
 }
+
+const UNREADABLE: &str = "the seat's reply cannot be read";

@@ -16,7 +16,7 @@ use openverdict_protocol::{
 };
 
 use super::{Auditor, attempt::Setting, rerun::in_order};
-use crate::{Case, CheckId::*, documents};
+use crate::{Case, CheckId::*, extractions};
 
 const PROTOCOL_TEXTS: [&str; 5] = [
     evidence::OBJECTION_URL,
@@ -117,9 +117,7 @@ impl Auditor<'_> {
         }
         Some(manifest)
     }
-}
 
-impl Auditor<'_> {
     /// A document from outside, where [`Self::source`] also takes the protocol's own texts.
     pub(super) fn page(&mut self, page: &Source) {
         let Source { source_url, final_url, redirects, parser_version, .. } = page;
@@ -186,7 +184,7 @@ impl Auditor<'_> {
         }
     }
 
-    pub(super) fn admitted(&mut self, page: &Source, provider: &str, snapshot: Option<&Snapshot>) {
+    fn admitted(&mut self, page: &Source, provider: &str, snapshot: Option<&Snapshot>) {
         let url = &page.source_url;
         if page.commitment.is_some() && provider != PROVIDER {
             self.checks.fail(E3, format!("{url} is from the web, and the record lacks its bytes"));
@@ -215,7 +213,7 @@ impl Auditor<'_> {
     pub(super) fn documents(&mut self, case: &Case) {
         for source in case.excerpted() {
             let raw = self.blobs.optional(source.content_hash);
-            documents::compare(&source, raw, &mut self.extractions, self.checks);
+            extractions::compare(&source, raw, &mut self.extractions, self.checks);
         }
     }
 }

@@ -7,7 +7,6 @@ mod debate;
 mod evidence;
 pub(crate) mod ledger;
 mod rerun;
-mod roster;
 mod run;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -144,13 +143,13 @@ impl Auditor<'_> {
 }
 
 /// The case's blobs, and which of them the audit has read.
-pub(super) struct Blobs<'a> {
+struct Blobs<'a> {
     by_hash: BTreeMap<Hash, &'a [u8]>,
     read: BTreeSet<Hash>,
 }
 
 impl<'a> Blobs<'a> {
-    pub(super) fn new(Unpacked { index, files, .. }: &'a Unpacked, checks: &mut Checks) -> Self {
+    fn new(Unpacked { index, files, .. }: &'a Unpacked, checks: &mut Checks) -> Self {
         let mut by_hash = BTreeMap::new();
         for &hash in BTreeSet::from_iter(&index.blobs) {
             let name = case_file::blob_name(hash);
@@ -164,12 +163,12 @@ impl<'a> Blobs<'a> {
     }
 
     /// A blob that the case may or may not hold.
-    pub(super) fn optional(&mut self, hash: Hash) -> Option<&'a [u8]> {
+    fn optional(&mut self, hash: Hash) -> Option<&'a [u8]> {
         self.read.insert(hash);
         self.by_hash.get(&hash).copied()
     }
 
-    pub(super) fn first_unread(&self) -> Option<Hash> {
+    fn first_unread(&self) -> Option<Hash> {
         self.by_hash.keys().copied().find(|hash| !self.read.contains(hash))
     }
 }

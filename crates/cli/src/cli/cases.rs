@@ -83,7 +83,13 @@ async fn download(url: &str) -> Result<Vec<u8>> {
     let client =
         openverdict_net::client().redirect(Policy::default()).read_timeout(NETWORK_PATIENCE);
     let fetch = async {
-        let response = client.build()?.get(url).send().await?.error_for_status()?;
+        let response = client
+            .connect_timeout(NETWORK_PATIENCE)
+            .build()?
+            .get(url)
+            .send()
+            .await?
+            .error_for_status()?;
         read_body(response, MAX_FILE_BYTES as usize).await
     };
     fetch.await.map_err(|error| match error {

@@ -107,7 +107,7 @@ fn is_strict(schema: &Value) -> bool {
 }
 
 /// Three plain entries at `origin`.
-fn desk_at(origin: &str, ids: [&str; 3]) -> Sandbox {
+fn sandbox_at(origin: &str, ids: [&str; 3]) -> Sandbox {
     let sandbox = Sandbox::bare();
     let table = |(family, id)| {
         format!("[[model]]\nid = {id:?}\nfamily = \"f{family}\"\nbase_url = \"{origin}/v1\"\n")
@@ -147,7 +147,7 @@ fn openai_wants_another_name_for_the_cap_and_no_temperature_and_answers_under_a_
         ),
         () => reply(200, asked.completion(&format!("{}-2025-08-07", asked.model()))),
     });
-    let sandbox = desk_at(&origin, ["gpt-5", "gpt-5-mini", "o3"]);
+    let sandbox = sandbox_at(&origin, ["gpt-5", "gpt-5-mini", "o3"]);
     assert!(decides_at_once(&sandbox).contains("answers as gpt-5-2025-08-07"));
     assert!(!decides_at_once(&sandbox).contains("answers as"), "it is learnt once");
 }
@@ -168,7 +168,7 @@ fn anthropic_takes_only_a_strict_schema_without_bounds() {
         () if asked.has("temperature") => refuse("`temperature` is deprecated for this model."),
         () => reply(200, asked.completion(asked.model())),
     });
-    let said = decides_at_once(&desk_at(&origin, ["claude-a", "claude-b", "claude-c"]));
+    let said = decides_at_once(&sandbox_at(&origin, ["claude-a", "claude-b", "claude-c"]));
     assert!(said.contains("takes a JSON schema; refuses a temperature"), "{said}");
 }
 
@@ -238,7 +238,7 @@ fn groq_takes_no_schema_and_withholds_a_cut_reply() {
         () => reply(200, asked.completion(asked.model())),
     });
     assert!(
-        decides_at_once(&desk_at(&origin, ["a", "b", "c"])).contains("JSON mode, but no schema")
+        decides_at_once(&sandbox_at(&origin, ["a", "b", "c"])).contains("JSON mode, but no schema")
     );
 }
 
@@ -258,7 +258,7 @@ fn gemini_lists_its_errors_and_may_send_no_message() {
             () => reply(200, asked.completion(name)),
         }
     });
-    decides_at_once(&desk_at(&origin, ["models/gemini-a", "models/gemini-b", "gemini-c"]));
+    decides_at_once(&sandbox_at(&origin, ["models/gemini-a", "models/gemini-b", "gemini-c"]));
 }
 
 /// With a context of 4,096 tokens, of four characters each.
@@ -298,7 +298,7 @@ fn ollama_is_set_up_with_guided_seats_that_fit_its_context() {
 
 #[test]
 fn ollamas_default_context_seats_no_juror_who_does_its_own_research() {
-    let sandbox = desk_at(&ollama(), ["granite3.3:2b", "qwen3:4b", "llama3.2"]);
+    let sandbox = sandbox_at(&ollama(), ["granite3.3:2b", "qwen3:4b", "llama3.2"]);
     sandbox.check(&[]).exits(3).notes(&["context of 4096 tokens", "OLLAMA_CONTEXT_LENGTH"]);
     assert!(sandbox.claims().is_empty());
 }
@@ -310,7 +310,7 @@ fn doctor_live_fails_for_a_model_that_does_not_vote() {
         _ if asked.model() == "mute" => reply(200, completion("mute", "I would rather not.")),
         _ => reply(200, asked.completion(asked.model())),
     });
-    let sandbox = desk_at(&origin, ["a", "b", "mute"]);
+    let sandbox = sandbox_at(&origin, ["a", "b", "mute"]);
     let models = std::fs::read_to_string(sandbox.path("home/openverdict.toml")).unwrap();
     sandbox.write(
         "home/openverdict.toml",

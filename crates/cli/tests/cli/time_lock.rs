@@ -12,9 +12,9 @@ use crate::sandbox::Sandbox;
 
 const HOUR_MS: u64 = 3_600_000;
 
-/// Starts a claim `hours_ago` in the desk's data folder, and stops its engine at the first reveal
+/// Starts a claim `hours_ago` in the sandbox's data folder, and stops its engine at the first reveal
 /// if it `withholds`. Reveals are due after an hour, and count for one more.
-pub(crate) fn desk_with_claim(
+pub(crate) fn sandbox_with_claim(
     jury: ScriptedJury,
     hours_ago: f64,
     withholds: bool,
@@ -64,7 +64,7 @@ pub(crate) fn voiding_jury() -> ScriptedJury {
 
 #[test]
 fn nothing_opens_before_the_deadline_not_even_for_the_operator() {
-    let (sandbox, _beacon, id) = desk_with_claim(Scenario::Unanimous.jury(), 0.5, true);
+    let (sandbox, _beacon, id) = sandbox_with_claim(Scenario::Unanimous.jury(), 0.5, true);
     let ran =
         sandbox.run(&["open", &id]).exits(3).prints(&["still sealed: its time lock opens at"]);
     assert!(!ran.out.contains("YES"));
@@ -74,7 +74,7 @@ fn nothing_opens_before_the_deadline_not_even_for_the_operator() {
 
 #[test]
 fn withheld_votes_are_opened_by_a_stranger_and_revealed_within_the_grace_period() {
-    let (sandbox, _beacon, id) = desk_with_claim(Scenario::Unanimous.jury(), 1.5, true);
+    let (sandbox, _beacon, id) = sandbox_with_claim(Scenario::Unanimous.jury(), 1.5, true);
     sandbox.run(&["export", &id, "--out", "case.ovcase"]).exits(0);
     let stranger = ["--home", "elsewhere", "--config", "home/openverdict.toml"];
     let opened = sandbox.run(&[&stranger[..], &["open", "case.ovcase", "--json"]].concat());
@@ -95,13 +95,13 @@ fn withheld_votes_are_opened_by_a_stranger_and_revealed_within_the_grace_period(
 
 #[test]
 fn after_the_grace_period_a_vote_is_shown_but_no_longer_counts() {
-    let (sandbox, _beacon, id) = desk_with_claim(Scenario::Unanimous.jury(), 3.0, true);
+    let (sandbox, _beacon, id) = sandbox_with_claim(Scenario::Unanimous.jury(), 3.0, true);
     sandbox.run(&["open", &id]).exits(0).prints(&["YES, 90%", "the grace period is over"]);
 }
 
 #[test]
 fn an_audit_shows_a_voided_attempts_votes_where_their_keys_can_be_had() {
-    let (sandbox, _beacon, id) = desk_with_claim(voiding_jury(), 3.0, false);
+    let (sandbox, _beacon, id) = sandbox_with_claim(voiding_jury(), 3.0, false);
     sandbox.run(&["audit", &id]).exits(0).prints(&["voided attempts", "NO, 90% confident"]);
 
     sandbox.run(&["export", &id, "--out", "case.ovcase"]).exits(0);

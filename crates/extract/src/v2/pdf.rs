@@ -16,7 +16,6 @@ mod flow;
 mod font;
 mod front;
 mod geometry;
-mod hyphens;
 mod layout;
 mod letters;
 mod margins;

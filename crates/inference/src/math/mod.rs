@@ -6,14 +6,13 @@
 mod functions;
 mod linear;
 mod matrix;
-mod product;
 mod quantise;
 mod tokens;
 
+pub(crate) use self::matrix::multiply;
 pub(crate) use functions::{Activation, Norm, causal_softmax, softmax};
 pub(crate) use linear::{Block, Linear, Projection, push_blocks};
 pub(crate) use matrix::{Matrix, View};
-pub(crate) use product::multiply;
 pub use quantise::Precision;
 pub(crate) use quantise::{Codes, QUADS, Quantised, REDUCED_LIMIT, RUN};
 pub(crate) use tokens::{PANEL, Sums, Tokens};

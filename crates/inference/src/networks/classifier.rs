@@ -5,11 +5,12 @@ use std::collections::HashMap;
 use serde::Deserialize;
 use tokenizers::{Encoding, Tokenizer};
 
-use super::encoder::{Layer, Sizes, layer_norm};
-use super::relative::BUCKETS;
-use crate::checkpoint::{Weights, token_ids};
-use crate::math::{Activation, Linear, Matrix, Norm, PANEL, Quantised, Tokens, add};
-use crate::{Cpu, Error, Files, Result};
+use super::encoder::{BUCKETS, Layer, Sizes, layer_norm};
+use crate::{
+    Cpu, Error, Files, Result,
+    checkpoint::{Weights, token_ids},
+    math::{Activation, Linear, Matrix, Norm, PANEL, Quantised, Tokens, add},
+};
 
 /// A cross-encoder: it reads two texts together, and gives a logit for each of its labels.
 pub struct Classifier {

@@ -4,7 +4,6 @@ mod attention;
 mod classifier;
 mod decoder;
 mod encoder;
-mod relative;
 mod t5;
 
 pub use classifier::Classifier;

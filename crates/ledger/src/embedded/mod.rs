@@ -129,80 +129,7 @@ impl EmbeddedLedger {
     fn read<T>(&self, work: impl FnOnce(&Tables) -> Result<T, Error>) -> Result<T, Error> {
         self.database.read(|tx| work(&Tables(tx)))
     }
-}
 
-fn checkpoint_in(tables: &Tables) -> Result<String, Error> {
-    tables.checkpoint()?.ok_or_else(|| damaged("its checkpoint is missing"))
-}
-
-#[async_trait::async_trait]
-impl Ledger for EmbeddedLedger {
-    fn log(&self) -> Option<&EmbeddedLedger> {
-        Some(self)
-    }
-
-    fn id(&self) -> Id {
-        log::ledger_id(self.key())
-    }
-
-    async fn submit_batch(&self, batch: Batch) -> Result<Vec<Event>, Error> {
-        self.append(batch.commands)
-    }
-
-    async fn registry(&self) -> Result<Option<Registry>, Error> {
-        Ok(self.read(|tables| self.states.registry(tables))?.state.clone())
-    }
-
-    async fn registry_at(&self, head: Hash) -> Result<Registry, Error> {
-        let chain = self.read(|tables| match tables.has(REGISTRY, head)? {
-            true => self.states.registry_at(tables, head).map(Some),
-            false => Ok(None),
-        })?;
-        let state = chain.and_then(|chain| chain.state.clone());
-        state.ok_or_else(|| damaged(format!("the registry never had the head {head}")))
-    }
-
-    async fn verification(&self, id: Id) -> Result<Verification, Error> {
-        let chain = self.read(|tables| self.states.verification(tables, id))?;
-        let state = chain.state.clone().ok_or(Refusal::UnknownClaim)?;
-        self.states.keep_committed(id, chain);
-        Ok(state)
-    }
-
-    async fn find(&self, prefix: &str, limit: u32) -> Result<Vec<Id>, Error> {
-        self.read(|tables| tables.find(prefix, limit))
-    }
-
-    async fn excerpt(&self, id: Id) -> Result<Excerpt, Error> {
-        self.read(|tables| {
-            let is_claim = ![REGISTRY, BANK].contains(&id);
-            let mut entries = if is_claim { tables.excerpt(id)? } else { Vec::new() };
-            if entries.is_empty() {
-                return Err(Refusal::UnknownClaim.into());
-            }
-            Tree::prove(tables.0, tables.size()?, &mut entries)?;
-            Ok(Excerpt { origin: self.origin(), checkpoint: checkpoint_in(tables)?, entries })
-        })
-    }
-
-    async fn account(&self, owner: PublicKey) -> Result<Account, Error> {
-        self.database.read(|tx| books::account(tx, owner))
-    }
-
-    async fn tickets(&self, recipient: PublicKey) -> Result<Vec<Payout>, Error> {
-        self.database.read(|tx| books::tickets(tx, recipient))
-    }
-
-    async fn seats(&self) -> Result<BTreeMap<Id, SeatBook>, Error> {
-        self.database.read(books::seats)
-    }
-
-    async fn stakes(&self, staker: PublicKey) -> Result<BTreeMap<Id, SeatBook>, Error> {
-        self.database.read(|tx| books::stakes(tx, staker))
-    }
-}
-
-impl EmbeddedLedger {
     /// Applies `commands` in one write, up to the first that is refused.
     pub(super) fn append(&self, commands: Vec<Signed>) -> Result<Vec<Event>, Error> {
         let mut written = Vec::new();
@@ -284,6 +211,77 @@ impl EmbeddedLedger {
         }
         let registry = registry.as_ref().and_then(|registry| registry.state.as_ref());
         Ok(chain.append(self.key(), place, signed, inputs, registry)?)
+    }
+}
+
+fn checkpoint_in(tables: &Tables) -> Result<String, Error> {
+    tables.checkpoint()?.ok_or_else(|| damaged("its checkpoint is missing"))
+}
+
+#[async_trait::async_trait]
+impl Ledger for EmbeddedLedger {
+    fn log(&self) -> Option<&EmbeddedLedger> {
+        Some(self)
+    }
+
+    fn id(&self) -> Id {
+        log::ledger_id(self.key())
+    }
+
+    async fn submit_batch(&self, batch: Batch) -> Result<Vec<Event>, Error> {
+        self.append(batch.commands)
+    }
+
+    async fn registry(&self) -> Result<Option<Registry>, Error> {
+        Ok(self.read(|tables| self.states.registry(tables))?.state.clone())
+    }
+
+    async fn registry_at(&self, head: Hash) -> Result<Registry, Error> {
+        let chain = self.read(|tables| match tables.has(REGISTRY, head)? {
+            true => self.states.registry_at(tables, head).map(Some),
+            false => Ok(None),
+        })?;
+        let state = chain.and_then(|chain| chain.state.clone());
+        state.ok_or_else(|| damaged(format!("the registry never had the head {head}")))
+    }
+
+    async fn verification(&self, id: Id) -> Result<Verification, Error> {
+        let chain = self.read(|tables| self.states.verification(tables, id))?;
+        let state = chain.state.clone().ok_or(Refusal::UnknownClaim)?;
+        self.states.keep_committed(id, chain);
+        Ok(state)
+    }
+
+    async fn find(&self, prefix: &str, limit: u32) -> Result<Vec<Id>, Error> {
+        self.read(|tables| tables.find(prefix, limit))
+    }
+
+    async fn excerpt(&self, id: Id) -> Result<Excerpt, Error> {
+        self.read(|tables| {
+            let is_claim = ![REGISTRY, BANK].contains(&id);
+            let mut entries = if is_claim { tables.excerpt(id)? } else { Vec::new() };
+            if entries.is_empty() {
+                return Err(Refusal::UnknownClaim.into());
+            }
+            Tree::prove(tables.0, tables.size()?, &mut entries)?;
+            Ok(Excerpt { origin: self.origin(), checkpoint: checkpoint_in(tables)?, entries })
+        })
+    }
+
+    async fn account(&self, owner: PublicKey) -> Result<Account, Error> {
+        self.database.read(|tx| books::account(tx, owner))
+    }
+
+    async fn tickets(&self, recipient: PublicKey) -> Result<Vec<Payout>, Error> {
+        self.database.read(|tx| books::tickets(tx, recipient))
+    }
+
+    async fn seats(&self) -> Result<BTreeMap<Id, SeatBook>, Error> {
+        self.database.read(books::seats)
+    }
+
+    async fn stakes(&self, staker: PublicKey) -> Result<BTreeMap<Id, SeatBook>, Error> {
+        self.database.read(|tx| books::stakes(tx, staker))
     }
 }
 

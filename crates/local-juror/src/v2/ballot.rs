@@ -1,11 +1,16 @@
 //! Puts a weighing into the words of a ballot. The prose comes from templates, and says so.
+//!
+//! The debate and the table vote. A seat keeps its first vote: local seats have read the same
+//! passages, and one that followed the others would no longer be a check on them.
 
-use openverdict_protocol::juror::{Action, Assessment, Output, TraceEntry};
-use openverdict_protocol::vote::Outcome;
+use openverdict_protocol::{
+    debate::{DebateInput, PriorSeat, Speech, TableInput},
+    juror::{Action, Assessment, Output, TraceEntry},
+    vote::Outcome,
+};
 
 use super::weighing::{Bearing, Finding, Weighing};
-use crate::TEMPLATE;
-use crate::replies::cited_ids;
+use crate::{TEMPLATE, replies::cited_ids};
 
 /// Why a local seat voted UNSURE.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,3 +137,27 @@ fn trace(findings: &[Finding<'_>]) -> Vec<TraceEntry> {
 }
 
 const MAX_TRACE_ENTRIES: usize = 8;
+
+pub(super) fn speak(input: &DebateInput) -> Speech {
+    let seat = |number| input.round_one_record.seats.iter().find(|it| it.seat_number == number);
+    let (answered, stance) = (input.answer_seat.and_then(seat), input.own.round_one_outcome);
+    let cited = seat(input.own.seat_number).map_or(&[][..], |own| &own.citations);
+    let is_cited = |id: &&String| cited.iter().any(|it| it.evidence_id == **id);
+    let point_of = |it: &PriorSeat| {
+        format!("{TEMPLATE} Seat {} voted {} in round one.", it.seat_number, it.outcome)
+    };
+    Speech {
+        answering: answered.map(|seat| seat.seat_number),
+        their_point: answered.map(point_of).unwrap_or_default(),
+        analysis: format!("{TEMPLATE} A local model goes by its own reading, and not by argument."),
+        question: None,
+        position: format!("{TEMPLATE} I stay at {stance}."),
+        stance,
+        confidence_bps: input.own.round_one_confidence_bps,
+        citations: input.allowed_citations.iter().filter(is_cited).take(8).cloned().collect(),
+    }
+}
+
+pub(super) fn vote(input: &TableInput) -> Output {
+    Output { citations: None, ..input.own.round_one_output.clone() }
+}

@@ -7,20 +7,17 @@ mod guide;
 mod language;
 mod passages;
 mod research;
-mod second_round;
 mod shortlist;
 mod stance;
 mod weighing;
 
-use openverdict_protocol::canonical;
-use openverdict_protocol::juror::LocalPin;
+use openverdict_protocol::{canonical, juror::LocalPin};
+
+use self::calibration::Calibration;
+use crate::{Error, conversation::Conversation, scorer::Reader};
 
 pub use self::ballot::Doubt;
-use self::calibration::Calibration;
 pub use self::guide::guide;
-use crate::Error;
-use crate::conversation::Conversation;
-use crate::scorer::Reader;
 
 pub(crate) const METHOD: &str = "passage-scores-v2";
 
@@ -34,7 +31,7 @@ pub(crate) fn reply(
         Conversation::Research(notes) => {
             canonical::to_string(&research::act(notes, &calibration, reader)?)
         }
-        Conversation::Debate(input) => canonical::to_string(&second_round::speak(input)),
-        Conversation::Table(input) => canonical::to_string(&second_round::vote(input)),
+        Conversation::Debate(input) => canonical::to_string(&ballot::speak(input)),
+        Conversation::Table(input) => canonical::to_string(&ballot::vote(input)),
     })
 }

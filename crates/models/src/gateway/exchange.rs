@@ -317,7 +317,7 @@ pub(super) fn refusal(response: &HttpResponse, now_ms: u64) -> Option<Miss> {
 
 /// The body, if it says that the model replied and the host threw the reply away. Groq does so with
 /// one that is not JSON, and OpenAI with one that spent its cap on thinking.
-pub(super) fn withheld(response: &HttpResponse) -> Option<&str> {
+fn withheld(response: &HttpResponse) -> Option<&str> {
     let body = str::from_utf8(&response.body).ok().filter(|_| response.status == 400)?;
     let error = &serde_json::from_str::<Value>(body).ok()?["error"];
     let is_cut = |message: &str| message.starts_with("Could not finish the message");
@@ -326,7 +326,7 @@ pub(super) fn withheld(response: &HttpResponse) -> Option<&str> {
 }
 
 /// It quotes the body, which may be a proxy's page or an error in a form of the host's own.
-pub(super) fn garbled(response: &HttpResponse) -> Miss {
+fn garbled(response: &HttpResponse) -> Miss {
     let body = String::from_utf8_lossy(&response.body);
     Miss::new(Outlook::Passing(None), format!("the response is not a chat completion: {body}"))
 }

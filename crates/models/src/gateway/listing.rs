@@ -157,7 +157,7 @@ pub fn family(id: &str) -> Option<&'static str> {
     words(&name).find_map(of_word)
 }
 
-pub(super) fn rank(family: &str) -> usize {
+fn rank(family: &str) -> usize {
     FAMILIES.iter().position(|(name, _)| *name == family).unwrap_or(FAMILIES.len())
 }
 

@@ -4,11 +4,9 @@
 //! answer. The reply's content is left to the protocol, which an audit replays.
 
 mod api_key;
-mod endpoint;
 mod exchange;
 mod gonka;
 mod handshake;
-mod hosts;
 mod listing;
 mod probe;
 mod refusal;
@@ -25,14 +23,18 @@ use openverdict_protocol::{
     time::Clock,
 };
 
-use self::{api_key::ApiKey, endpoint::Endpoint, hosts::Host, transport::Http};
+use self::{
+    api_key::ApiKey,
+    transport::{Endpoint, Http},
+    tries::Host,
+};
 use crate::Model;
 
 pub use self::listing::family;
-pub use endpoint::provider_id;
+pub use self::transport::provider_id;
+pub use self::tries::Hosts;
 pub use gonka::{GONKA_BASE_URL, GONKA_FAMILIES, gonka_jury, receipt, receipt_with_transport};
 pub use handshake::Handshake;
-pub use hosts::Hosts;
 pub use listing::{Listed, Price, choose_jury, list_models, list_models_with_transport};
 pub use transport::{HttpRequest, HttpResponse, Transport, TransportError};
 

@@ -207,16 +207,16 @@ const REPORT_INTERVAL: Duration = Duration::from_millis(250);
 /// Its stamp holds the size and modification time that the file had when its digest was checked,
 /// so that a start does not hash gigabytes again.
 #[derive(Clone)]
-pub(super) struct Entry {
-    pub(super) path: PathBuf,
-    pub(super) partial: PathBuf,
+struct Entry {
+    path: PathBuf,
+    partial: PathBuf,
     lock: PathBuf,
     stamp: PathBuf,
     sha256: String,
 }
 
 impl Entry {
-    pub(super) fn new(cache: &Path, file: &WeightsFile) -> Self {
+    fn new(cache: &Path, file: &WeightsFile) -> Self {
         let repo = format!("models--{}", file.repo.replace('/', "--"));
         let private =
             |kind| cache.join(".locks").join(&repo).join(format!("{}.{kind}", file.sha256));
@@ -230,7 +230,7 @@ impl Entry {
     }
 
     /// Takes the lock that allows making the file, or gives `None` if it turns out to be there.
-    pub(super) fn claim(&self) -> io::Result<Option<File>> {
+    fn claim(&self) -> io::Result<Option<File>> {
         if digest(&self.path).is_ok_and(|found| found == self.sha256) {
             // A read-only cache still serves, at the price of hashing on each start.
             let _ = self.write_stamp();
@@ -243,7 +243,7 @@ impl Entry {
     }
 
     /// Puts the finished `partial` in place. If it has another digest, discards it and gives that.
-    pub(super) fn install(&self) -> io::Result<Result<(), String>> {
+    fn install(&self) -> io::Result<Result<(), String>> {
         let found = digest(&self.partial)?;
         if found != self.sha256 {
             fs::remove_file(&self.partial)?;
@@ -255,13 +255,13 @@ impl Entry {
     }
 
     /// How many bytes of it are on disk, whole or not.
-    pub(super) fn held(&self) -> u64 {
+    fn held(&self) -> u64 {
         let sizes =
             [&self.path, &self.partial].map(|path| fs::metadata(path).map_or(0, |it| it.len()));
         sizes[0].max(sizes[1])
     }
 
-    pub(super) fn is_stamped(&self) -> bool {
+    fn is_stamped(&self) -> bool {
         matches!((fs::read_to_string(&self.stamp), self.fingerprint()), (Ok(a), Ok(b)) if a == b)
     }
 

@@ -4,7 +4,6 @@
 //! score passages; `openverdict-local-juror` turns the scores into replies.
 
 mod catalog;
-mod earlier;
 mod hub;
 mod judge;
 mod language_model;
@@ -20,9 +19,9 @@ use crate::Model;
 
 pub use openverdict_local_juror::{TEMPLATE, guide};
 
-pub use self::earlier::earlier;
 pub use self::hub::Hub;
 pub use self::judge::Judge;
+pub use self::judge::earlier;
 
 /// How far a score may differ on another machine, in thousandths of a logit. The arithmetic that a
 /// seat pins gives the same bits on every processor.

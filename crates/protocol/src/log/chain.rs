@@ -152,7 +152,7 @@ impl<T> Chain<T> {
     }
 }
 
-pub(super) fn place_of(entry: &Entry) -> Place {
+fn place_of(entry: &Entry) -> Place {
     Place { index: entry.index, time_ms: entry.time_ms }
 }
 

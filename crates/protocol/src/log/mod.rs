@@ -7,7 +7,6 @@ mod chain;
 mod checkpoint;
 mod origin;
 mod record;
-mod seed;
 
 use serde::{Deserialize, Serialize};
 
@@ -17,11 +16,11 @@ use crate::{
 };
 
 pub use self::chain::Books;
+pub use self::origin::prove_seed;
 pub use chain::{Chain, Place, ReplayError};
 pub use checkpoint::{Checkpoint, CheckpointError, TreeHasher};
 pub use origin::{Capabilities, Origin};
 pub use record::{BlobId, Quilt, Record};
-pub use seed::prove_seed;
 
 /// The embedded ledger is named by its public key.
 pub fn ledger_id(key: PublicKey) -> Id {

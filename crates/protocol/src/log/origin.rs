@@ -1,8 +1,20 @@
 //! Which ledger an entry is from, and so how it is hashed and where its seed comes from.
+//!
+//! The draw's seed: ECVRF-EDWARDS25519-SHA512-TAI (RFC 9381) of the claim id, under the ledger key.
+//! The key also signs checkpoints. Both schemes derive a nonce from the key and their input, which
+//! is safe because the VRF's is 32 bytes long and a checkpoint never is.
 
-use super::{Entry, Inputs, Needs, Record, ReplayError, ledger_id, seed};
+use vrf_rfc9381::{
+    Proof, Prover, Verifier,
+    ec::edwards25519::{
+        EdVrfProof,
+        tai::{EdVrfEdwards25519TaiPublicKey, EdVrfEdwards25519TaiSecretKey},
+    },
+};
+
+use super::{Entry, Inputs, Needs, Record, ReplayError, ledger_id};
 use crate::{
-    Hash, Id, PublicKey,
+    Hash, Id, PublicKey, SecretKey, SeedProof,
     rules::{ClaimAction, Command, Refusal, SigningDomain},
 };
 
@@ -154,9 +166,28 @@ impl Origin {
     pub(super) fn seed(self, attempt_id: Id, inputs: &Inputs) -> Result<Option<Hash>, ReplayError> {
         match (self, &inputs.seed_proof) {
             (Self::Embedded(key), Some(proof)) => {
-                seed::verify(key, attempt_id, proof).ok_or(ReplayError::BadSeed).map(Some)
+                verify(key, attempt_id, proof).ok_or(ReplayError::BadSeed).map(Some)
             }
             _ => Ok(inputs.seed),
         }
     }
+}
+
+pub fn prove_seed(key: &SecretKey, attempt_id: Id) -> SeedProof {
+    let proof = EdVrfEdwards25519TaiSecretKey::from_slice(key.seed())
+        .and_then(|prover| prover.prove(input(attempt_id).as_bytes()))
+        .expect("any 32 bytes are a key, and hashing to the curve fails once in 2^256");
+    SeedProof(proof.encode_to_pi().try_into().expect("a proof has 80 bytes"))
+}
+
+/// The seed is the hash of the VRF's output.
+pub(super) fn verify(key: PublicKey, attempt_id: Id, proof: &SeedProof) -> Option<Hash> {
+    let verifier = EdVrfEdwards25519TaiPublicKey::from_slice(&key.0).ok()?;
+    let output =
+        verifier.verify(input(attempt_id).as_bytes(), EdVrfProof::decode_pi(&proof.0).ok()?);
+    Some(Hash::of(output.ok()?))
+}
+
+fn input(attempt_id: Id) -> String {
+    format!("draw:{attempt_id}")
 }

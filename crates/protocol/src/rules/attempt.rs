@@ -271,18 +271,7 @@ impl Attempt {
     pub(super) fn reserves(&self) -> &[Agent] {
         self.committee.as_ref().map_or(&[], |committee| &committee.reserves)
     }
-}
 
-/// A seat in one round of one attempt.
-#[derive(Clone, Copy)]
-pub struct SeatRun<'a> {
-    pub attempt: &'a Attempt,
-    pub phase: Phase,
-    pub seat: &'a Seat,
-    pub run_id: Id,
-}
-
-impl Attempt {
     /// Round one's, and then round two's.
     pub fn runs(&self) -> impl Iterator<Item = SeatRun<'_>> {
         self.rounds.iter().flat_map(move |Round { phase, seats, .. }| {
@@ -292,4 +281,13 @@ impl Attempt {
             })
         })
     }
+}
+
+/// A seat in one round of one attempt.
+#[derive(Clone, Copy)]
+pub struct SeatRun<'a> {
+    pub attempt: &'a Attempt,
+    pub phase: Phase,
+    pub seat: &'a Seat,
+    pub run_id: Id,
 }

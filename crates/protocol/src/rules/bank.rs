@@ -207,7 +207,7 @@ impl Bank {
                 }
             }
             Event::JuryDischarged { seats, .. } => {
-                seats.iter().for_each(|served| self.discharge(served, verification_id));
+                seats.iter().for_each(|served| self.record_conduct(served, verification_id));
             }
             Event::PayoutTicketCreated(Payout { agent_profile_id: Some(id), amount, .. }) => {
                 self.change(id, |seat| {
@@ -218,7 +218,7 @@ impl Bank {
         }
     }
 
-    fn discharge(&mut self, served: &SeatConduct, verification_id: Option<Id>) {
+    fn record_conduct(&mut self, served: &SeatConduct, verification_id: Option<Id>) {
         let Some(seat) = self.seats.get_mut(&served.agent_profile_id) else { return };
         seat.duties.retain(|duty| Some(*duty) != verification_id);
         *seat.record.entry(served.conduct).or_default() += 1;

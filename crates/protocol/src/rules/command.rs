@@ -152,6 +152,18 @@ impl Command {
             _ => None,
         }
     }
+
+    /// Whether it stakes, unstakes, proposes, challenges, withdraws or reclaims.
+    pub fn moves_own_money(&self) -> bool {
+        use {BankAction::*, ClaimAction::*, RegistryChange::*};
+
+        matches!(
+            self,
+            Self::Registry { change: Stake { .. } | Unstake { .. }, .. }
+                | Self::Claim { action: Propose { .. } | Challenge { .. }, .. }
+                | Self::Bank { action: Withdraw { .. } | Reclaim { .. }, .. }
+        )
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -299,19 +311,5 @@ impl Signed {
     /// Where Sui sends what this command collects.
     pub fn sui_address(&self) -> Id {
         if self.is_by_sender() { Id(self.signer.0) } else { self.signer.sui_address() }
-    }
-}
-
-impl Command {
-    /// Whether it stakes, unstakes, proposes, challenges, withdraws or reclaims.
-    pub fn moves_own_money(&self) -> bool {
-        use {BankAction::*, ClaimAction::*, RegistryChange::*};
-
-        matches!(
-            self,
-            Self::Registry { change: Stake { .. } | Unstake { .. }, .. }
-                | Self::Claim { action: Propose { .. } | Challenge { .. }, .. }
-                | Self::Bank { action: Withdraw { .. } | Reclaim { .. }, .. }
-        )
     }
 }

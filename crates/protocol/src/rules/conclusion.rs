@@ -117,7 +117,7 @@ impl Verification {
             (_, false) => (Stage::FinalizedUnchallenged, Event::ClaimFinalized),
         };
         self.attempt_mut().enter(stage, act);
-        self.attempt_mut().discharge(act);
+        self.attempt_mut().record_conduct(act);
         self.conclude(Conclusion::Certified(Box::new(certificate.clone())), event(certificate), act)
     }
 

@@ -76,7 +76,7 @@ impl Attempt {
     }
 
     /// Releases every seat that the draw bound, reserves included.
-    pub(super) fn discharge(&mut self, act: &mut Act) {
+    pub(super) fn record_conduct(&mut self, act: &mut Act) {
         let (Some(committee), Some(last)) = (&self.committee, self.rounds.last()) else { return };
         let seated = last.seats.iter().enumerate();
         let seated =

@@ -11,10 +11,10 @@ use std::collections::BTreeSet;
 use super::Agent;
 use crate::{Hash, juror::Role, vote::JURY_SIZE};
 
-pub(super) const FAMILY_CAP: usize = 2;
+const FAMILY_CAP: usize = 2;
 const ROLE_CAP: usize = 3;
-pub(super) const REQUIRED_ROLES: [Role; 2] = [Role::Skeptic, Role::SourceAuthenticity];
-pub(super) const SEATS_DRAWN: usize = JURY_SIZE + REQUIRED_ROLES.len();
+const REQUIRED_ROLES: [Role; 2] = [Role::Skeptic, Role::SourceAuthenticity];
+const SEATS_DRAWN: usize = JURY_SIZE + REQUIRED_ROLES.len();
 
 const MAX_SAMPLES: usize = 256;
 const STALLS_BEFORE_RESTART: usize = 8;
@@ -78,7 +78,7 @@ pub(super) fn fits_jury(jury: &[&Agent], candidate: &Agent) -> bool {
         && sharing(|a, b| a.profile.role == b.profile.role) < ROLE_CAP
 }
 
-pub(super) fn has_own_key(seats: &[&Agent], candidate: &Agent) -> bool {
+fn has_own_key(seats: &[&Agent], candidate: &Agent) -> bool {
     seats.iter().all(|seat| seat.profile.owner != candidate.profile.owner)
 }
 

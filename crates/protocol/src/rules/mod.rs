@@ -19,12 +19,12 @@ mod registry;
 mod round;
 mod selection;
 mod terms;
-mod turn;
 mod verification;
 mod voting;
 
 pub use self::command::SigningDomain;
 pub use self::registry::{Admission, Stake, UNSTAKE_DELAY_MS};
+pub use self::voting::{CalledTurn, Spoken};
 pub use attempt::{Attempt, Frozen, SeatRun, Stage, Void, VoidReason};
 pub use bank::{Account, Bank, MAX_FAUCET, SeatBook};
 pub use command::{
@@ -43,7 +43,6 @@ pub use registry::{Agent, Listing, MAX_ROSTER, NewAgent, Registry};
 pub use round::{Acceptance, Approval, Revealed, Round, Seat};
 pub use selection::{Committee, Schedule, SeedSource};
 pub use terms::{Ladder, MAX_FACT_CHECK_BUDGET, Terms, Window};
-pub use turn::{CalledTurn, Spoken};
 pub use verification::{Context, MAX_ATTEMPTS, RELAUNCH_WINDOW_MS, Verification};
 
 pub use crate::Certificate;

@@ -133,7 +133,7 @@ pub enum Refusal {
     InvalidEscrow,
     #[error("the seat is run by the operator")]
     NotIndependent,
-    #[error("the seat does not have the floor for this turn")]
+    #[error("it is not this seat's turn to speak")]
     NotItsTurn,
     #[error("this ledger's coins are real, so it has no faucet")]
     NoFaucet,

@@ -230,7 +230,7 @@ impl Registry {
         Ok(())
     }
 
-    pub(super) fn register(
+    fn register(
         &mut self,
         ledger: Id,
         profile: NewAgent,
@@ -249,46 +249,7 @@ impl Registry {
         let index = self.roster.iter().position(|agent| agent.agent_profile_id == agent_profile_id);
         index.ok_or(Refusal::UnknownAgent)
     }
-}
 
-impl Listing {
-    /// One model under two family names would defeat the family cap.
-    fn renames(&self, other: &Self) -> bool {
-        self.model_id.eq_ignore_ascii_case(&other.model_id) && self.family != other.family
-    }
-}
-
-pub const UNSTAKE_DELAY_MS: u64 = 24 * 3_600_000;
-/// The oldest gives way to a new one.
-const MAX_ADMITTED: usize = 64;
-
-/// Opening a seat with a bond, and closing it.
-///
-/// A seat is admitted first and staked second. Were a stake enough, a stranger could register a key
-/// of its own as one that the operator runs, and veto verdicts at no cost.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Stake {
-    /// Takes the seat's rewards, and alone can take the bond back.
-    pub staker: PublicKey,
-    /// What opened the seat. Slashes are shares of this.
-    pub amount: u64,
-}
-
-/// Leave for `staker` to open this seat, or to move its independent seat to this manifest.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Admission {
-    pub profile: NewAgent,
-    pub staker: PublicKey,
-}
-
-impl Stake {
-    pub fn validate_amount(amount: u64) -> Result<(), Refusal> {
-        require(amount >= MIN_STAKE, Refusal::StakeTooSmall)?;
-        require(amount <= MAX_SUPPLY, Refusal::AmountTooLarge)
-    }
-}
-
-impl Registry {
     /// The feasibility guard: whether `profile` could be staked now, and then ever be drawn.
     pub fn could_seat(&self, profile: &NewAgent) -> Result<(), Refusal> {
         require(!self.paused, Refusal::Paused)?;
@@ -333,7 +294,7 @@ impl Registry {
         Ok(())
     }
 
-    pub(super) fn unstake(&mut self, agent_profile_id: Id, act: &mut Act) -> Result<(), Refusal> {
+    fn unstake(&mut self, agent_profile_id: Id, act: &mut Act) -> Result<(), Refusal> {
         let index = self.position(agent_profile_id)?;
         let stake = self.roster[index].stake;
         require(stake.is_some_and(|stake| stake.staker == act.signer), Refusal::WrongSigner)?;
@@ -352,7 +313,7 @@ impl Registry {
     }
 
     /// The key, model and role stay. An independent seat's new manifest must have been admitted.
-    pub(super) fn update_manifest(
+    fn update_manifest(
         &mut self,
         agent_profile_id: Id,
         manifest_hash: Hash,
@@ -386,5 +347,42 @@ impl Registry {
         let is_it =
             |it: &Admission| it.profile.manifest_hash == manifest_hash && it.staker == staker;
         self.admitted.iter().position(is_it)
+    }
+}
+
+impl Listing {
+    /// One model under two family names would defeat the family cap.
+    fn renames(&self, other: &Self) -> bool {
+        self.model_id.eq_ignore_ascii_case(&other.model_id) && self.family != other.family
+    }
+}
+
+pub const UNSTAKE_DELAY_MS: u64 = 24 * 3_600_000;
+/// The oldest gives way to a new one.
+const MAX_ADMITTED: usize = 64;
+
+/// The bond behind a seat.
+///
+/// A seat is admitted first and staked second. Were a stake enough, a stranger could register a key
+/// of its own as one that the operator runs, and veto verdicts at no cost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Stake {
+    /// Takes the seat's rewards, and alone can take the bond back.
+    pub staker: PublicKey,
+    /// What opened the seat. Slashes are shares of this.
+    pub amount: u64,
+}
+
+/// Leave for `staker` to open this seat, or to move its independent seat to this manifest.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Admission {
+    pub profile: NewAgent,
+    pub staker: PublicKey,
+}
+
+impl Stake {
+    pub fn validate_amount(amount: u64) -> Result<(), Refusal> {
+        require(amount >= MIN_STAKE, Refusal::StakeTooSmall)?;
+        require(amount <= MAX_SUPPLY, Refusal::AmountTooLarge)
     }
 }

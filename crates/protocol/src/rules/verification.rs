@@ -251,7 +251,7 @@ impl Verification {
         let (verification_id, attempt) = (self.id, self.attempt_mut());
         attempt.void = Some(void);
         attempt.enter(Stage::Voided, act);
-        attempt.discharge(act);
+        attempt.record_conduct(act);
         act.events.push(Event::VerificationVoided {
             verification_id,
             attempt: attempt.number,

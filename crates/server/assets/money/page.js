@@ -30,7 +30,7 @@ const { rules, terms } = signer;
 let shown = "";
 /** Reads are numbered, so that a slow one never replaces a later one. */
 let [latestRead, shownRead] = [0, 0];
-/** @type {{wish: string, claimId: string} | undefined} A claim that was opened, and still lacks its proposal. */
+/** @type {{asked: string, claimId: string} | undefined} A claim that was opened, and still lacks its proposal. */
 let opened;
 
 async function refresh() {
@@ -130,11 +130,11 @@ async function propose(account, data) {
     throw new Problem(`Give a bond of ${inSui(rules.minBond)} to ${inSui(rules.maxBond)}.`, { field });
   }
   await requireFunds(account, mist, field);
-  const wish = { statement, bond: String(mist) };
-  const agreed = terms.propose({ ...wish, outcome });
+  const asked = { statement, bond: String(mist) };
+  const agreed = terms.propose({ ...asked, outcome });
   if (!(await confirm(agreed, "Your statement will be public for good."))) return;
-  if (opened?.wish !== JSON.stringify(wish)) {
-    opened = { wish: JSON.stringify(wish), claimId: (await api("/api/optimistic-claims", wish)).claimId };
+  if (opened?.asked !== JSON.stringify(asked)) {
+    opened = { asked: JSON.stringify(asked), claimId: (await api("/api/optimistic-claims", asked)).claimId };
   }
   const { claimId } = opened;
   const ask = () => onceOpen(() => prepare(account, { propose: { claimId, outcome } }));

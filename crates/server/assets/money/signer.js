@@ -123,7 +123,7 @@ export class Signer {
       await account.signOut();
       this.#change(null);
     };
-    return h("div", { class: "card purse", tabindex: "-1" },
+    return h("div", { class: "card holdings", tabindex: "-1" },
       h("div", {},
         h("p", { role: "status" }, h("span", { class: "eyebrow" }, "Balance "), this.#balance),
         !this.rules.isSui && action(`Take ${inSui(this.rules.faucet)} of play money`, faucet)),

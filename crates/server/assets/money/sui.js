@@ -47,11 +47,11 @@ export function sponsored(address, sign) {
 /**
  * Asks `path` for a transaction, and hands it back signed.
  * @param {string} path
- * @param {object} wish
+ * @param {object} request
  * @param {Sign} sign
  */
-export async function execute(path, wish, sign) {
+export async function execute(path, request, sign) {
   /** @type {Offer} */
-  const offer = await api(path, wish);
+  const offer = await api(path, request);
   return api(`${path}/execute`, { transaction: offer.transaction, voucher: offer.voucher, signature: await sign(offer) });
 }

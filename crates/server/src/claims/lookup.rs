@@ -25,6 +25,10 @@ impl App {
         let message = format!("the claim is not on the ledger; its submission is {state}");
         Err(ApiError::new(StatusCode::NOT_FOUND, "claim_not_found", message).of_field("id"))
     }
+
+    pub(crate) fn queued(&self, id: Id) -> Result<Queued, ApiError> {
+        self.service.queued(id)?.ok_or_else(|| ApiError::not_found("claim", "id"))
+    }
 }
 
 /// The seat that has this run, in any attempt, or 404.
@@ -60,12 +64,6 @@ pub(super) async fn place(
     let (claim_id, created_at) =
         ((status == SubmissionStatus::Launched).then_some(id), iso(item.queued_at_ms));
     Ok(Json(QueueEntry { queue_id: id, status, claim_id, created_at, place, held_back }))
-}
-
-impl App {
-    pub(crate) fn queued(&self, id: Id) -> Result<Queued, ApiError> {
-        self.service.queued(id)?.ok_or_else(|| ApiError::not_found("claim", "id"))
-    }
 }
 
 pub(crate) fn is_dropped(queued: &Queued) -> bool {

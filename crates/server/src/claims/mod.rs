@@ -4,7 +4,6 @@ mod board;
 mod bonded;
 mod cache;
 mod case;
-mod debate;
 mod events;
 mod jury;
 mod lookup;
@@ -21,7 +20,7 @@ use crate::App;
 pub(crate) use self::{bonded::PUBLIC_TERMS, cache::AnswerCache};
 pub(crate) use self::{
     cache::Key,
-    debate::Debate,
+    jury::Debate,
     lookup::{attempt_of, is_dropped, run_of},
 };
 

@@ -294,12 +294,10 @@ impl Evidence {
     }
 }
 
-/// The ids and hashes behind a report, by which a reader finds its records.
-///
-/// An index. The case file is what an audit takes.
+/// An index of the ids and hashes behind a report. The case file is what an audit takes.
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct AuditBundle {
+struct AuditBundle {
     version: u8,
     claim: Cited,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -383,7 +381,7 @@ struct Reveal {
 }
 
 impl AuditBundle {
-    pub(super) fn empty(claim_id: Id) -> Self {
+    fn empty(claim_id: Id) -> Self {
         Self {
             version: 1,
             claim: Cited { claim_id },
@@ -397,7 +395,7 @@ impl AuditBundle {
         }
     }
 
-    pub(super) fn of(attempt: &Attempt, certificate: Option<&Certificate>) -> Self {
+    fn of(attempt: &Attempt, certificate: Option<&Certificate>) -> Self {
         let mut bundle = Self {
             committee: attempt.rounds.first().map(|round| Committee {
                 agent_profile_ids: round.seats.iter().map(|it| it.agent.agent_profile_id).collect(),
@@ -423,7 +421,7 @@ impl AuditBundle {
         bundle
     }
 
-    pub(super) fn add_run(&mut self, seat: &Seat, record: &RunRecord) {
+    fn add_run(&mut self, seat: &Seat, record: &RunRecord) {
         self.runs.push(RevealedRun {
             run_id: record.run_id,
             agent_profile_id: seat.agent.agent_profile_id,

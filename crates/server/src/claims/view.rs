@@ -16,8 +16,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::{
     cache::{Key, Rendered},
     case::Recomputed,
-    debate::{Debate, Turn},
-    jury::{AttemptChain, Commitment, EvidenceRoot, RoundSeats, SeatConduct},
+    jury::{AttemptChain, Commitment, Debate, EvidenceRoot, RoundSeats, SeatConduct, Turn},
     lookup::{attempt_of, is_dropped, queued_state},
     outcome::{Certified, Challenged, Funds, PayoutTicket, Why},
 };

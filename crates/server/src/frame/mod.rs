@@ -1,23 +1,34 @@
 //! What every request passes through, whatever its route.
+//!
+//! Each gets a log line and metrics, which name the route's pattern, never what was sent.
 
 mod browser;
 mod connection;
-mod observe;
 mod openapi;
 mod rate_limit;
 
-use std::{io, sync::Arc};
+use std::{io, panic::AssertUnwindSafe, sync::Arc};
 
 use axum::{
     Router,
     body::Bytes,
+    extract::{MatchedPath, Request, State},
     http::{StatusCode, Uri, header},
-    middleware::from_fn_with_state,
-    response::IntoResponse,
+    middleware::{Next, from_fn_with_state},
+    response::{IntoResponse, Response},
     routing::get,
 };
-use futures::future::BoxFuture;
-use tokio::net::TcpListener;
+use futures::{FutureExt, future::BoxFuture};
+use openverdict_service::Metrics;
+use prometheus_client::{
+    encoding::EncodeLabelSet,
+    metrics::{
+        counter::Counter,
+        family::Family,
+        histogram::{Histogram, exponential_buckets},
+    },
+};
+use tokio::{net::TcpListener, time::Instant};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -26,10 +37,7 @@ use crate::{
     routes::routes,
 };
 
-pub(crate) use self::{
-    observe::HttpMetrics,
-    rate_limit::{Client, RATE_LIMITS},
-};
+pub(crate) use self::rate_limit::{Client, RATE_LIMITS};
 pub use openapi::openapi;
 
 /// Answers requests until `shutdown`. Then it ends the streams, and lets other requests finish.
@@ -78,6 +86,58 @@ fn router(app: App, is_local: bool) -> Router {
             ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message)
         })
         .layer(from_fn_with_state(Arc::new(policy), browser::screen))
-        .layer(from_fn_with_state(app.http_metrics.clone(), observe::observe))
+        .layer(from_fn_with_state(app.http_metrics.clone(), observe))
         .with_state(app)
+}
+
+/// A client can make up any number of others.
+const METHODS: [&str; 7] = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"];
+
+pub(crate) struct HttpMetrics {
+    requests: Family<Answered, Counter>,
+    seconds: Family<Route, Histogram, fn() -> Histogram>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+struct Route {
+    method: &'static str,
+    route: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash, EncodeLabelSet)]
+struct Answered {
+    method: &'static str,
+    route: String,
+    status: u16,
+}
+
+impl HttpMetrics {
+    pub(crate) fn register(registry: &Metrics) -> Self {
+        let histogram: fn() -> Histogram = || Histogram::new(exponential_buckets(0.001, 2.0, 14));
+        let metrics =
+            Self { requests: Family::default(), seconds: Family::new_with_constructor(histogram) };
+        registry.register("http_requests", "Requests answered", metrics.requests.clone());
+        let help = "Time until an answer's headers";
+        registry.register("http_request_duration_seconds", help, metrics.seconds.clone());
+        metrics
+    }
+}
+
+async fn observe(
+    State(metrics): State<Arc<HttpMetrics>>,
+    request: Request,
+    next: Next,
+) -> Response {
+    let started = Instant::now();
+    let method = METHODS.into_iter().find(|it| request.method() == *it).unwrap_or("OTHER");
+    let route = request.extensions().get::<MatchedPath>().map_or("unmatched", MatchedPath::as_str);
+    let route = route.to_owned();
+    let response = AssertUnwindSafe(next.run(request)).catch_unwind().await;
+    let response = response.unwrap_or_else(|_| ApiError::internal("it panicked").into_response());
+    let (status, took) = (response.status().as_u16(), started.elapsed());
+    tracing::info!(method, route, status, micros = took.as_micros() as u64, "request");
+    let timed = Route { method, route: route.clone() };
+    metrics.seconds.get_or_create(&timed).observe(took.as_secs_f64());
+    metrics.requests.get_or_create(&Answered { method, route, status }).inc();
+    response
 }

@@ -126,14 +126,14 @@ fn prose(text: &Value) -> Markup {
     with_code(text.as_str().unwrap_or_default())
 }
 
-pub(super) struct Operation {
-    pub(super) method: &'static str,
-    pub(super) path: &'static str,
-    pub(super) spec: &'static Value,
+struct Operation {
+    method: &'static str,
+    path: &'static str,
+    spec: &'static Value,
 }
 
 impl Operation {
-    pub(super) fn render(&self, origin: &str) -> Markup {
+    fn render(&self, origin: &str) -> Markup {
         let spec = self.spec;
         let (answers, errors): (Vec<_>, Vec<_>) =
             members(&spec["responses"]).partition(|(status, _)| *status < "400");
@@ -339,7 +339,7 @@ fn joined(parts: impl Iterator<Item = Markup>, between: &str) -> Markup {
 }
 
 /// The least that a request holds: its required fields, or with none of those its last.
-pub(super) fn sample(schema: &Value, name: &str) -> Value {
+fn sample(schema: &Value, name: &str) -> Value {
     let schema = resolve(choices(schema).find(|it| it["type"] != "null").unwrap_or(schema));
     if let Some(given) = schema.get("example").or(schema["enum"].get(0)) {
         return given.clone();

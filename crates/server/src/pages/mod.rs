@@ -4,7 +4,6 @@ mod api_docs;
 mod assets;
 mod board;
 mod claim;
-mod failure;
 mod home;
 mod jurors;
 mod layout;
@@ -16,7 +15,7 @@ mod verifier;
 
 use axum::{Router, routing::get};
 
-pub(crate) use self::failure::PageError;
+pub(crate) use self::layout::PageError;
 pub use self::verifier::OfflineVerifier;
 use crate::App;
 

@@ -181,9 +181,9 @@ pub(crate) struct PickedClaim {
     pub(crate) quote: String,
 }
 
-pub(super) struct Picks {
-    pub(super) claims: Vec<PickedClaim>,
-    pub(super) language: String,
+struct Picks {
+    claims: Vec<PickedClaim>,
+    language: String,
 }
 
 pub(super) fn request(pin: &ModelPin, text: &str) -> Request {
@@ -203,7 +203,7 @@ pub(super) fn request(pin: &ModelPin, text: &str) -> Request {
 
 impl Picks {
     /// Keeps the claims that could be submitted and whose quotes are in `text`.
-    pub(super) fn of_reply(reply: &Value, text: &str) -> Option<Self> {
+    fn of_reply(reply: &Value, text: &str) -> Option<Self> {
         let mut texts = Texts::default();
         let hash = texts.insert(text.into());
         let text = texts.get(hash).ok()?;
@@ -220,7 +220,7 @@ impl Picks {
     }
 
     /// The statements with most numbers and names.
-    pub(super) fn of_sentences(text: &str) -> Self {
+    fn of_sentences(text: &str) -> Self {
         let sentences = openverdict_sources::sentences(text).into_iter().map(|at| &text[at]);
         let mut weighed: Vec<_> =
             sentences.map(|it| (weight(it), it)).filter(|it| it.0 > 0).collect();

@@ -12,7 +12,7 @@ use openverdict_protocol::{
 };
 use serde_json::{Value, json};
 
-use super::projection::{Seat, Source, Update};
+use super::{Seat, Source, Update};
 use crate::{Bond, Error, Row, Service};
 
 fn seat_action(entry: &Entry) -> Option<&SeatAction> {
@@ -40,7 +40,7 @@ impl Update {
         });
     }
 
-    pub(super) fn ledger_event(&mut self, entry: &Entry, event: &Event) {
+    fn ledger_event(&mut self, entry: &Entry, event: &Event) {
         self.remember(entry, event);
         if let Some((kind, seat, mut payload)) = describe(entry, event) {
             if let Some(seat) = seat.and_then(|id| self.state.seats.get(&id)) {
@@ -52,7 +52,7 @@ impl Update {
     }
 
     /// After an entry's last event. `before` is the row as the entry found it.
-    pub(super) fn close_entry(&mut self, entry: &Entry, before: Option<Row>) {
+    fn close_entry(&mut self, entry: &Entry, before: Option<Row>) {
         let is_opening = matches!(entry.signed.message.command, Command::Open { .. });
         let Some(row) = self.state.row.as_mut().filter(|row| Some(&**row) != before.as_ref())
         else {
@@ -127,6 +127,71 @@ impl Update {
             Event::ClaimCancelled { .. } => row.state = ClaimState::Cancelled,
             _ => {}
         }
+    }
+
+    fn debate(&mut self, debate: &DebateTranscript) {
+        debate.turns.iter().for_each(|turn| self.turn(turn));
+        if let Some((exchange, last)) = debate.converged_after_exchange.zip(debate.turns.last()) {
+            let payload = json!({ "exchange": exchange });
+            self.emit("debate_converged", Source::Engine, last.at_ms, None, payload);
+        }
+    }
+
+    fn failure(&mut self, void: &Void, record: Option<FailureRecord>) {
+        let Some(id) = void.jury_seat_id.filter(|_| void.record_hash.is_some()) else { return };
+        let retry_count = record.map(|record| {
+            let retries = record.observations.iter().map(|observation| match &observation.seen {
+                Seen::Reply(call) => call.other_tries.len(),
+                _ => 0,
+            });
+            retries.sum::<usize>()
+        });
+        let run_id = self.state.seats.get(&id).map(|seat| seat.run_id);
+        let payload = json!({
+            "jury_seat_id": id, "run_id": run_id, "category": void.reason, "retry_count": retry_count,
+        });
+        self.emit("inference_failed", Source::Model, void.at_ms, Some(id), payload);
+    }
+
+    fn evidence(&mut self, frozen: &EvidenceManifest) {
+        let mut emit =
+            |kind, payload| self.emit(kind, Source::Evidence, frozen.frozen_at_ms, None, payload);
+        for item in &frozen.items {
+            let (id, source) = (&item.evidence_id, &item.source);
+            emit(
+                "evidence_submitted",
+                json!({ "evidence_id": id, "source_class": item.source_class }),
+            );
+            if !source.source_url.starts_with("urn:") {
+                let payload = json!({
+                    "evidence_id": id, "status": "ACCEPTED",
+                    "url": source.source_url, "bytes": source.byte_length,
+                });
+                emit("evidence_retrieved", payload);
+            }
+        }
+        for omission in &frozen.omitted {
+            let payload =
+                json!({ "status": "REJECTED", "url": omission.url, "reason": omission.reason });
+            emit("evidence_retrieved", payload);
+        }
+    }
+
+    fn argument(&mut self, seat: Id, run: Bundle, at_ms: u64) {
+        let (output, model_id) = (run.validated_output, run.audit.model_id);
+        let mut emit = |kind, payload| self.emit(kind, Source::Model, at_ms, Some(seat), payload);
+        let dropped = output.citations().iter().filter(|it| it.quote.is_empty()).count();
+        if dropped > 0 {
+            let payload = json!({ "jury_seat_id": seat, "field": "citations", "dropped": dropped });
+            emit("output_repaired", payload);
+        }
+        let payload = json!({ "jury_seat_id": seat, "model_id": model_id, "output": output });
+        emit("inference_completed", payload);
+        let payload = json!({
+            "jury_seat_id": seat, "reasoning": output.reasoning,
+            "public_reasoning_trace": output.public_reasoning_trace,
+        });
+        emit("argument_published", payload);
     }
 }
 
@@ -273,72 +338,5 @@ impl Service {
         update.close_entry(entry, before);
         update.ledger_index = None;
         Ok(())
-    }
-}
-
-impl Update {
-    fn debate(&mut self, debate: &DebateTranscript) {
-        debate.turns.iter().for_each(|turn| self.turn(turn));
-        if let Some((exchange, last)) = debate.converged_after_exchange.zip(debate.turns.last()) {
-            let payload = json!({ "exchange": exchange });
-            self.emit("debate_converged", Source::Engine, last.at_ms, None, payload);
-        }
-    }
-
-    fn failure(&mut self, void: &Void, record: Option<FailureRecord>) {
-        let Some(id) = void.jury_seat_id.filter(|_| void.record_hash.is_some()) else { return };
-        let retry_count = record.map(|record| {
-            let retries = record.observations.iter().map(|observation| match &observation.seen {
-                Seen::Reply(call) => call.other_tries.len(),
-                _ => 0,
-            });
-            retries.sum::<usize>()
-        });
-        let run_id = self.state.seats.get(&id).map(|seat| seat.run_id);
-        let payload = json!({
-            "jury_seat_id": id, "run_id": run_id, "category": void.reason, "retry_count": retry_count,
-        });
-        self.emit("inference_failed", Source::Model, void.at_ms, Some(id), payload);
-    }
-
-    fn evidence(&mut self, frozen: &EvidenceManifest) {
-        let mut emit =
-            |kind, payload| self.emit(kind, Source::Evidence, frozen.frozen_at_ms, None, payload);
-        for item in &frozen.items {
-            let (id, source) = (&item.evidence_id, &item.source);
-            emit(
-                "evidence_submitted",
-                json!({ "evidence_id": id, "source_class": item.source_class }),
-            );
-            if !source.source_url.starts_with("urn:") {
-                let payload = json!({
-                    "evidence_id": id, "status": "ACCEPTED",
-                    "url": source.source_url, "bytes": source.byte_length,
-                });
-                emit("evidence_retrieved", payload);
-            }
-        }
-        for omission in &frozen.omitted {
-            let payload =
-                json!({ "status": "REJECTED", "url": omission.url, "reason": omission.reason });
-            emit("evidence_retrieved", payload);
-        }
-    }
-
-    fn argument(&mut self, seat: Id, run: Bundle, at_ms: u64) {
-        let (output, model_id) = (run.validated_output, run.audit.model_id);
-        let mut emit = |kind, payload| self.emit(kind, Source::Model, at_ms, Some(seat), payload);
-        let dropped = output.citations().iter().filter(|it| it.quote.is_empty()).count();
-        if dropped > 0 {
-            let payload = json!({ "jury_seat_id": seat, "field": "citations", "dropped": dropped });
-            emit("output_repaired", payload);
-        }
-        let payload = json!({ "jury_seat_id": seat, "model_id": model_id, "output": output });
-        emit("inference_completed", payload);
-        let payload = json!({
-            "jury_seat_id": seat, "reasoning": output.reasoning,
-            "public_reasoning_trace": output.public_reasoning_trace,
-        });
-        emit("argument_published", payload);
     }
 }

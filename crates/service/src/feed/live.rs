@@ -6,7 +6,7 @@ use openverdict_engine::{Activity, Juror, Work};
 use openverdict_protocol::{Id, debate::Turn, rules::Event};
 use serde_json::json;
 
-use super::projection::{Source, Update};
+use super::{Source, Update};
 use crate::Service;
 
 pub(super) enum Heard {

@@ -12,12 +12,8 @@ use openverdict_database::{Tx, params};
 use openverdict_ledger::EmbeddedLedger;
 use openverdict_protocol::{Id, canonical, log::Entry, rules::Refusal};
 
-use super::{
-    follow::END_OF_FEED,
-    live::Heard,
-    projection::{Projection, Update},
-};
-use crate::{Error, Service, board, bonds, pace, tables};
+use super::{Projection, Update, follow::END_OF_FEED, live::Heard};
+use crate::{Error, Service, board, service, tables};
 
 const PERIOD: Duration = Duration::from_millis(100);
 const CLAIMS_READ_AT_ONCE: usize = 16;
@@ -164,7 +160,7 @@ impl Service {
             }
         }
         if state.row.as_ref().is_some_and(|row| row.is_optimistic) {
-            bonds::keep(tx, *id, &update.bonds, state.has_ended)?;
+            board::keep_bonds(tx, *id, &update.bonds, state.has_ended)?;
         }
         if update.wakes {
             self.wake(tx, *id)?;
@@ -194,75 +190,7 @@ impl Service {
             self.shared.delivery_is_due.iter().for_each(|is_due| is_due.notify_one());
         }
     }
-}
 
-const LONGEST_WAIT: Duration = Duration::from_secs(30);
-
-#[derive(Default)]
-pub(crate) struct Inbox {
-    claims: Mutex<BTreeMap<Id, News>>,
-    /// Held from taking to writing, so that a claim's news keeps its order.
-    pub(super) writing: tokio::sync::Mutex<()>,
-}
-
-#[derive(Default)]
-pub(super) struct News {
-    pub(super) heard: Vec<Heard>,
-    /// Whether the ledger may have entries that the engine did not tell of.
-    pub(super) has_changed: bool,
-    failures: u32,
-    retry_at_ms: u64,
-}
-
-impl Inbox {
-    pub(super) fn hear(&self, id: Id, heard: Heard) {
-        self.claims().entry(id).or_default().heard.push(heard);
-    }
-
-    pub(super) fn mark_changed(&self, id: Id) {
-        self.claims().entry(id).or_default().has_changed = true;
-    }
-
-    pub(super) fn take(&self, now_ms: u64) -> Vec<(Id, News)> {
-        self.claims().extract_if(.., |_, news| news.retry_at_ms <= now_ms).collect()
-    }
-
-    /// Puts `news` back, in front of what has come since. Its claim waits, and holds up no other.
-    pub(super) fn put_off(&self, id: Id, mut news: News, now_ms: u64) {
-        news.failures += 1;
-        news.retry_at_ms = now_ms + pace::millis(pace::backoff(news.failures, LONGEST_WAIT));
-        let mut claims = self.claims();
-        let later = claims.remove(&id).unwrap_or_default();
-        news.heard.extend(later.heard);
-        news.has_changed |= later.has_changed;
-        claims.insert(id, news);
-    }
-
-    pub(super) fn has_failures(&self) -> bool {
-        self.claims().values().any(|news| news.failures > 0)
-    }
-
-    fn claims(&self) -> MutexGuard<'_, BTreeMap<Id, News>> {
-        self.claims.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-const POLL_PERIOD: Duration = Duration::from_secs(1);
-const PAGE: u32 = 2_000;
-const LOG: &str = "log";
-const QUEUE: &str = "queue";
-
-/// Finds what nobody told this process of: entries by the command line, or by a process that died.
-///
-/// It stays a turn behind the log, so that a claim's own worker can first put each entry in its
-/// place among the jury's steps.
-#[derive(Default)]
-struct Tail {
-    next_index: u64,
-    size_last_turn: u64,
-}
-
-impl Service {
     pub(crate) async fn keep_tailing(self) {
         let (mut pace, mut tail) = (self.pace("tail", POLL_PERIOD), Tail::default());
         loop {
@@ -306,4 +234,70 @@ impl Service {
             Ok(tables::advance(tx, QUEUE, last.position)?)
         })
     }
+}
+
+const LONGEST_WAIT: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub(crate) struct Inbox {
+    claims: Mutex<BTreeMap<Id, News>>,
+    /// Held from taking to writing, so that a claim's news keeps its order.
+    pub(super) writing: tokio::sync::Mutex<()>,
+}
+
+#[derive(Default)]
+struct News {
+    heard: Vec<Heard>,
+    /// Whether the ledger may have entries that the engine did not tell of.
+    has_changed: bool,
+    failures: u32,
+    retry_at_ms: u64,
+}
+
+impl Inbox {
+    pub(super) fn hear(&self, id: Id, heard: Heard) {
+        self.claims().entry(id).or_default().heard.push(heard);
+    }
+
+    pub(super) fn mark_changed(&self, id: Id) {
+        self.claims().entry(id).or_default().has_changed = true;
+    }
+
+    fn take(&self, now_ms: u64) -> Vec<(Id, News)> {
+        self.claims().extract_if(.., |_, news| news.retry_at_ms <= now_ms).collect()
+    }
+
+    /// Puts `news` back, in front of what has come since. Its claim waits, and holds up no other.
+    fn put_off(&self, id: Id, mut news: News, now_ms: u64) {
+        news.failures += 1;
+        news.retry_at_ms = now_ms + service::millis(service::backoff(news.failures, LONGEST_WAIT));
+        let mut claims = self.claims();
+        let later = claims.remove(&id).unwrap_or_default();
+        news.heard.extend(later.heard);
+        news.has_changed |= later.has_changed;
+        claims.insert(id, news);
+    }
+
+    fn has_failures(&self) -> bool {
+        self.claims().values().any(|news| news.failures > 0)
+    }
+
+    fn claims(&self) -> MutexGuard<'_, BTreeMap<Id, News>> {
+        self.claims.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+const POLL_PERIOD: Duration = Duration::from_secs(1);
+const PAGE: u32 = 2_000;
+const LOG: &str = "log";
+const QUEUE: &str = "queue";
+
+/// Finds what nobody told this process of: entries by the command line, or by a process that died.
+///
+/// It stays a turn behind the log, so that a claim's own worker can first put each entry in its
+/// place among the jury's steps.
+#[derive(Default)]
+struct Tail {
+    next_index: u64,
+    size_last_turn: u64,
 }

@@ -132,7 +132,7 @@ fn not_public(host: impl std::fmt::Display) -> Error {
     Error::Refused(format!("{host} is not a public address, and is not on the allow-list"))
 }
 
-pub(super) fn is_public(address: IpAddr) -> bool {
+fn is_public(address: IpAddr) -> bool {
     match address {
         IpAddr::V4(address) => !SPECIAL_V4.iter().any(|range| range.contains(&address)),
         // Mapped and NAT64 addresses lie outside global unicast, with loopback and link-local.

@@ -1,14 +1,17 @@
-//! The words of documents, indexed by windows of a few sentences.
+//! The words of documents, as terms, indexed by windows of a few sentences.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
-use tantivy::query::Bm25StatisticsProvider;
-use tantivy::schema::{
-    FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions,
+use tantivy::{
+    DocSet, IndexWriter, ReloadPolicy, Searcher, SegmentReader, TERMINATED, Term, doc,
+    query::Bm25StatisticsProvider,
+    schema::{FAST, Field, INDEXED, IndexRecordOption, Schema, TextFieldIndexing, TextOptions},
+    tokenizer::{
+        AsciiFoldingFilter, Language, LowerCaser, RemoveLongFilter, SimpleTokenizer, Stemmer,
+        StopWordFilter, TextAnalyzer,
+    },
 };
-use tantivy::{DocSet, IndexWriter, ReloadPolicy, Searcher, SegmentReader, TERMINATED, Term, doc};
 
-use super::words::{analyzer, part_ideographs};
 use crate::sentences::sentences;
 
 /// An index as if it held some documents and had never held others, so that a ranking does not
@@ -145,3 +148,35 @@ pub(crate) const WINDOW: usize = 3;
 
 const ANALYZER: &str = "english";
 const SMALLEST_WRITER_BYTES: usize = 15_000_000;
+
+pub(super) fn analyzer() -> TextAnalyzer {
+    TextAnalyzer::builder(SimpleTokenizer::default())
+        .filter(RemoveLongFilter::limit(80))
+        .filter(AsciiFoldingFilter)
+        .filter(LowerCaser)
+        .filter(StopWordFilter::new(Language::English).expect("tantivy has English stop words"))
+        .filter(Stemmer::new(Language::English))
+        .build()
+}
+
+pub(super) fn analyze(analyzer: &mut TextAnalyzer, text: &str) -> BTreeSet<String> {
+    let mut terms = BTreeSet::new();
+    analyzer.token_stream(&part_ideographs(text)).process(&mut |token| {
+        terms.insert(token.text.clone());
+    });
+    terms
+}
+
+/// Chinese and Japanese put no spaces between words, so each character counts as one.
+fn part_ideographs(text: &str) -> String {
+    let mut parted = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character {
+            '\u{3040}'..='\u{30ff}' | '\u{3400}'..='\u{9fff}' => {
+                parted.extend([' ', character, ' '])
+            }
+            _ => parted.push(character),
+        }
+    }
+    parted
+}

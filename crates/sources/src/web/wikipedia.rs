@@ -193,7 +193,7 @@ pub(super) struct Citation {
     pub(super) statements: String,
 }
 
-pub(super) fn citations(article: &Page) -> Vec<Citation> {
+fn citations(article: &Page) -> Vec<Citation> {
     let Ok(base) = Url::parse(&article.final_url) else { return Vec::new() };
     // Having been extracted as HTML, the page is known to be within the parser's limits.
     if !article.document.extractor.starts_with("html-") {

@@ -114,6 +114,16 @@ impl Node {
         let (number, gas_price) = both.ok_or_else(|| self.full.garbled("an epoch"))?;
         Ok(Epoch { number, gas_price })
     }
+
+    /// The keys of the OpenID providers, as the validators have agreed on them.
+    pub(crate) async fn provider_keys(&self) -> Result<Vec<ActiveJwk>, Error> {
+        let name = STATE_VERSION.to_le_bytes();
+        let field = AUTHENTICATOR_STATE.derive_dynamic_child_id(&TypeTag::U64, &name);
+        let Some(object) = self.object(field).await? else { return Ok(Vec::new()) };
+        let state = object.as_struct().and_then(|it| bcs::from_bytes(it.contents()).ok());
+        let (.., keys): StateField = state.ok_or_else(|| self.full.garbled("zkLogin's keys"))?;
+        Ok(keys)
+    }
 }
 
 impl Display for Node {
@@ -246,15 +256,3 @@ const STATE_VERSION: u64 = 1;
 
 /// A `Field<u64, AuthenticatorStateInner>`: its id and name, then the version and the keys.
 type StateField = (Address, u64, u64, Vec<ActiveJwk>);
-
-impl Node {
-    /// The keys of the OpenID providers, as the validators have agreed on them.
-    pub(crate) async fn provider_keys(&self) -> Result<Vec<ActiveJwk>, Error> {
-        let name = STATE_VERSION.to_le_bytes();
-        let field = AUTHENTICATOR_STATE.derive_dynamic_child_id(&TypeTag::U64, &name);
-        let Some(object) = self.object(field).await? else { return Ok(Vec::new()) };
-        let state = object.as_struct().and_then(|it| bcs::from_bytes(it.contents()).ok());
-        let (.., keys): StateField = state.ok_or_else(|| self.full.garbled("zkLogin's keys"))?;
-        Ok(keys)
-    }
-}

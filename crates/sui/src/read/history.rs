@@ -269,7 +269,7 @@ impl<T> Replayed<T> {
         events.collect::<Option<Vec<_>>>().map(|events| events.concat())
     }
 
-    pub(super) fn require_head(&self, head: Hash) -> Result<(), Error> {
+    fn require_head(&self, head: Hash) -> Result<(), Error> {
         let reached = self.chain.head;
         (reached == head).then_some(()).ok_or_else(|| {
             damaged(format!("the node's records lead to the head {reached}, but Sui holds {head}"))
@@ -298,7 +298,7 @@ impl Replayed<Registry> {
     }
 
     /// The chain as it was at `head`. It goes on from `start`, if that is no later.
-    pub(super) fn rewind(
+    fn rewind(
         &self,
         origin: Origin,
         head: Hash,

@@ -109,7 +109,7 @@ impl Calls<'_> {
 }
 
 /// The coins that a command takes if it is accepted.
-pub(super) fn deposit(signed: &Signed) -> u64 {
+fn deposit(signed: &Signed) -> u64 {
     match &signed.message.command {
         Command::Registry { change: RegistryChange::Stake { amount, .. }, .. } => *amount,
         Command::Open { terms, .. } => terms.budget.total().unwrap_or(0),

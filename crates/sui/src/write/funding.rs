@@ -139,7 +139,7 @@ pub(super) struct OwnedCoins {
     pub(super) used: Vec<Holding>,
 }
 
-pub(super) enum Choice {
+enum Choice {
     Take(Vec<ObjectReference>),
     /// There is enough once other transactions have ended.
     Busy,
@@ -161,7 +161,7 @@ impl Holding {
 
 impl OwnedCoins {
     /// The smallest coin that is enough alone, so that large ones stay free; else the fewest.
-    pub(super) fn choose(&self, amount: u64) -> Choice {
+    fn choose(&self, amount: u64) -> Choice {
         let enough = self.free.iter().filter(|coin| coin.value >= amount);
         if let Some(coin) = enough.min_by_key(|coin| coin.value) {
             return Choice::Take(vec![coin.reference.clone()]);
@@ -173,7 +173,7 @@ impl OwnedCoins {
         }
     }
 
-    pub(super) fn has_used(&self, object: &ObjectReference) -> bool {
+    fn has_used(&self, object: &ObjectReference) -> bool {
         self.used.iter().any(|used| used.reference == *object)
     }
 

@@ -4,11 +4,9 @@ mod calls;
 mod funding;
 mod journal;
 mod relay;
-mod signature;
 mod sponsor;
 mod sweep;
 mod wallet;
-mod wallet_json;
 mod writer;
 
 pub use journal::has_published;

@@ -5,7 +5,7 @@ use openverdict_ledger::Error;
 use openverdict_protocol::{Hash, Id, rules::Refusal};
 use sui_sdk_types::{GasPayment, SignedTransaction, StructTag, Transaction, TransactionExpiration};
 
-use super::{Offer, OfferError, Writer, calls, funding::Holding, signature::Verified};
+use super::{Offer, OfferError, Writer, calls, funding::Holding, wallet::Verified};
 use crate::{
     address,
     node::{NodeError, Outcome},

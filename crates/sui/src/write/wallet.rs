@@ -1,16 +1,25 @@
-//! Transactions that a stranger's wallet sends, and whose gas the sponsor pays.
+//! Transactions that a stranger's wallet sends, and whose gas the sponsor pays. An offer is
+//! unsigned and leases nothing, so a wallet that never comes back holds no coin. The gas coin is
+//! leased, as for any other transaction, before the sponsor's signature leaves the process. If
+//! another transaction has taken the coin by then, the offer is stale.
 //!
-//! An offer is unsigned and leases nothing, so a wallet that never comes back holds no coin. The
-//! gas coin is leased, as for any other transaction, before the sponsor's signature leaves the
-//! process. If another transaction has taken the coin by then, the offer is stale.
+//! A transaction in the form that a wallet is handed: version 2 of the JSON of Mysten's TypeScript
+//! SDK. Nothing is left for the wallet to resolve, so it builds the same bytes again.
+//!
+//! A wallet's signature in any of Sui's schemes, checked as a validator would. A node's own
+//! verification service is not asked: it ignores when a zkLogin key lapses.
 
+use base64::{Engine as _, prelude::BASE64_STANDARD};
 use openverdict_ledger::Error;
 use openverdict_protocol::{
     Hash, Id, PublicKey,
     rules::{Event, Signed},
 };
+use serde_json::{Value, json};
+use sui_crypto::{SuiVerifier, UserSignatureVerifier, zklogin::ZkloginVerifier};
 use sui_sdk_types::{
-    Digest, Input, ObjectReference, SignedTransaction, Transaction, TransactionKind,
+    Argument, Command, Digest, Input, MultisigMemberSignature, ObjectReference, SignedTransaction,
+    Transaction, TransactionExpiration, TransactionKind, UserSignature, ZkLoginAuthenticator,
 };
 
 use super::{
@@ -19,13 +28,11 @@ use super::{
     check_sponsored,
     funding::Holding,
     journal::{Pending, owned_objects},
-    signature::Verified,
-    wallet_json,
     writer::{Finality, Try, address_of, signature_of},
 };
 use crate::{
-    address, id_of,
-    node::{NodeError, Outcome},
+    Network, address, id_of,
+    node::{Node, NodeError, Outcome},
 };
 
 const VOUCHER_DOMAIN: &[u8] = b"OPENVERDICT_GAS_VOUCHER_V1";
@@ -199,7 +206,7 @@ impl Writer {
     pub(super) fn offer_of(&self, transaction: &Transaction) -> Offer {
         let bytes = bcs::to_bytes(transaction).expect("a transaction is BCS");
         Offer {
-            json: wallet_json::of(transaction).expect("no other kind is built"),
+            json: of(transaction).expect("no other kind is built"),
             digest: transaction.digest().to_string(),
             signing_digest: Hash(transaction.signing_digest()),
             gas_budget: transaction.gas_payment.budget,
@@ -252,4 +259,159 @@ fn commands_in(transaction: &Transaction) -> Vec<Signed> {
         _ => None,
     };
     program.inputs.iter().filter_map(command).collect()
+}
+
+/// Absent if it has something that no offer has.
+pub(super) fn of(transaction: &Transaction) -> Option<Value> {
+    let Transaction { kind, sender, gas_payment: gas, expiration } = transaction;
+    let (TransactionKind::ProgrammableTransaction(program), TransactionExpiration::Epoch(epoch)) =
+        (kind, expiration)
+    else {
+        return None;
+    };
+    Some(json!({
+        "version": 2,
+        "sender": sender.to_string(),
+        "expiration": { "Epoch": epoch },
+        "gasData": {
+            "budget": gas.budget.to_string(),
+            "price": gas.price.to_string(),
+            "owner": gas.owner.to_string(),
+            "payment": Value::from_iter(gas.objects.iter().map(reference)),
+        },
+        "inputs": program.inputs.iter().map(input).collect::<Option<Value>>()?,
+        "commands": program.commands.iter().map(command).collect::<Option<Value>>()?,
+    }))
+}
+
+fn input(input: &Input) -> Option<Value> {
+    Some(match input {
+        Input::Pure(bytes) => json!({ "Pure": { "bytes": BASE64_STANDARD.encode(bytes) } }),
+        Input::ImmutableOrOwned(it) => json!({ "Object": { "ImmOrOwnedObject": reference(it) } }),
+        Input::Shared(it) => json!({ "Object": { "SharedObject": {
+            "objectId": it.object_id().to_string(),
+            "initialSharedVersion": it.version().to_string(),
+            "mutable": it.mutability().is_mutable(),
+        } } }),
+        _ => return None,
+    })
+}
+
+fn command(command: &Command) -> Option<Value> {
+    let all = |arguments: &[Argument]| Value::from_iter(arguments.iter().map(argument));
+    Some(match command {
+        Command::MoveCall(it) => json!({ "MoveCall": {
+            "package": it.package.to_string(),
+            "module": it.module.as_str(),
+            "function": it.function.as_str(),
+            "typeArguments": Value::from_iter(it.type_arguments.iter().map(ToString::to_string)),
+            "arguments": all(&it.arguments),
+        } }),
+        Command::SplitCoins(it) => {
+            json!({ "SplitCoins": { "coin": argument(&it.coin), "amounts": all(&it.amounts) } })
+        }
+        Command::MergeCoins(it) => json!({ "MergeCoins": {
+            "destination": argument(&it.coin),
+            "sources": all(&it.coins_to_merge),
+        } }),
+        Command::MakeMoveVector(it) => json!({ "MakeMoveVec": {
+            "type": it.type_.as_ref().map(ToString::to_string),
+            "elements": all(&it.elements),
+        } }),
+        Command::TransferObjects(it) => json!({ "TransferObjects": {
+            "objects": all(&it.objects),
+            "address": argument(&it.address),
+        } }),
+        _ => return None,
+    })
+}
+
+fn argument(argument: &Argument) -> Value {
+    match *argument {
+        Argument::Gas => json!({ "GasCoin": true }),
+        Argument::Input(at) => json!({ "Input": at }),
+        Argument::Result(at) => json!({ "Result": at }),
+        Argument::NestedResult(at, part) => json!({ "NestedResult": [at, part] }),
+    }
+}
+
+fn reference(object: &ObjectReference) -> Value {
+    json!({
+        "objectId": object.object_id().to_string(),
+        "version": object.version().to_string(),
+        "digest": object.digest().to_string(),
+    })
+}
+
+const GOOGLE: &str = "https://accounts.google.com";
+/// Validators refuse a sign-in that would last longer.
+const MAX_EPOCHS_AHEAD: u64 = 30;
+
+/// It is the sender's, of the transaction that it was checked against.
+pub(super) struct Verified {
+    pub(super) signature: UserSignature,
+    /// A multisig does not count, since its address is not the Google account's.
+    pub(super) is_by_google: bool,
+}
+
+impl Verified {
+    pub(super) async fn check(
+        node: &Node,
+        transaction: &Transaction,
+        bytes: &[u8],
+    ) -> Result<Self, OfferError> {
+        let signature = UserSignature::from_bytes(bytes).map_err(|_| OfferError::BadSignature)?;
+        if !signature.derive_addresses().any(|address| address == transaction.sender) {
+            return Err(OfferError::BadSignature);
+        }
+        let (mut verifier, sign_ins) = (UserSignatureVerifier::new(), sign_ins(&signature));
+        if !sign_ins.is_empty() {
+            verifier.with_zklogin_verifier(proof_verifier(node, &sign_ins).await?);
+        }
+        let checked = verifier.verify_transaction(transaction, &signature);
+        checked.map_err(|_| OfferError::BadSignature)?;
+        let is_by_google = matches!(&signature, UserSignature::ZkLogin(it) if it.inputs.iss() == GOOGLE)
+            && has_sound_proofs(node.chain().await?);
+        Ok(Self { signature, is_by_google })
+    }
+}
+
+/// The other networks use a key for development, under which anyone can forge a proof.
+fn has_sound_proofs(network: Network) -> bool {
+    matches!(network, Network::Mainnet | Network::Testnet)
+}
+
+fn sign_ins(signature: &UserSignature) -> Vec<&ZkLoginAuthenticator> {
+    match signature {
+        UserSignature::ZkLogin(sign_in) => vec![sign_in],
+        UserSignature::Multisig(multisig) => (multisig.signatures().iter())
+            .filter_map(|member| match member {
+                MultisigMemberSignature::ZkLogin(sign_in) => Some(&**sign_in),
+                _ => None,
+            })
+            .collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// Refuses sign-ins that are not current.
+async fn proof_verifier(
+    node: &Node,
+    sign_ins: &[&ZkLoginAuthenticator],
+) -> Result<ZkloginVerifier, OfferError> {
+    let mut verifier = if has_sound_proofs(node.chain().await?) {
+        ZkloginVerifier::new_mainnet()
+    } else {
+        ZkloginVerifier::new_dev()
+    };
+    for key in node.provider_keys().await? {
+        // Of two under one name, validators keep the first.
+        verifier.jwks_mut().entry(key.jwk_id).or_insert(key.jwk);
+    }
+    let epoch = node.epoch().await?.number;
+    let is_current = |sign_in: &&ZkLoginAuthenticator| {
+        sign_in.max_epoch.checked_sub(epoch).is_some_and(|ahead| ahead <= MAX_EPOCHS_AHEAD)
+            && verifier.jwks().contains_key(sign_in.inputs.jwk_id())
+    };
+    if sign_ins.iter().all(is_current) { Ok(verifier) } else { Err(OfferError::LapsedSignIn) }
 }

@@ -253,7 +253,7 @@ impl Writer {
     }
 
     /// Never gives [`Finality::Unknown`]: that is an error here, and the transaction stays kept.
-    pub(super) async fn pursue(&self, signed: &SignedTransaction) -> Result<Finality, Error> {
+    async fn pursue(&self, signed: &SignedTransaction) -> Result<Finality, Error> {
         let mut retries = Retries::new();
         let pursued = async {
             loop {

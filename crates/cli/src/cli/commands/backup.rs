@@ -186,7 +186,7 @@ fn publish(staged: &Path, destination: &Path) -> Result<()> {
 
 pub(super) struct Archive(ZipArchive<FileReader>);
 
-pub(super) fn pack(sources: &[(&str, PathBuf)], packed: &Path) -> Result<()> {
+fn pack(sources: &[(&str, PathBuf)], packed: &Path) -> Result<()> {
     let mut archive = ZipArchiveWriter::new(BufWriter::new(create_private(packed)?));
     for (name, path) in sources {
         let (mut entry, config) = archive.new_file(*name).unix_permissions(0o100_600).start()?;

@@ -17,7 +17,7 @@ use crate::{
         terminal,
     },
     court::{Court, Hearing, Save},
-    destination,
+    input,
     summary::Summary,
 };
 
@@ -28,7 +28,7 @@ pub(super) async fn check(cx: &Context, args: Check) -> Result<Exit> {
     }
     let submission = background.submission(&claim)?;
     // A bad path leaves no data folder behind.
-    out.as_deref().map(destination::check).transpose()?;
+    out.as_deref().map(input::check).transpose()?;
     let (court, seats) = (cx.court().await?, Arc::new(Seats::default()));
     if estimate {
         court.jury.check_criteria(&submission)?;

@@ -4,11 +4,9 @@ mod audit;
 mod backup;
 mod check;
 mod completions;
-mod deploy;
 mod doctor;
 mod eval;
 mod evidence;
-mod export_key;
 mod init;
 mod juror;
 mod open;
@@ -17,9 +15,9 @@ mod receipt;
 mod records;
 mod reexecute;
 mod remote;
-mod renew;
 mod seats;
 mod serving;
+mod sui;
 mod trace;
 mod verifier;
 mod wallet;
@@ -124,9 +122,9 @@ async fn run_here(command: Command, cx: &Context) -> Result<Exit> {
         Command::Juror(args) => juror::run(cx, args).await,
         Command::Open(name) => open::run(cx, &name).await,
         Command::Admin(power) => seats::admin(cx, power).await,
-        Command::Sui(Sui::Deploy(args)) => deploy::run(cx, args).await,
-        Command::Sui(Sui::ExportKey(args)) => export_key::run(cx, args),
-        Command::Archive(Archive::Renew(args)) => renew::run(cx, args).await,
+        Command::Sui(Sui::Deploy(args)) => sui::deploy(cx, args).await,
+        Command::Sui(Sui::ExportKey(args)) => sui::export_key(cx, args),
+        Command::Archive(Archive::Renew(args)) => sui::renew(cx, args).await,
         Command::Serving(command) => serving::run(cx, command).await,
         Command::Backup(command) => backup::run(cx, command).await,
         Command::Weather(corpus) => doctor::weather(cx, &corpus.paths).await,

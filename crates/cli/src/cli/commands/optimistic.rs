@@ -19,7 +19,7 @@ use crate::{
         ids, interrupt,
     },
     court::{Court, Save},
-    destination,
+    input,
 };
 
 /// What the jury of a challenged claim shares, unless `--budget` says otherwise.
@@ -48,7 +48,7 @@ pub(super) async fn propose(cx: &Context, args: Propose) -> Result<Exit> {
 pub(super) async fn challenge(cx: &Context, args: Challenge) -> Result<Exit> {
     let objection = args.objection()?;
     let Challenge { claim_id, account, rehearing, out, .. } = args;
-    out.as_deref().map(destination::check).transpose()?;
+    out.as_deref().map(input::check).transpose()?;
     let court = cx.court().await?;
     let (id, party) =
         (ids::find(&court.home, &claim_id).await?, court.home.stores.party(&account.name));
@@ -89,7 +89,7 @@ pub(super) async fn challenge(cx: &Context, args: Challenge) -> Result<Exit> {
 /// Any claim goes as far as it can now: with no model if time alone ends it, else with its jury.
 pub(super) async fn settle(cx: &Context, args: Settle) -> Result<Exit> {
     let (court, out) = (cx.court().await?, args.out.as_deref());
-    out.map(destination::check).transpose()?;
+    out.map(input::check).transpose()?;
     let id = ids::find(&court.home, &args.claim_id).await?;
     let verification = court.home.stores.party(Keys::DEFAULT_ACCOUNT).close(id).await?;
     let needs_jury = verification.conclusion.is_none() && !verification.awaits_party();

@@ -105,7 +105,7 @@ pub(super) async fn export(
         }
     };
     let path = out.unwrap_or_else(|| format!("{id}.ovcase").into());
-    crate::destination::check(&path)?;
+    crate::input::check(&path)?;
     std::fs::write(&path, case_file)
         .map_err(|cause| anyhow!("cannot write {}: {cause}", path.display()))?;
     let (path, key) = (path.display().to_string(), origin.key());

@@ -17,7 +17,7 @@ use crate::{
         show::board,
         terminal,
     },
-    destination, input,
+    input,
 };
 
 pub(crate) async fn submit(cx: &Context, args: Submit) -> Result<Exit> {
@@ -25,7 +25,7 @@ pub(crate) async fn submit(cx: &Context, args: Submit) -> Result<Exit> {
     let out = args.receipt.as_deref();
     // Asking again with the same key gives the same receipt.
     if let Some(out) = out.filter(|out| super::receipt::read(out).is_err()) {
-        destination::check(out)?;
+        input::check(out)?;
     }
     let server = Server::connect(cx, client, &args.trust.keys).await?;
     let Submitted { id, receipt, receipt_file } =
@@ -54,14 +54,14 @@ pub(crate) async fn check(cx: &Context, client: &Client, args: Check) -> Result<
         return Err(bad_input!("a server chooses its own --corpus, --min-sites and budgets"));
     }
     let submission = args.background.submission(&args.claim)?;
-    args.out.as_deref().map(destination::check).transpose()?;
+    args.out.as_deref().map(input::check).transpose()?;
     let server = Server::connect(cx, client, &args.trust.keys).await?;
     let id = server.submit(cx, &submission, args.timing, None, None).await?.id;
     server.watch(cx, id, &args.trust, None, args.out.as_deref()).await
 }
 
 pub(crate) async fn watch(cx: &Context, args: Watch) -> Result<Exit> {
-    args.out.as_deref().map(destination::check).transpose()?;
+    args.out.as_deref().map(input::check).transpose()?;
     let (client, name) = match claim_url(&args.claim) {
         Some((client, id)) => (client, id.to_string()),
         None if input::is_url(&args.claim) => {
@@ -106,7 +106,7 @@ pub(crate) async fn challenge(cx: &Context, client: &Client, args: Challenge) ->
         return Err(bad_input!("a server chooses its own --corpus"));
     }
     let (objection, out) = (args.objection()?, args.out.as_deref());
-    out.map(destination::check).transpose()?;
+    out.map(input::check).transpose()?;
     let (server, id) =
         (Server::connect(cx, client, &[]).await?, find(client, &args.claim_id).await?);
     stores(cx).await?.party(&args.account.name).challenge(id, objection).await?;

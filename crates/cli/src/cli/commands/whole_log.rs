@@ -30,7 +30,7 @@ use crate::{
 
 pub(super) async fn export(cx: &Context, out: Option<PathBuf>) -> Result<Exit> {
     let (path, mut entries) = (out.unwrap_or("ledger.ovlog".into()), 0);
-    crate::destination::check(&path)?;
+    crate::input::check(&path)?;
     let failed = |cause| anyhow!("cannot write {}: {cause}", path.display());
     let start = |header: Header| {
         let mut file = BufWriter::new(File::create(&path).map_err(failed)?);

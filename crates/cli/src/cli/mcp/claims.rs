@@ -3,15 +3,19 @@
 use std::{
     collections::BTreeMap,
     path::Path,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError},
     time::Duration,
 };
 
 use anyhow::{Result, anyhow, ensure};
 use openverdict_engine::Activity;
-use openverdict_protocol::{Id, claim::Submission, rules::Event};
+use openverdict_protocol::{
+    Id,
+    claim::{ClaimState, Submission},
+    rules::Event,
+};
 use tokio::{
-    sync::{OnceCell, mpsc, watch},
+    sync::{OnceCell, Semaphore, mpsc, watch},
     time::timeout,
 };
 
@@ -42,6 +46,8 @@ pub(super) struct Claims {
     /// These are opened on first use, so that a fault in them reaches the caller as a tool's error.
     server: OnceCell<Server>,
     court: OnceCell<Arc<Court>>,
+    /// A permit for each claim that may be under way.
+    room: OnceLock<Arc<Semaphore>>,
     hearings: Mutex<BTreeMap<Id, watch::Receiver<Progress>>>,
 }
 
@@ -58,8 +64,8 @@ impl Claims {
         if cx.server.is_some() && (!args.corpus.paths.is_empty() || args.min_sites.is_some()) {
             return Err(bad_input!("a server chooses its own --corpus and --min-sites"));
         }
-        let (server, court, hearings) = Default::default();
-        Ok(Self { cx, args, server, court, hearings })
+        let (server, court, room, hearings) = Default::default();
+        Ok(Self { cx, args, server, court, room, hearings })
     }
 
     pub(super) async fn submit(&self, input: &CheckInput) -> Result<Id> {
@@ -99,9 +105,7 @@ impl Claims {
             return Ok(ClaimStatus::of(id, &self.own_summary(id, patience, steps).await?, true));
         };
         let follow = server.follow(id, |event| {
-            remote::feed::milestone(event)
-                .into_iter()
-                .for_each(|step| drop(steps.send(step.into())));
+            remote::milestone(event).into_iter().for_each(|step| drop(steps.send(step.into())));
         });
         timeout(patience, follow).await.unwrap_or(Ok(()))?;
         let summary = server.summary(&self.cx, id, &self.args.trust, None).await?;
@@ -122,12 +126,11 @@ impl Claims {
 
     async fn launch(&self, submission: &Submission, timing: Timing) -> Result<Id> {
         let court = self.court().await?.clone();
-        let running = self.hearings().values().filter(|it| it.borrow().is_running()).count();
-        ensure!(
-            running < MAX_RUNNING.min(court.jury.capacity()),
-            "{running} claims are under way; wait for one with `status`"
-        );
-
+        let most = MAX_RUNNING.min(court.jury.capacity());
+        let permit =
+            self.room.get_or_init(|| Semaphore::new(most).into()).clone().try_acquire_owned();
+        let permit = permit
+            .map_err(|_| anyhow!("{most} claims are under way; wait for one with `status`"))?;
         let (corpus, min_sites) =
             (CheckOptions::corpus(&self.args.corpus.paths), self.args.min_sites);
         let options = timing.on(CheckOptions { min_sites, ..corpus });
@@ -145,7 +148,9 @@ impl Claims {
             }
         };
         tokio::spawn(async move {
-            tell.send_replace(match court.hear(hearing, false, Save::To(None), observer).await {
+            let heard = court.hear(hearing, false, Save::To(None), observer).await;
+            drop(permit);
+            tell.send_replace(match heard {
                 Ok(summary) => Progress::Ended(summary.into()),
                 Err(cause) => Progress::Stopped(cause.to_string()),
             });
@@ -166,8 +171,16 @@ impl Claims {
         drop(timeout(patience, ended).await);
         let (now, key) = (hearing.borrow().clone(), court.home.ledger_key());
         match now {
-            Progress::Stopped(cause) => Err(anyhow!("its jury stopped: {cause}")),
-            Progress::Ended(summary) => Ok(*summary),
+            Progress::Ended(summary) if summary.state.is_none_or(ClaimState::is_final) => {
+                Ok(*summary)
+            }
+            // Since then a command may have carried the claim on, or the fault may have passed.
+            Progress::Ended(summary) => court.summary(id, summary.held_back, Save::To(None)).await,
+            Progress::Stopped(cause) => {
+                let read = court.summary(id, None, Save::To(None)).await.ok();
+                let ended = read.filter(|summary| summary.state.is_some_and(ClaimState::is_final));
+                ended.ok_or_else(|| anyhow!("its jury stopped: {cause}"))
+            }
             Progress::Running(_)
                 if court.home.stores.ledger.find(&id.to_string(), 1).await?.is_empty() =>
             {
@@ -189,11 +202,5 @@ impl Claims {
 
     fn hearings(&self) -> MutexGuard<'_, BTreeMap<Id, watch::Receiver<Progress>>> {
         self.hearings.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-}
-
-impl Progress {
-    fn is_running(&self) -> bool {
-        matches!(self, Self::Running(_))
     }
 }

@@ -11,7 +11,7 @@ use crate::{
     sandbox::Sandbox,
     serving::Running,
     sui::Site,
-    time_lock::{desk_with_claim, voiding_jury},
+    time_lock::{sandbox_with_claim, voiding_jury},
 };
 
 /// A file and a key, with what the command line tells a stranger about them.
@@ -71,7 +71,7 @@ fn a_browser_gives_the_command_lines_report_served_or_offline() {
     write("notes.txt").exits(2).notes(&["exists"]);
     assert!(!sandbox.path("nowhere").exists());
 
-    let (voided, _beacon, voided_id) = desk_with_claim(voiding_jury(), 3.0, false);
+    let (voided, _beacon, voided_id) = sandbox_with_claim(voiding_jury(), 3.0, false);
     let sui = Site::deployed(Scenario::Unanimous);
     let court = sui.sandbox.check(&["--json"]).exits(0).json()["ledgerKey"].take();
     let server = Running::start(&sandbox, &["serve"]);

@@ -16,7 +16,7 @@ use crate::{sandbox::Sandbox, serving::Running};
 const RELEASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/released");
 const CASES: [&str; 4] = ["relaunched", "challenged", "local", "local-split"];
 
-/// A desk for each release, with that release's files on it.
+/// A sandbox for each release, with that release's files on it.
 fn releases() -> Vec<Sandbox> {
     let sandbox = |release: PathBuf| {
         let sandbox = Sandbox::with(Scenario::Unanimous.jury());
@@ -25,9 +25,10 @@ fn releases() -> Vec<Sandbox> {
         }
         sandbox
     };
-    let desks: Vec<_> = entries(RELEASES.as_ref()).filter(|it| it.is_dir()).map(sandbox).collect();
-    assert!(!desks.is_empty());
-    desks
+    let sandboxes: Vec<_> =
+        entries(RELEASES.as_ref()).filter(|it| it.is_dir()).map(sandbox).collect();
+    assert!(!sandboxes.is_empty());
+    sandboxes
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {

@@ -18,7 +18,7 @@ use crate::sandbox::{Ran, Sandbox};
 
 pub(crate) const SUI: u64 = 1_000_000_000;
 
-/// A desk and the simulators that it is, or will be, deployed on.
+/// A sandbox and the simulators that it is, or will be, deployed on.
 pub(crate) struct Site {
     pub(crate) sandbox: Sandbox,
     pub(crate) sui: SuiSimulator,

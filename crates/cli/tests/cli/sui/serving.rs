@@ -18,8 +18,8 @@ fn a_server_on_sui_gives_a_verdict_and_offers_a_staker_gas() {
     let server = Running::start(&site.sandbox, &["serve"]);
     on_real_time(async {
         assert_eq!(server.verdict(&server.submit(CLAIM).await).await, "YES");
-        let wish = json!({ "address": key.public(), "modelId": "scripted-alder" });
-        let message = server.post("/api/agents/stake/prepare", wish).await["message"].take();
+        let asked = json!({ "address": key.public(), "modelId": "scripted-alder" });
+        let message = server.post("/api/agents/stake/prepare", asked).await["message"].take();
         let Message { ledger, expires_at_ms, command, .. } =
             serde_json::from_value(message).unwrap();
         let command = Signed::new(&key, ledger, expires_at_ms, command);

@@ -4,15 +4,20 @@ use std::borrow::Cow;
 
 use scraper::node::Element;
 
-use super::marks::{self, Reading, is_word_character};
-use super::metadata;
-use super::survey::Survey;
-use crate::canonical::{Canonical, Gap};
-use crate::v1::html::attribute;
-use crate::v1::html::style::Style;
-use crate::v2::text::{Pages, citations, ticks};
-use crate::v2::{Builder, date, text};
-use crate::{Error, Kind};
+use super::{
+    marks::{self, Reading, is_word_character},
+    metadata,
+    survey::Survey,
+};
+use crate::{
+    Error, Kind,
+    canonical::{Canonical, Gap},
+    v1::html::{attribute, style::Style},
+    v2::{
+        Builder, date,
+        text::{self, Pages, ticks},
+    },
+};
 
 const MAX_MARK_BYTES: usize = 40;
 const MAX_LABEL_BYTES: usize = 120;
@@ -315,7 +320,7 @@ impl<'a> Flow<'a> {
         if block.has_code && block.has_typed_lines {
             return self.emit(kind, text);
         }
-        let text = if block.has_code { text.into() } else { citations::without_marks(text) };
+        let text = if block.has_code { text.into() } else { text::without_marks(text) };
         let text = marks::without_typed(&text, self.survey);
         ticks::read(&text).split("\n\n").try_for_each(|part| self.emit(kind, part))
     }

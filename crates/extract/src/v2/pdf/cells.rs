@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::geometry::Rect;
-use super::hyphens;
-use super::letters::{dangles, is_figure, starts_item, starts_small, starts_with_box};
-use super::pieces::Piece;
-use crate::Place;
-use crate::v2::table;
+use super::{
+    geometry::Rect,
+    letters::{self, dangles, is_figure, starts_item, starts_small, starts_with_box},
+    pieces::Piece,
+};
+use crate::{Place, v2::table};
 
 pub(super) struct Table {
     pub(super) rows: Vec<Row>,
@@ -50,7 +50,7 @@ impl Cell {
         if starts_with_box(&more.text) && !self.text.is_empty() {
             self.text.push('\n');
         }
-        hyphens::join(&mut self.text, &more.text);
+        letters::join(&mut self.text, &more.text);
         self.area = self.area.union(more.area);
         self.columns.end = self.columns.end.max(more.columns.end);
         self.is_bold &= more.is_bold;

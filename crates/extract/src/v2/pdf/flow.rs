@@ -3,16 +3,19 @@
 
 use std::collections::BTreeSet;
 
-use super::hyphens::{self, Vocabulary};
-use super::layout::{Part, Role};
-use super::letters::{
-    dangles, ends_sentence, is_bullet, is_caption, is_digit, is_section_number, is_wide,
-    starts_item, starts_small,
+use super::{
+    boxes, front,
+    layout::{Part, Role},
+    letters::{
+        self, Vocabulary, dangles, ends_sentence, is_bullet, is_caption, is_digit,
+        is_section_number, is_wide, starts_item, starts_small,
+    },
+    marks::{Marks, RAISE},
 };
-use super::marks::{Marks, RAISE};
-use super::{boxes, front};
-use crate::v2::{Builder, table};
-use crate::{Error, Kind};
+use crate::{
+    Error, Kind,
+    v2::{Builder, table},
+};
 
 /// The labels of a chart can stand between the halves of a sentence.
 const MAX_BETWEEN: usize = 100;
@@ -89,11 +92,11 @@ fn write_text<'a>(
         match pages.last_mut() {
             // A label is kept or dropped whole.
             Some((page, last)) if *page == part.page || last.contains(boxes::EMPTY) => {
-                hyphens::join(last, text);
+                letters::join(last, text);
                 continue;
             }
             // A word stays on the page where it starts.
-            Some((_, last)) if hyphens::is_unspaced(last, text) => {
+            Some((_, last)) if letters::is_unspaced(last, text) => {
                 let end = text.find([' ', '。', '，', '、']).unwrap_or(text.len());
                 let end = end
                     + text[end..]
@@ -101,7 +104,7 @@ fn write_text<'a>(
                         .next()
                         .filter(|it| is_wide(*it))
                         .map_or(0, char::len_utf8);
-                hyphens::join(last, &text[..end]);
+                letters::join(last, &text[..end]);
                 text = &text[end..];
             }
             _ => {}

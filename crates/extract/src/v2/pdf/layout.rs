@@ -1,17 +1,20 @@
 //! Makes paragraphs, headings, notes and tables of a page's lines.
 
-use super::boxes::{EMPTY, TICKED};
-use super::cells::Table;
-use super::file::File;
-use super::geometry::{Rect, quantile};
-use super::letters::{
-    dangles, ending, ends_sentence, is_bullet, is_caption, is_figure, is_item_label, is_letter,
-    is_section_number, is_wide, starts_item, starts_small, starts_with_box,
+use super::{
+    boxes::{EMPTY, TICKED},
+    cells::Table,
+    columns,
+    file::File,
+    geometry::{Rect, quantile},
+    letters::{
+        self, dangles, ending, ends_sentence, is_bullet, is_caption, is_figure, is_item_label,
+        is_letter, is_section_number, is_wide, starts_item, starts_small, starts_with_box,
+    },
+    marks::{Marks, RAISE},
+    page::Page,
+    pieces::{self, Line, Piece},
+    unruled,
 };
-use super::marks::{Marks, RAISE};
-use super::page::Page;
-use super::pieces::{self, Line, Piece};
-use super::{columns, hyphens, unruled};
 use crate::Error;
 
 const MAX_HEADING_BYTES: usize = 200;
@@ -221,7 +224,7 @@ impl Column<'_> {
     }
 
     fn part(&mut self, lines: &[Piece], before: Option<&Part>) -> Part {
-        let (text, last) = (hyphens::join_all(lines), &lines[lines.len() - 1]);
+        let (text, last) = (letters::join_all(lines), &lines[lines.len() - 1]);
         let size = quantile(lines.iter().map(|it| it.size), 0.5).unwrap_or(last.size);
         let (is_bold, is_small) = (lines.iter().all(|it| it.is_bold), size < 0.95 * self.body);
         let is_at_foot = self.page.depth(lines[0].area.top) > 0.8;

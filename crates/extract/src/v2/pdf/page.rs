@@ -1,13 +1,16 @@
 //! What can be seen on one page, as pieces of lines and ruled tables.
 
-use super::canvas::Canvas;
-use super::cells::Table;
-use super::file::File;
-use super::geometry::{Rect, matrix, upright};
-use super::paint::Painter;
-use super::pieces::{self, Piece};
-use super::resources::Library;
-use super::{annotations, bidi, boxes, ruled, unreadable, visibility};
+use super::{
+    annotations, bidi, boxes,
+    canvas::Canvas,
+    cells::Table,
+    file::File,
+    geometry::{Rect, matrix, upright},
+    paint::Painter,
+    pieces::{self, Piece},
+    resources::Library,
+    ruled, unreadable, visibility,
+};
 use crate::Error;
 
 /// A scanner or a court stamps about this many characters on a scan.
@@ -63,7 +66,7 @@ impl Page {
         ruled::take_tables(&mut page, &walls, file)?;
         let turned: Vec<Piece> = page.pieces.extract_if(.., |it| it.is_turned).collect();
         let is_next = |one: &Piece, next: &Piece| one.area.grown(one.size).meets(next.area);
-        page.foot.extend(turned.chunk_by(is_next).map(super::hyphens::join_all));
+        page.foot.extend(turned.chunk_by(is_next).map(super::letters::join_all));
         Ok(page)
     }
 

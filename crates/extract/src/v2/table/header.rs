@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use super::grid::Placed;
-use super::line::tick;
+use super::{Placed, line::tick};
 
 const MAX_ROWS: usize = 5;
 const MAX_HEADER_BYTES: usize = 200;

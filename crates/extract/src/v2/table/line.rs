@@ -1,7 +1,9 @@
 //! The text of one row.
 
-use super::grid::Placed;
-use super::header::{Headers, is_figure};
+use super::{
+    Placed,
+    header::{Headers, is_figure},
+};
 
 /// With the blank line after it, this fits one passage and one quote.
 pub(in crate::v2) const MAX_LINE_CHARS: usize = 298;

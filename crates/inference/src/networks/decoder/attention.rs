@@ -1,13 +1,14 @@
 //! Attention to earlier tokens, where a group of query heads shares one head of keys and values.
 
-use std::iter::repeat_n;
-use std::ops::Range;
+use std::{iter::repeat_n, ops::Range};
 
 use rayon::prelude::*;
 
-use super::config::{Config, HEAD};
-use crate::Cpu;
-use crate::math::{LANES, Matrix, PANEL, Tokens, View, causal_softmax, multiply};
+use super::{Config, HEAD};
+use crate::{
+    Cpu,
+    math::{LANES, Matrix, PANEL, Tokens, View, causal_softmax, multiply},
+};
 
 /// One layer's keys and values for the tokens that were read.
 #[derive(Default)]

@@ -1,20 +1,22 @@
 //! SmolLM3, a language model of Llama's kind that leaves positions out of some layers.
+//!
+//! A decoder's rounded weights, in a file of nothing but blocks, which is mapped into memory.
 
 mod attention;
-mod config;
-mod rounded;
 
-use std::io::Write;
-use std::path::Path;
+use std::{array, fs::File, io::Write, ops::Range, path::Path};
 
+use memmap2::Mmap;
+use rayon::prelude::*;
+use serde::Deserialize;
 use tokenizers::{Model, OffsetType, PreTokenizedString, PreTokenizer, Tokenizer};
 
 use self::attention::{Cache, Rotations};
-use self::config::{Config, EMBEDDINGS};
-use self::rounded::Rounded;
-use crate::checkpoint::Weights;
-use crate::math::{Activation, Norm, Quantised, Tokens};
-use crate::{Cpu, Error, Files, Result};
+use crate::{
+    Cpu, Error, Files, Result,
+    checkpoint::Weights,
+    math::{Activation, Block, Norm, PANEL, Projection, Quantised, RUN, Tokens, push_blocks},
+};
 
 /// Reads tokens and predicts the next, on all of Rayon's threads.
 pub struct Decoder {
@@ -159,5 +161,135 @@ impl Prediction<'_> {
             rayon::scope(|_| decoder.rounded.output().apply(&decoder.quantised(state)));
         let by_token = (0..).zip(logits.values_mut());
         by_token.min_by(|(_, a), (_, b)| b.total_cmp(a)).map_or(0, |(token, _)| token)
+    }
+}
+
+/// They are the output layer too.
+const EMBEDDINGS: &str = "model.embed_tokens.weight";
+
+#[derive(Deserialize)]
+pub(super) struct Config {
+    model_type: String,
+    hidden_act: String,
+    tie_word_embeddings: bool,
+    vocab_size: usize,
+    intermediate_size: usize,
+    /// For each layer. Despite the name, 1 means that it has rotary positions.
+    no_rope_layers: Vec<u8>,
+    pub(super) hidden_size: usize,
+    pub(super) num_attention_heads: usize,
+    pub(super) num_key_value_heads: usize,
+    pub(super) rms_norm_eps: f32,
+    pub(super) rope_theta: f64,
+}
+
+/// A query, key or value of one head is two panels.
+pub(super) const HEAD: usize = 2 * PANEL;
+
+const PROJECTIONS_PER_LAYER: usize = 7;
+
+impl Config {
+    /// Refuses a network that this crate cannot run.
+    pub(super) fn of(files: &Files) -> Result<Self> {
+        let config: Self = files.config()?;
+        let heads = config.num_attention_heads;
+        let unsupported = if config.model_type != "smollm3" {
+            &format!("the language model {}", config.model_type)
+        } else if config.hidden_act != "silu" {
+            &format!("the activation {}", config.hidden_act)
+        } else if !config.tie_word_embeddings {
+            "an output layer apart from the embeddings"
+        } else if heads == 0 || heads.checked_mul(HEAD) != Some(config.hidden_size) {
+            "a head of other than 128 channels"
+        } else if !heads.is_multiple_of(config.num_key_value_heads) {
+            "an uneven grouping of heads"
+        } else if config.layers() == 0 {
+            "a network of no layers"
+        } else {
+            return Ok(config);
+        };
+        Err(Error::Unsupported(unsupported.to_owned()))
+    }
+
+    pub(super) fn layers(&self) -> usize {
+        self.no_rope_layers.len()
+    }
+
+    fn is_rotary(&self, layer: usize) -> bool {
+        self.no_rope_layers[layer] == 1
+    }
+
+    /// The tensor, outputs and inputs of each projection: layer by layer, then the output layer.
+    pub(super) fn projections(&self) -> impl Iterator<Item = (String, [usize; 2])> {
+        let (width, wide) = (self.hidden_size, self.intermediate_size);
+        let keys = self.num_key_value_heads * HEAD;
+        let parts: [_; PROJECTIONS_PER_LAYER] = [
+            ("self_attn.q", [width, width]),
+            ("self_attn.k", [keys, width]),
+            ("self_attn.v", [keys, width]),
+            ("self_attn.o", [width, width]),
+            ("mlp.gate", [wide, width]),
+            ("mlp.up", [wide, width]),
+            ("mlp.down", [width, wide]),
+        ];
+        let layer = move |index| {
+            parts.map(|(part, shape)| (format!("model.layers.{index}.{part}_proj.weight"), shape))
+        };
+        (0..self.layers()).flat_map(layer).chain([(EMBEDDINGS.into(), [self.vocab_size, width])])
+    }
+}
+
+struct Rounded {
+    map: Mmap,
+    /// The blocks and the outputs of each projection.
+    places: Vec<(Range<usize>, usize)>,
+}
+
+impl Rounded {
+    fn write(config: &Config, weights: &Weights, output: &mut dyn Write) -> Result<()> {
+        for (name, [outputs, inputs]) in config.projections() {
+            weights.check_panels(&name, [outputs, inputs])?;
+            let panel = |index| -> Result<Vec<Block>> {
+                let rows = weights.rows(&name, index * PANEL..(index + 1) * PANEL, inputs)?;
+                let mut blocks = Vec::with_capacity(inputs.div_ceil(RUN));
+                push_blocks(weights.cpu, rows.view(), &mut blocks);
+                Ok(blocks)
+            };
+            let panels: Result<Vec<_>> = (0..outputs / PANEL).into_par_iter().map(panel).collect();
+            for blocks in panels? {
+                output.write_all(bytemuck::cast_slice(&blocks))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn open(config: &Config, weights: &Weights, path: &Path) -> Result<Self> {
+        let (mut places, mut end) = (Vec::new(), 0);
+        for (name, [outputs, inputs]) in config.projections() {
+            weights.check_panels(&name, [outputs, inputs])?;
+            let start = end;
+            end += outputs / PANEL * inputs.div_ceil(RUN);
+            places.push((start..end, outputs));
+        }
+        #[expect(unsafe_code)]
+        // SAFETY: the caller leaves the file alone, and any bytes are a valid block.
+        let map = unsafe { Mmap::map(&File::open(path)?)? };
+        if map.len() != end * size_of::<Block>() {
+            return Err(Error::Unsupported("a file of rounded weights of another size".into()));
+        }
+        Ok(Self { map, places })
+    }
+
+    fn layer(&self, index: usize) -> [Projection<'_>; PROJECTIONS_PER_LAYER] {
+        array::from_fn(|part| self.projection(index * PROJECTIONS_PER_LAYER + part))
+    }
+
+    fn output(&self) -> Projection<'_> {
+        self.projection(self.places.len() - 1)
+    }
+
+    fn projection(&self, index: usize) -> Projection<'_> {
+        let (blocks, outputs) = self.places[index].clone();
+        Projection { blocks: &bytemuck::cast_slice(&self.map)[blocks], outputs }
     }
 }

@@ -1,11 +1,12 @@
 //! Numbers, with their scales, currencies and units.
 
-use text2num::lang::English;
-use text2num::text2digits;
+use text2num::{lang::English, text2digits};
 
-use super::dates::ORDINAL_ENDINGS;
-use super::tokens::Cursor;
-use super::value::{Bound, Kind, Value};
+use super::{
+    dates::ORDINAL_ENDINGS,
+    scan::Cursor,
+    value::{Bound, Kind, Value},
+};
 
 pub(super) const BOUNDS: &[(&str, Bound)] = &[
     ("at least,no fewer than,no less than,not less than", Bound::AtLeast),

@@ -1,11 +1,12 @@
 //! Days, months, parts of a year, years, decades and centuries, as English writes them.
 
-use jiff::civil::Date;
-use jiff::fmt::strtime;
+use jiff::{civil::Date, fmt::strtime};
 
-use super::amounts::spelt_ordinal;
-use super::tokens::Cursor;
-use super::value::{Bound, Interval, Kind, MONTH, Value, YEAR};
+use super::{
+    amounts::spelt_ordinal,
+    scan::Cursor,
+    value::{Bound, Interval, Kind, MONTH, Value, YEAR},
+};
 use crate::words::{is_among, is_keyword};
 
 pub(super) const BOUNDS: &[(&str, Bound)] = &[

@@ -4,16 +4,14 @@
 mod amounts;
 mod dates;
 mod scan;
-mod tokens;
 mod value;
 
-use std::cmp::Reverse;
-use std::collections::BTreeSet;
-use std::ops::Range;
+use std::{cmp::Reverse, collections::BTreeSet, ops::Range};
 
-use self::scan::{Figure, scan};
-use self::tokens::{Cursor, tokens};
-use self::value::{Comparison, Kind};
+use self::{
+    scan::{Cursor, Figure, scan, tokens},
+    value::{Comparison, Kind},
+};
 use crate::words::{is_name, keywords, roots, stems, words};
 
 /// Whether the day that `date` starts with is later than that of `other`. Both are in ISO 8601.

@@ -243,17 +243,17 @@ fn site(page: &Opened, tools: &Tools) -> Option<String> {
 /// Each offer is legal, and leaves enough of the budgets for both sides. An answer is offered only
 /// once it can be YES or NO, or no more can be read: otherwise a model that meant YES would be
 /// pushed into UNSURE.
-pub(super) struct Options {
+struct Options {
     intents: Vec<Intent>,
     urls: Vec<String>,
     max_urls: usize,
     /// Empty if it is too early to answer.
-    pub(super) outcomes: &'static [Outcome],
+    outcomes: &'static [Outcome],
 }
 
 impl Options {
     /// `links` are those that no search gave: submitted pages, and the rest of opened ones.
-    pub(super) fn of(tools: &Tools, links: &[String], may_decide: bool) -> Self {
+    fn of(tools: &Tools, links: &[String], may_decide: bool) -> Self {
         let Tools { transcript, policy, .. } = tools;
         let searched = |side| transcript.searches(side).next().is_some();
         let is_read = |side| searched(side) && transcript.has_read_side(side, policy);
@@ -300,7 +300,7 @@ impl Options {
     }
 
     /// The same in words, since few hosts show a model its schema.
-    pub(super) fn advice(&self) -> String {
+    fn advice(&self) -> String {
         let intents: Vec<_> = self.intents.iter().map(|it| it.as_str()).collect();
         let offers = [
             match self.outcomes.len() {
@@ -315,7 +315,7 @@ impl Options {
     }
 
     /// Hosts want an object at the top, so the choice of actions stands under `step`.
-    pub(super) fn schema(self, passages: Vec<String>, min_sites: u8) -> Schema {
+    fn schema(self, passages: Vec<String>, min_sites: u8) -> Schema {
         let action = |name, fields: Vec<_>| {
             Schema::Object([("action", Schema::words([name]))].into_iter().chain(fields).collect())
         };

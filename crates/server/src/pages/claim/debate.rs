@@ -8,12 +8,12 @@ use openverdict_protocol::{
 
 use super::{
     document::cited,
-    hearing::{Hearing, Juror},
+    hearing::{Juror, PublicAttempt},
     reasons::template_label,
     words,
 };
 
-pub(super) fn debate(hearing: &Hearing, is_certified: bool) -> Markup {
+pub(super) fn debate(hearing: &PublicAttempt, is_certified: bool) -> Markup {
     let turns = &hearing.debate.turns;
     html! {
         @if !turns.is_empty() {
@@ -31,7 +31,7 @@ pub(super) fn debate(hearing: &Hearing, is_certified: bool) -> Markup {
 }
 
 /// A stance binds nobody, so the second vote is told apart from it.
-fn outcome(hearing: &Hearing) -> String {
+fn outcome(hearing: &PublicAttempt) -> String {
     let has_voted = hearing.attempt.rounds.get(1).is_some_and(|round| round.votes().is_some());
     if !has_voted {
         return "The smallest side speaks first. What a juror says here does not bind its second vote."
@@ -50,7 +50,7 @@ fn outcome(hearing: &Hearing) -> String {
     }
 }
 
-fn turn(hearing: &Hearing, turn: &Turn, is_certified: bool) -> Markup {
+fn turn(hearing: &PublicAttempt, turn: &Turn, is_certified: bool) -> Markup {
     let is_speaker = |juror: &&Juror| juror.number == usize::from(turn.seat_number);
     let Some(juror) = hearing.jurors.iter().find(is_speaker) else { return html! {} };
     let stance = turn.speech.as_ref().map(|speech| speech.stance);
@@ -80,7 +80,7 @@ fn turn(hearing: &Hearing, turn: &Turn, is_certified: bool) -> Markup {
     }
 }
 
-fn speech(hearing: &Hearing, juror: &Juror, speech: &Speech) -> Markup {
+fn speech(hearing: &PublicAttempt, juror: &Juror, speech: &Speech) -> Markup {
     html! {
         @if let Some(seat) = speech.answering {
             p.small.muted { "Answering seat " (seat) ": " bdi { (juror.prose(&speech.their_point)) } }
@@ -94,7 +94,7 @@ fn speech(hearing: &Hearing, juror: &Juror, speech: &Speech) -> Markup {
 }
 
 /// Where it last said that it stood, or else its first vote.
-fn stance_before(hearing: &Hearing, juror: &Juror, turn: &Turn) -> Option<Outcome> {
+fn stance_before(hearing: &PublicAttempt, juror: &Juror, turn: &Turn) -> Option<Outcome> {
     let is_earlier = |it: &&Turn| it.seat_number == turn.seat_number && it.ordinal < turn.ordinal;
     let mut earlier = hearing.debate.turns.iter().filter(is_earlier).rev();
     let said = earlier.find_map(|it| Some(it.speech.as_ref()?.stance));

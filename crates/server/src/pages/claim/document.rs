@@ -13,7 +13,7 @@ use openverdict_protocol::{
     web,
 };
 
-use super::{hearing::Hearing, words};
+use super::{hearing::PublicAttempt, words};
 use crate::pages::parts::{outside_link, short_id, when};
 
 const TITLE_CHARS: usize = 120;
@@ -48,7 +48,7 @@ pub(super) fn address(id: Id, item: &Item, quote: Option<&str>) -> String {
     format!("/claims/{id}/sources/{}{fragment}", item.source.canonical_hash)
 }
 
-pub(super) fn cited(hearing: &Hearing, evidence_ids: &[String]) -> Markup {
+pub(super) fn cited(hearing: &PublicAttempt, evidence_ids: &[String]) -> Markup {
     let items: Vec<_> = evidence_ids.iter().filter_map(|id| hearing.document(id)).collect();
     html! {
         @if !items.is_empty() {

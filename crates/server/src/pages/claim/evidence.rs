@@ -18,7 +18,7 @@ use openverdict_record::Reader;
 
 use super::{
     document::{self, merged},
-    hearing::Hearing,
+    hearing::PublicAttempt,
     words,
 };
 use crate::{ApiError, pages::parts::sentence};
@@ -50,7 +50,7 @@ pub(super) struct Quote<'a> {
 /// By the hash of each document's whole text.
 type Texts = BTreeMap<Hash, Text>;
 
-pub(super) fn quotes<'a>(hearing: &'a Hearing) -> Vec<Quote<'a>> {
+pub(super) fn quotes<'a>(hearing: &'a PublicAttempt) -> Vec<Quote<'a>> {
     let mut quotes = Vec::new();
     for juror in &hearing.jurors {
         let Some(run) = juror.research() else { continue };
@@ -72,7 +72,7 @@ pub(super) fn quotes<'a>(hearing: &'a Hearing) -> Vec<Quote<'a>> {
 }
 
 /// Of the quotes that were found, and read as pointing to `result`.
-pub(super) fn most_quoted<'a>(hearing: &'a Hearing, result: Verdict) -> Option<Quote<'a>> {
+pub(super) fn most_quoted<'a>(hearing: &'a PublicAttempt, result: Verdict) -> Option<Quote<'a>> {
     let side = match result {
         Verdict::Yes => Side::For,
         Verdict::No => Side::Against,
@@ -101,7 +101,7 @@ fn side(output: &Output, Citation { evidence_id, quote, .. }: &Citation) -> Side
 }
 
 pub(super) async fn evidence(
-    hearing: &Hearing<'_>,
+    hearing: &PublicAttempt<'_>,
     reader: &mut Reader<'_>,
 ) -> Result<Markup, ApiError> {
     let (mut found, mut texts) = (quotes(hearing), Texts::default());
@@ -163,7 +163,7 @@ pub(super) async fn evidence(
 }
 
 /// The most quoted page comes first.
-fn pages(hearing: &Hearing, quotes: &[&Quote], texts: &Texts) -> Markup {
+fn pages(hearing: &PublicAttempt, quotes: &[&Quote], texts: &Texts) -> Markup {
     let mut pages: Vec<Vec<&Quote>> = Vec::new();
     for quote in quotes {
         let hash = quote.item.source.canonical_hash;

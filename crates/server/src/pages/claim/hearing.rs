@@ -13,7 +13,7 @@ use openverdict_record::Reader;
 
 use crate::{ApiError, App, claims::Debate};
 
-pub(super) struct Hearing<'a> {
+pub(super) struct PublicAttempt<'a> {
     /// The verification's.
     pub(super) id: Id,
     pub(super) attempt: &'a Attempt,
@@ -45,7 +45,7 @@ pub(super) struct Ballot<'a> {
     pub(super) run: Option<Bundle>,
 }
 
-impl<'a> Hearing<'a> {
+impl<'a> PublicAttempt<'a> {
     pub(super) async fn read(
         app: &App,
         reader: &mut Reader<'_>,

@@ -8,11 +8,8 @@ mod evidence;
 mod hearing;
 mod page;
 mod pending;
-mod plot;
-mod preview;
 mod reasons;
 mod record;
-mod seats;
 pub(super) mod words;
 
 use std::collections::BTreeSet;
@@ -27,7 +24,7 @@ use axum::{
 use maud::{Markup, html};
 use openverdict_protocol::{Hash, Id, rules::Verification, text::Text};
 
-use self::hearing::Hearing;
+use self::hearing::PublicAttempt;
 use super::{
     PageError,
     layout::{Page, respond, stylesheet},
@@ -103,7 +100,7 @@ async fn voided(app: App, verification: Verification, number: u8) -> Result<Resp
     let mut reader = app.service.reader();
     let submission = reader.submission(&verification.terms).await?;
     let statement = page::statement_of(&submission);
-    let hearing = Hearing::read(&app, &mut reader, &verification, attempt).await?;
+    let hearing = PublicAttempt::read(&app, &mut reader, &verification, attempt).await?;
     let failure = hearing.failure.as_ref().map(|record| &record.failure);
     let body = html! {
         p.eyebrow { "Voided attempt" }
@@ -113,11 +110,11 @@ async fn voided(app: App, verification: Verification, number: u8) -> Result<Resp
             (record::voided(attempt, void, failure))
             p { a href={ "/claims/" (id) } { "See what became of the claim" } }
         }
-        (page::part("jury", true, &seats::seats(&hearing, &[])))
+        (page::part("jury", true, &pending::seats(&hearing, &[])))
         (page::part("debate", true, &debate::debate(&hearing, false)))
         (page::part("reasons", true, &reasons::reasons(&hearing, false)))
     };
-    let title = preview::title(&format!("Voided attempt {number}"), statement);
+    let title = page::title(&format!("Voided attempt {number}"), statement);
     Ok(annex(title, "This attempt was voided, and gave no verdict.", body).into_response())
 }
 
@@ -137,7 +134,7 @@ async fn source(
 async fn archived(app: App, verification: Verification, hash: Hash) -> Result<Bytes, ApiError> {
     let (id, mut reader, mut hearings) = (verification.id, app.service.reader(), Vec::new());
     for attempt in verification.attempts.iter().rev() {
-        hearings.push(Hearing::read(&app, &mut reader, &verification, attempt).await?);
+        hearings.push(PublicAttempt::read(&app, &mut reader, &verification, attempt).await?);
     }
     let unknown = || ApiError::not_found("source", "source");
     let documents = hearings.iter().flat_map(|hearing| &hearing.documents);
@@ -153,7 +150,7 @@ async fn archived(app: App, verification: Verification, hash: Hash) -> Result<By
     let quotes: BTreeSet<_> = quotes.map(|quote| quote.words).collect();
     let submission = reader.submission(&verification.terms).await?;
     let body = document::show(id, page::statement_of(&submission), item, &text, quotes);
-    let title = preview::title("Archived source", &document::name(item));
+    let title = page::title("Archived source", &document::name(item));
     let page = annex(title, "The text of a page, as it was archived for a jury.", body).to_bytes();
     if verification.conclusion.is_some() && reader.is_whole() {
         app.cache.keep(Key::Source { id, hash }, page.clone());

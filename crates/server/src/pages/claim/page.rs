@@ -1,28 +1,30 @@
 //! Puts a claim's page together, whether it is queued, being heard or over.
+//!
+//! What link previews and search engines are told of a claim.
 
-use maud::{Markup, html};
+use maud::{Markup, PreEscaped, html};
 use openverdict_api::ClaimEvent;
 use openverdict_audit::{Report, Status};
 use openverdict_protocol::{
     Hash, Id,
     claim::Submission,
     rules::{Certificate, Verification},
+    time,
+    vote::Verdict,
 };
 use openverdict_record::Reader;
 use openverdict_service::Queued;
+use serde_json::{Value, json};
 
 use super::{
-    answer::{Answer, noun},
+    answer::{Answer, noun, plot},
     coin::Coin,
     debate::debate,
     evidence::evidence,
-    hearing::Hearing,
-    pending::Pending,
-    plot::plot,
-    preview,
+    hearing::PublicAttempt,
+    pending::{Pending, seats},
     reasons::reasons,
-    record,
-    seats::seats,
+    record, words,
 };
 use crate::{
     ApiError, App,
@@ -91,7 +93,7 @@ pub(super) async fn on_ledger(
 ) -> Result<Page, ApiError> {
     let Verification { id, terms, conclusion, .. } = verification;
     let submission = reader.submission(terms).await?;
-    let hearing = Hearing::read(app, reader, verification, verification.attempt()).await?;
+    let hearing = PublicAttempt::read(app, reader, verification, verification.attempt()).await?;
     let (certificate, coin) = (verification.certificate(), Coin::of(app, verification).await?);
     let basis = audit.and_then(|audit| audit.case.as_ref()).map(openverdict_engine::basis);
     let (progress, state) = match conclusion {
@@ -158,15 +160,15 @@ fn assemble(
             ("Pending", description, None, Some(sequence))
         }
         Progress::Ended(answer, certificate) => {
-            (answer.label(), preview::description(answer, *certificate), *certificate, None)
+            (answer.label(), description(answer, *certificate), *certificate, None)
         }
     };
     let head = html! {
         (stylesheet("claim.css"))
         @if following.is_some() { (script("live.js")) }
-        (preview::tags(origin.map(|origin| format!("{origin}/claims/{id}")).as_deref()))
+        (tags(origin.map(|origin| format!("{origin}/claims/{id}")).as_deref()))
         @if let Progress::Ended(Answer { fails_audit: false, .. }, Some(certificate)) = progress {
-            (preview::claim_review(&submission.statement, certificate, &description, origin))
+            (claim_review(&submission.statement, certificate, &description, origin))
         }
     };
     let heading = html! {
@@ -196,7 +198,7 @@ fn assemble(
             @for (name, section) in sections { (part(name, true, section)) }
         }
     };
-    let title = preview::title(label, statement);
+    let title = title(label, statement);
     Page { title, description, section: "/claims", head, body, ..Page::default() }
 }
 
@@ -234,4 +236,72 @@ pub(super) fn part(name: &str, is_ruled: bool, content: &Markup) -> Markup {
 
 fn last_sequence(events: &[ClaimEvent]) -> u64 {
     events.last().map_or(0, |event| event.sequence)
+}
+
+const TITLE_CHARS: usize = 120;
+
+/// The state comes first, so that no preview cuts it off.
+pub(super) fn title(label: &str, statement: &str) -> String {
+    format!("{label}: “{}”", words::clipped(statement, TITLE_CHARS))
+}
+
+pub(super) fn description(answer: &Answer, certificate: Option<&Certificate>) -> String {
+    let score = certificate.and_then(|certificate| certificate.truth_score_bps);
+    let score = score.map(|bps| format!(" Truth Score {} out of 100.", words::out_of_100(bps)));
+    let warning = answer.warning().unwrap_or_default();
+    format!("{warning}{} {}{}", answer.headline, answer.why, score.unwrap_or_default())
+}
+
+/// Those beside the ones that every page has, which X falls back on too.
+pub(super) fn tags(url: Option<&str>) -> Markup {
+    html! {
+        meta property="og:type" content="article";
+        @if let Some(url) = url {
+            meta property="og:url" content=(url);
+            link rel="canonical" href=(url);
+        }
+    }
+}
+
+/// Nothing for a proposal that went unchallenged: nobody reviewed that.
+fn claim_review(
+    statement: &str,
+    certificate: &Certificate,
+    explanation: &str,
+    origin: Option<&str>,
+) -> Markup {
+    if !certificate.reviewed || statement.is_empty() {
+        return html! {};
+    }
+    // One number must always mean one rating, which the Truth Score does not.
+    let (name, value) = match certificate.result {
+        Verdict::Yes => ("True", Some(5)),
+        Verdict::No => ("False", Some(1)),
+        Verdict::Unresolved => ("Unresolved", None),
+    };
+    let mut review = json!({
+        "@context": "https://schema.org",
+        "@type": "ClaimReview",
+        "claimReviewed": statement,
+        "datePublished": time::iso(certificate.finalized_at_ms),
+        "author": { "@type": "Organization", "name": "OpenVerdict" },
+        "reviewRating": { "@type": "Rating", "alternateName": name, "ratingExplanation": explanation },
+    });
+    if let Some(value) = value {
+        for (key, number) in [("ratingValue", value), ("worstRating", 1), ("bestRating", 5)] {
+            review["reviewRating"][key] = number.into();
+        }
+    }
+    if let Some(origin) = origin {
+        review["url"] = format!("{origin}/claims/{}", certificate.verification_id).into();
+        review["author"]["url"] = origin.into();
+    }
+    html! { script type="application/ld+json" { (PreEscaped(inert(&review))) } }
+}
+
+/// JSON in which no text can end its `<script>` or open a comment.
+fn inert(value: &Value) -> String {
+    ['<', '>', '&', '\u{2028}', '\u{2029}']
+        .into_iter()
+        .fold(value.to_string(), |json, c| json.replace(c, &format!("\\u{:04x}", u32::from(c))))
 }

@@ -7,13 +7,13 @@ use openverdict_protocol::juror::{
 
 use super::{
     document::{cited, link},
-    hearing::{Ballot, Hearing, Juror},
-    seats::who,
+    hearing::{Ballot, Juror, PublicAttempt},
+    pending::who,
     words,
 };
 use crate::pages::parts::count;
 
-pub(super) fn reasons(hearing: &Hearing, is_certified: bool) -> Markup {
+pub(super) fn reasons(hearing: &PublicAttempt, is_certified: bool) -> Markup {
     let is_public = |juror: &&Juror| {
         juror.ballots[0].vote().is_some() || hearing.has_failed(juror.ballots[0].seat)
     };
@@ -41,7 +41,7 @@ pub(super) fn reasons(hearing: &Hearing, is_certified: bool) -> Markup {
     }
 }
 
-fn ballot(hearing: &Hearing, juror: &Juror, ballot: &Ballot, is_certified: bool) -> Markup {
+fn ballot(hearing: &PublicAttempt, juror: &Juror, ballot: &Ballot, is_certified: bool) -> Markup {
     let key = format!("seat-{}-{}", juror.number, ballot.phase);
     let failure = hearing.failure.as_ref().filter(|_| hearing.has_failed(ballot.seat));
     let transcript = match &ballot.run {
@@ -91,7 +91,7 @@ fn effort(Transcript { counts, opened, .. }: &Transcript) -> String {
     format!("Its research: {} {searches}, {}", counts.searches, count(opened.len(), "page"))
 }
 
-fn checks(hearing: &Hearing, juror: &Juror, output: &Output) -> Markup {
+fn checks(hearing: &PublicAttempt, juror: &Juror, output: &Output) -> Markup {
     html! {
         dl.findings {
             @for entry in &output.public_reasoning_trace {
@@ -110,7 +110,7 @@ fn checks(hearing: &Hearing, juror: &Juror, output: &Output) -> Markup {
     }
 }
 
-fn step(hearing: &Hearing, step: &Step) -> Markup {
+fn step(hearing: &PublicAttempt, step: &Step) -> Markup {
     let read = match &step.result {
         StepResult::Open { evidence_id, .. } => hearing.document(evidence_id),
         _ => None,

@@ -12,7 +12,7 @@ use super::{
     tables::{self, Table, interval, percent},
 };
 use crate::{
-    destination, input,
+    input,
     text::{self, count},
 };
 
@@ -21,7 +21,7 @@ const OPENING: &str = "<!DOCTYPE html><!-- openverdict eval -->";
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 pub(super) fn check_destination(path: &Path) -> Result<()> {
-    destination::check_kind(path, "a report of `eval`", |path| {
+    input::check_kind(path, "a report of `eval`", |path| {
         let mut start = Vec::new();
         input::open(path)?.take(OPENING.len() as u64).read_to_end(&mut start)?;
         Ok(start == OPENING.as_bytes())

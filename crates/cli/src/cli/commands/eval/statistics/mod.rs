@@ -142,7 +142,7 @@ impl Alone {
 const BINS: u16 = 10;
 const EVEN_BPS: u16 = MAX_BPS / 2;
 
-/// One answer to a labelled claim, whether a jury's, a model's or a seat's, and how such answers fare.
+/// One answer to a labelled claim, whether a jury's, a model's or a seat's.
 #[derive(Clone, Copy)]
 pub(crate) struct Opinion {
     pub(crate) label: Verdict,
@@ -187,7 +187,7 @@ pub(crate) struct Cut {
 
 impl Opinion {
     /// The side with more of `votes`, however few.
-    pub(crate) fn leaning(label: Verdict, votes: &[Vote]) -> Self {
+    fn leaning(label: Verdict, votes: &[Vote]) -> Self {
         let count = |outcome| votes.iter().filter(|vote| vote.outcome == outcome).count();
         let answer = side(count(Outcome::Yes).cmp(&count(Outcome::No)));
         Self { label, answer, score_bps: vote::truth_score_bps(votes) }
@@ -435,9 +435,7 @@ fn chances_of_each_count(events: impl Iterator<Item = f64>) -> Vec<f64> {
 /// The normal distribution's 97.5th percentile.
 const Z: f64 = 1.959_963_984_540_054;
 
-/// Figures with their 95% intervals.
-///
-/// A figure from 0 to 1.
+/// A figure from 0 to 1, with its 95% interval.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub(crate) struct Estimate {
     pub(crate) value: f64,
@@ -469,7 +467,7 @@ impl Estimate {
     }
 }
 
-pub(crate) fn ratio(part: usize, whole: usize) -> Option<f64> {
+fn ratio(part: usize, whole: usize) -> Option<f64> {
     (whole > 0).then(|| part as f64 / whole as f64)
 }
 

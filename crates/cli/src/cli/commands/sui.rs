@@ -1,15 +1,24 @@
-//! `sui deploy`. Run again after an interruption, it carries on and publishes nothing twice.
+//! `sui deploy`, `sui export-key` and `archive renew`. Run again after an interruption, a deployment
+//! carries on and publishes nothing twice. No other key of the folder follows from an exported one.
 
-use std::{fs, path::Path, process::Stdio};
+use std::{fs, io::Write, path::Path, process::Stdio};
 
 use anyhow::{Result, anyhow};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use openverdict_database::create_private;
 use openverdict_engine::Keys;
 use openverdict_sui::{Compiled, Endpoints};
+use openverdict_walrus::{Renewal, blob_id_text};
 use serde::Serialize;
 use serde_json::json;
 
 use crate::{
-    cli::{args::Deploy, context::Context, exit::Exit, terminal},
+    cli::{
+        args::{Deploy, ExportKey, Renew},
+        context::Context,
+        exit::Exit,
+        ids, terminal,
+    },
     config::{self, SuiEntry, WalrusEntry},
     home, input,
     jury::Jury,
@@ -24,7 +33,7 @@ struct Tables {
     walrus: WalrusEntry,
 }
 
-pub(super) async fn run(cx: &Context, args: Deploy) -> Result<Exit> {
+pub(super) async fn deploy(cx: &Context, args: Deploy) -> Result<Exit> {
     let (config, path) = (cx.setup.config()?, cx.setup.config_path());
     let jury = Jury::current(&config, &cx.setup.home_path, &cx.setup.reporter).await?;
     jury.check_drawable()?;
@@ -136,4 +145,47 @@ fn append(path: &Path, tables: &str) -> Result<()> {
     written.and_then(|()| fs::rename(&draft, path)).map_err(|cause| {
         anyhow!("cannot write {}: {cause}. Run this command again once you can", path.display())
     })
+}
+
+pub(super) fn export_key(cx: &Context, ExportKey { account, out }: ExportKey) -> Result<Exit> {
+    let key = cx.setup.home_with_ledger()?.stores.keys.account(&account.name);
+    let keystore = json!([BASE64_STANDARD.encode(key.sui_keystore_entry())]);
+    create_private(&out)
+        .and_then(|mut file| writeln!(file, "{keystore}"))
+        .map_err(|cause| bad_input!("cannot write {}: {cause}", out.display()))?;
+    let (path, address) = (out.display().to_string(), key.public().sui_address());
+    if cx.json {
+        terminal::json(&json!({ "keystore": path, "suiAddress": address }));
+    } else {
+        say!("Wrote {path}. Whoever reads it controls {address}.");
+    }
+    Ok(Exit::Done)
+}
+
+pub(super) async fn renew(cx: &Context, args: Renew) -> Result<Exit> {
+    let (home, config) = (cx.setup.home_with_ledger()?, cx.setup.config()?);
+    let walrus = home::walrus(&home.folder, &config)?;
+    let only: Option<Vec<_>> = match &args.claim_id {
+        Some(name) => {
+            let excerpt = home.stores.ledger.excerpt(ids::find(&home, name).await?).await?;
+            Some(excerpt.quilts().iter().map(|quilt| quilt.blob_id).collect())
+        }
+        None => None,
+    };
+    let epochs = args.epochs.or(config.walrus.map(|walrus| walrus.epochs)).map_or(1, Into::into);
+    let renewals = walrus.renew(&*home.stores.archive, epochs, only.as_deref()).await?;
+    if cx.json {
+        let row = |Renewal { blob_id, outcome }: &Renewal| json!({ "blobId": blob_id_text(*blob_id), "endEpoch": outcome.as_ref().ok(), "error": outcome.as_ref().err() });
+        terminal::json(&json!({ "quilts": renewals.iter().map(row).collect::<Vec<_>>() }));
+    } else if renewals.is_empty() {
+        say!("This data folder has written no such quilt.");
+    } else {
+        for Renewal { blob_id, outcome } in &renewals {
+            match outcome {
+                Ok(end) => say!("{}  kept until epoch {end}", blob_id_text(*blob_id)),
+                Err(cause) => say!(Bad: "{}  not renewed: {cause}", blob_id_text(*blob_id)),
+            }
+        }
+    }
+    Ok(if renewals.iter().all(|it| it.outcome.is_ok()) { Exit::Done } else { Exit::Failed })
 }

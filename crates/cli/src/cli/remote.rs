@@ -1,6 +1,7 @@
-//! The commands as a server's client. What it says is checked here, and it never vouches for itself.
-
-pub(crate) mod feed;
+//! The commands as a server's client. What it says is checked here, and it never vouches for
+//! itself.
+//!
+//! A claim's events as progress. They are the server's word, so no vote is told from them.
 
 use std::{
     fs,
@@ -17,20 +18,16 @@ use openverdict_client::{Client, RemoteCourt, Request};
 use openverdict_engine::{DataFolder, Stores};
 use openverdict_ledger::{Error::Refused, Ledger};
 use openverdict_protocol::{Id, PublicKey, claim::Submission, receipt::Receipt, rules::Refusal};
+use serde_json::Value;
 
-use self::feed::Narrator;
-use crate::{
-    audit,
-    cli::{
-        args::{Timing, Trust},
-        confirm,
-        context::Context,
-        exit::Exit,
-        ids, interrupt,
-    },
-    jury::Jury,
-    summary::Summary,
+use super::{
+    args::{Timing, Trust},
+    confirm,
+    context::Context,
+    exit::Exit,
+    ids, interrupt,
 };
+use crate::{jury::Jury, summary::Summary, text};
 
 pub(crate) struct Server {
     pub(crate) client: Client,
@@ -94,7 +91,7 @@ pub(crate) async fn audit(
     trusted: Vec<PublicKey>,
 ) -> Result<(Report, Vec<u8>)> {
     let case_file = client.case_file(id, MAX_FILE_BYTES as usize).await?;
-    let report = audit::bytes("the server's answer", case_file.clone(), trusted).await?;
+    let report = crate::audit::bytes("the server's answer", case_file.clone(), trusted).await?;
     let mut attempts = report.case.iter().flat_map(|case| &case.verification.attempts);
     if report.case.is_some() && !attempts.any(|attempt| attempt.attempt_id == id) {
         bail!("the server was asked for the claim {id}, and sent the case of another");
@@ -182,27 +179,7 @@ impl Server {
             _ => Progress::Queued,
         })
     }
-}
 
-/// Writes `bytes` to `out`, or else as `name` in the data folder.
-fn keep(cx: &Context, out: Option<&Path>, name: &str, bytes: &[u8]) -> Result<PathBuf> {
-    let path = out.map_or_else(|| cx.setup.home_path.join(name), Path::to_owned);
-    if let Some(folder) = path.parent().filter(|_| out.is_none()) {
-        // The data folder may hold keys later.
-        DataFolder::make_folder(folder)?;
-    }
-    fs::write(&path, bytes).map_err(|cause| anyhow!("cannot write {}: {cause}", path.display()))?;
-    Ok(path)
-}
-
-/// A claim that a server has promised to open.
-pub(crate) struct Submitted {
-    pub(crate) id: Id,
-    pub(crate) receipt: Receipt,
-    pub(crate) receipt_file: Option<PathBuf>,
-}
-
-impl Server {
     /// Hands each of the claim's events to `hear`, from its first to its last.
     pub(crate) async fn follow(&self, id: Id, mut hear: impl FnMut(&ClaimEvent)) -> Result<()> {
         let mut events = self.client.events(id, 0);
@@ -275,8 +252,83 @@ impl Server {
     }
 }
 
+/// Writes `bytes` to `out`, or else as `name` in the data folder.
+fn keep(cx: &Context, out: Option<&Path>, name: &str, bytes: &[u8]) -> Result<PathBuf> {
+    let path = out.map_or_else(|| cx.setup.home_path.join(name), Path::to_owned);
+    if let Some(folder) = path.parent().filter(|_| out.is_none()) {
+        // The data folder may hold keys later.
+        DataFolder::make_folder(folder)?;
+    }
+    fs::write(&path, bytes).map_err(|cause| anyhow!("cannot write {}: {cause}", path.display()))?;
+    Ok(path)
+}
+
+/// A claim that a server has promised to open.
+pub(crate) struct Submitted {
+    pub(crate) id: Id,
+    pub(crate) receipt: Receipt,
+    pub(crate) receipt_file: Option<PathBuf>,
+}
+
 /// The standard library keys each of its hashers from the system's randomness.
 fn new_key() -> String {
     let hasher = RandomState::new();
     format!("{:016x}{:016x}", hasher.hash_one(0), hasher.hash_one(1))
+}
+
+/// The step of the protocol that `event` marks, in words that are all our own.
+pub(crate) fn milestone(event: &ClaimEvent) -> Option<&'static str> {
+    Some(match (event.kind.as_str(), event.phase.as_str()) {
+        ("claim_created", _) => "It is on the ledger",
+        ("proposal_submitted", _) => "An outcome is proposed",
+        ("challenge_submitted", _) => "The proposal is challenged",
+        ("phase_changed", "COMMIT_1") => "Round 1: five seats research the claim on their own",
+        ("phase_changed", "REVEAL_1" | "REVEAL_2") => "All five votes are sealed",
+        ("phase_changed", "DISCUSSION") => "The votes are split, so the seats debate",
+        ("phase_changed", "COMMIT_2") => {
+            "Round 2: the five seats vote again, on what is on the table"
+        }
+        ("verification_voided", _) => "The attempt is void",
+        ("verification_relaunched", _) => "Relaunching with a new jury",
+        _ => return None,
+    })
+}
+
+/// Tells of events on standard error, as `check` does of its own jury.
+#[derive(Default)]
+pub(super) struct Narrator {
+    /// The current round's `jury_seat_ids`.
+    seats: Vec<Value>,
+}
+
+impl Narrator {
+    pub(super) fn tell(&mut self, event: &ClaimEvent) {
+        let payload = &event.payload;
+        let text = |key: &str| payload[key].as_str().unwrap_or_default();
+        let list = |key: &str| payload[key].as_array().cloned().unwrap_or_default();
+        let deed = match event.kind.as_str() {
+            "committee_selected" => return self.seats = list("jury_seat_ids"),
+            "seat_replaced" => {
+                let vacant = self.seats.iter_mut().filter(|it| **it == payload["vacant_seat_id"]);
+                return vacant.for_each(|seat| *seat = payload["jury_seat_id"].clone());
+            }
+            "research_step" if payload["query"].is_string() => {
+                format!("searches: {}", text("query"))
+            }
+            "research_step" => {
+                let urls = list("urls");
+                format!(
+                    "reads {}",
+                    urls.iter().flat_map(Value::as_str).collect::<Vec<_>>().join(", ")
+                )
+            }
+            "vote_committed" => "has sealed its vote".into(),
+            "inference_failed" => format!("failed: {}", text::words(text("category"))),
+            _ => return milestone(event).into_iter().for_each(|step| note!("{step}")),
+        };
+        match self.seats.iter().position(|seat| *seat == payload["jury_seat_id"]) {
+            Some(index) => note!("  Seat {} {deed}", index + 1),
+            None => note!("  A seat {deed}"),
+        }
+    }
 }
