@@ -163,3 +163,26 @@ fn bad_input_is_named_and_the_session_goes_on() {
     }
     assert!(sandbox.claims().is_empty());
 }
+
+#[test]
+fn checks_that_arrive_together_keep_to_the_limit() {
+    let is_held = Arc::new(AtomicBool::new(true));
+    let holds = is_held.clone();
+    let sandbox = Sandbox::with(ScriptedJury::new(move |cue| {
+        while cue.task == Task::Research && holds.load(Ordering::Relaxed) {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Line::Vote(Outcome::No)
+    }));
+    let mut session = Session::start(&sandbox, &["--corpus", EXAMPLE]);
+    for id in 100..110 {
+        let arguments = json!({ "claim": format!("{CLAIM} ({id})"), "waitSeconds": 0 });
+        let params = json!({ "name": "check", "arguments": arguments });
+        session
+            .send(json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call", "params": params }));
+    }
+    let answers = session.lines.by_ref().take(10).map(Result::unwrap);
+    let refused = answers.filter(|it| it.contains("8 claims are under way")).count();
+    is_held.store(false, Ordering::Relaxed);
+    assert_eq!(refused, 2);
+}
