@@ -1,7 +1,7 @@
 //! When two quotes come from one article, such as a wire story on two sites. It is part of
 //! `conversation-v2`, and looks only at what the juror was shown, which is all that a record holds.
 
-use std::{collections::BTreeSet, ops::Range};
+use std::{collections::BTreeMap, iter, ops::Range};
 
 use crate::quote;
 
@@ -17,14 +17,15 @@ const MIN_SHARED_RUN: usize = 160;
 
 /// A quote among the words that were shown of its page.
 pub(super) struct Quoted {
-    words: Vec<String>,
+    words: Words,
     quote: Range<usize>,
 }
 
 impl Quoted {
     pub(super) fn new(shown: &str, quote: &str) -> Self {
-        let (words, wanted) = (words(shown), words(quote));
-        let start = (0..words.len()).find(|&at| words[at..].starts_with(&wanted));
+        let (words, wanted) = (Words::of(shown), Words::of(quote));
+        let start =
+            (0..words.len()).find(|&at| words.get(at..words.len()).starts_with(&wanted.text));
         Self { quote: start.map_or(0..0, |start| start..start + wanted.len()), words }
     }
 
@@ -35,15 +36,19 @@ impl Quoted {
     /// Whether `other` has most of the words around the quote, or a long run that includes it.
     fn stands_in(&self, other: &Self) -> bool {
         let start = self.quote.start.saturating_sub(CONTEXT_WORDS);
-        let context = &self.words[start..self.words.len().min(self.quote.end + CONTEXT_WORDS)];
-        let shingles: BTreeSet<_> = other.words.windows(SHINGLE_WORDS).collect();
+        let context = start..self.words.len().min(self.quote.end + CONTEXT_WORDS);
+        let own = || self.words.shingles(context.clone());
+        let mut is_in_other: BTreeMap<_, _> = own().map(|shingle| (shingle, false)).collect();
+        for shingle in other.words.shingles(0..other.words.len()) {
+            is_in_other.entry(shingle).and_modify(|is_found| *is_found = true);
+        }
         let mut is_shared = vec![false; context.len()];
-        for (at, shingle) in context.windows(SHINGLE_WORDS).enumerate() {
-            if shingles.contains(shingle) {
+        for (at, shingle) in own().enumerate() {
+            if is_in_other[shingle] {
                 is_shared[at..at + SHINGLE_WORDS].fill(true);
             }
         }
-        let length = |at: usize| context[at].len() + 1;
+        let length = |at: usize| self.words.get(start + at..start + at + 1).len();
         let all = 0..context.len();
         let shared: usize = all.clone().filter(|&at| is_shared[at]).map(length).sum();
         let middle = self.quote.start.midpoint(self.quote.end) - start;
@@ -55,16 +60,39 @@ impl Quoted {
     }
 }
 
-/// In a script without spaces, each letter is a word.
-fn words(text: &str) -> Vec<String> {
-    let (mut words, mut is_in_word) = (Vec::<String>::new(), false);
-    for letter in quote::fold(text).chars() {
-        let is_spaced = quote::in_spaced_word(letter);
-        match words.last_mut().filter(|_| is_in_word && is_spaced) {
-            Some(word) => word.push(letter),
-            None => words.extend(letter.is_alphanumeric().then(|| letter.to_string())),
+/// Folded words, each with a space after it. In a script without spaces, each letter is a word.
+struct Words {
+    text: String,
+    /// Where each word starts, and where the last one's space ends.
+    bounds: Vec<usize>,
+}
+
+impl Words {
+    fn of(text: &str) -> Self {
+        let folded = quote::fold(text);
+        let (mut text, mut bounds) = (String::with_capacity(folded.len()), vec![0]);
+        let mut letters = folded.chars().peekable();
+        while let Some(first) = letters.find(|letter| letter.is_alphanumeric()) {
+            text.push(first);
+            if quote::in_spaced_word(first) {
+                text.extend(iter::from_fn(|| letters.next_if(|&it| quote::in_spaced_word(it))));
+            }
+            text.push(' ');
+            bounds.push(text.len());
         }
-        is_in_word = is_spaced;
+        Self { text, bounds }
     }
-    words
+
+    fn len(&self) -> usize {
+        self.bounds.len() - 1
+    }
+
+    fn get(&self, words: Range<usize>) -> &str {
+        &self.text[self.bounds[words.start]..self.bounds[words.end]]
+    }
+
+    fn shingles(&self, words: Range<usize>) -> impl Iterator<Item = &str> {
+        let bounds = self.bounds[words.start..=words.end].windows(SHINGLE_WORDS + 1);
+        bounds.map(|it| &self.text[it[0]..it[SHINGLE_WORDS]])
+    }
 }

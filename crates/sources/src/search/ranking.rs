@@ -1,8 +1,10 @@
 //! Ranks documents by their best passage, with BM25.
-//!
-//! Finds the place in one page that a query is about, without holding the page or indexing it.
+//! [`best_passage`] finds a query's place in one page that is not indexed.
 
-use std::{collections::BTreeMap, ops::Range};
+use std::{
+    collections::{BTreeMap, HashMap},
+    ops::Range,
+};
 
 use tantivy::{
     Term,
@@ -215,6 +217,7 @@ const STRETCHES: usize = 5;
 const DOCUMENTS_SPLIT: usize = 3;
 /// Of the best passage's score, for another of its document to be a result too.
 const LEAST_SHARE: f32 = 0.4;
+const WORDS_REMEMBERED: usize = 20_000;
 
 /// The index of the passage that, with the next, has most of the words of `query`. A word counts for
 /// more the fewer passages have it. Nothing if no passage has any.
@@ -222,10 +225,23 @@ pub fn best_passage(passages: impl Iterator<Item = String>, query: &str) -> Opti
     let mut analyzer = analyzer();
     let terms: Vec<_> =
         analyze(&mut analyzer, query).into_iter().take(u64::BITS as usize).collect();
+    // Stemming is most of the work, and a page repeats its words.
+    let mut known = HashMap::<String, u64>::new();
+    let mut terms_in = |word: &str| {
+        known.get(word).copied().unwrap_or_else(|| {
+            let own = analyze(&mut analyzer, word);
+            let found = (0..).zip(&terms).filter(|(_, term)| own.contains(*term));
+            let bits = found.map(|(bit, _)| 1 << bit).sum();
+            if known.len() < WORDS_REMEMBERED {
+                known.insert(word.into(), bits);
+            }
+            bits
+        })
+    };
     let held: Vec<u64> = passages
         .map(|text| {
-            let own = analyze(&mut analyzer, &text);
-            (0..).zip(&terms).filter(|(_, term)| own.contains(*term)).map(|(bit, _)| 1 << bit).sum()
+            let words = text.split(|c: char| !c.is_alphanumeric()).filter(|it| !it.is_empty());
+            words.fold(0, |bits, word| bits | terms_in(word))
         })
         .collect();
     let rarity = |bit| {
