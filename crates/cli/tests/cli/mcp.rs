@@ -86,6 +86,19 @@ impl Drop for Session {
     }
 }
 
+/// Its jurors do not finish their research until the flag is cleared, and then vote NO.
+fn held_jury() -> (Sandbox, Arc<AtomicBool>) {
+    let is_held = Arc::new(AtomicBool::new(true));
+    let holds = is_held.clone();
+    let sandbox = Sandbox::with(ScriptedJury::new(move |cue| {
+        while cue.task == Task::Research && holds.load(Ordering::Relaxed) {
+            std::thread::sleep(Duration::from_millis(10));
+        }
+        Line::Vote(Outcome::No)
+    }));
+    (sandbox, is_held)
+}
+
 #[test]
 fn a_check_reports_progress_and_its_case_audits() {
     let ploy =
@@ -126,14 +139,7 @@ fn a_check_reports_progress_and_its_case_audits() {
 
 #[test]
 fn a_long_check_hands_back_its_id_and_shows_no_vote() {
-    let is_held = Arc::new(AtomicBool::new(true));
-    let holds = is_held.clone();
-    let sandbox = Sandbox::with(ScriptedJury::new(move |cue| {
-        while cue.task == Task::Research && holds.load(Ordering::Relaxed) {
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        Line::Vote(Outcome::No)
-    }));
+    let (sandbox, is_held) = held_jury();
     let mut session = Session::start(&sandbox, &["--corpus", EXAMPLE]);
     let waiting = session.call("check", json!({ "claim": CLAIM, "waitSeconds": 0 }));
     let claim_id = &waiting["claimId"];
@@ -166,14 +172,7 @@ fn bad_input_is_named_and_the_session_goes_on() {
 
 #[test]
 fn checks_that_arrive_together_keep_to_the_limit() {
-    let is_held = Arc::new(AtomicBool::new(true));
-    let holds = is_held.clone();
-    let sandbox = Sandbox::with(ScriptedJury::new(move |cue| {
-        while cue.task == Task::Research && holds.load(Ordering::Relaxed) {
-            std::thread::sleep(Duration::from_millis(10));
-        }
-        Line::Vote(Outcome::No)
-    }));
+    let (sandbox, is_held) = held_jury();
     let mut session = Session::start(&sandbox, &["--corpus", EXAMPLE]);
     for id in 100..110 {
         let arguments = json!({ "claim": format!("{CLAIM} ({id})"), "waitSeconds": 0 });
