@@ -163,7 +163,7 @@ impl Court {
         sources: Arc<dyn Sources>,
     ) -> Result<Hearing> {
         let lock = self.lock(item.verification_id)?;
-        Ok(Hearing { engine: self.engine(sources).await?.under(lock.lease()), item, _lock: lock })
+        self.hearing(item, lock, sources).await
     }
 
     /// Takes up a queued claim on the sources that it began with, or on `moved` if its documents
@@ -201,7 +201,7 @@ impl Court {
                 openverdict_engine::Error::SearchChanged(terms.search_provider.clone()).into()
             );
         }
-        Ok(Hearing { engine: self.engine(sources).await?.under(lock.lease()), item, _lock: lock })
+        self.hearing(item, lock, sources).await
     }
 
     /// Takes a claim as far as it can go.
@@ -329,6 +329,15 @@ impl Court {
 
     pub(crate) fn estimator(&self) -> Estimator {
         Estimator::new(&self.jury, &self.home.stores, self.config.deadlines.multiplier())
+    }
+
+    async fn hearing(
+        &self,
+        item: QueueItem,
+        lock: ClaimLock,
+        sources: Arc<dyn Sources>,
+    ) -> Result<Hearing> {
+        Ok(Hearing { engine: self.engine(sources).await?.under(lock.lease()), item, _lock: lock })
     }
 
     async fn web(&self) -> Result<Arc<dyn Sources>> {
