@@ -105,7 +105,7 @@ pub enum SubmissionStatus {
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
 pub struct ClaimPage {
-    /// Newest first. A claim is listed once it is on the ledger.
+    /// Newest first. Those that are not on the ledger yet are listed only with `state=QUEUED`.
     pub claims: Vec<ClaimSummary>,
     /// Null on the last page. A search may give a short page that is not the last.
     pub next: Option<u64>,
@@ -131,6 +131,9 @@ pub struct ClaimSummary {
     pub updated_at_ms: u64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub result: Option<ResultSummary>,
+    /// Whether the server's own last audit of its record failed.
+    #[serde(default)]
+    pub fails_audit: bool,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

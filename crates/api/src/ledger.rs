@@ -48,11 +48,16 @@ pub struct FoundVerifications {
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct LogExcerpt {
     /// It covers the entries. On Sui it is empty, as is each proof.
     pub checkpoint: String,
-    /// The verification's own, and those of the registry that they cite.
+    /// The verification's own, those of the registry that they cite, and the clock's steps among them.
     pub entries: Vec<ProvenEntry>,
+    /// What is added to the server's time to give this verification's. It is 0 unless the ledger's
+    /// clock was stepped while the verification was open.
+    #[serde(default)]
+    pub clock_offset_ms: i64,
 }
 
 #[derive(Debug, Serialize, Deserialize, ToSchema)]

@@ -22,7 +22,7 @@ pub struct Hex32(());
 #[schema(value_type = String, format = "uri", pattern = "^https?://")]
 pub struct WebAddress(());
 
-/// An amount in MIST, as a decimal string.
+/// An amount in MIST, as a decimal string. A SUI is 1000000000 MIST.
 #[derive(Clone, Copy, Debug, Default, ToSchema)]
 #[schema(value_type = String, pattern = "^[0-9]{1,19}$")]
 pub struct Mist(pub u64);

@@ -6,8 +6,10 @@ use openverdict_protocol::canonical::ReadError;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Unreadable {
-    /// It is not a sound ZIP archive.
-    #[error("it is not a ZIP archive, or is cut short or damaged ({0})")]
+    /// It is not a sound ZIP archive, for the technical reason that this holds.
+    #[error(
+        "it is another kind of file, or was changed, damaged or cut short after it was written"
+    )]
     Zip(String),
     /// It is too large, or has too many entries.
     #[error("it passes a limit: {0}")]

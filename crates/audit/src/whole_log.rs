@@ -6,7 +6,7 @@ use openverdict_protocol::{
     Hash, Id, PublicKey,
     canonical::{self, ReadError},
     claim::ClaimState,
-    log::{Books, Chain, Checkpoint, Entry, TreeHasher},
+    log::{Books, Chain, Checkpoint, ClaimClock, ClockStep, Entry, TreeHasher},
     rules::{Bank, Command, Registry, Verification},
 };
 use serde::Serialize;
@@ -20,12 +20,15 @@ pub struct LogAudit {
     checkpoint: Option<Checkpoint>,
     since: Option<Checkpoint>,
     tree: TreeHasher,
+    /// By the ledger's clock.
     time_ms: u64,
+    clock_steps: Vec<ClockStep>,
+    clock_head: Hash,
     /// One bad entry leaves the later state unknown, so replay stops there. Hashing goes on.
     replaying: bool,
     registry: Chain<Registry>,
     books: Books,
-    open: BTreeMap<Id, Chain<Verification>>,
+    open: BTreeMap<Id, (Chain<Verification>, ClaimClock)>,
     askings: Vec<Asking>,
     positions: BTreeMap<Id, usize>,
     counts: BTreeMap<Hash, u32>,
@@ -51,6 +54,8 @@ pub struct LogReport {
     pub entries: u64,
     /// Oldest first.
     pub claims: Vec<Asking>,
+    /// Each time that the ledger's clock was set back, or returned.
+    pub clock_steps: Vec<ClockStep>,
 }
 
 impl LogAudit {
@@ -76,6 +81,8 @@ impl LogAudit {
             since,
             tree: TreeHasher::default(),
             time_ms: 0,
+            clock_steps: Vec::new(),
+            clock_head: Hash::ZERO,
             replaying: true,
             registry: Chain::default(),
             books: Books::default(),
@@ -148,7 +155,8 @@ impl LogAudit {
             self.checks.same(G4, "the sum of all coins", &bank.minted, &accounted_for(bank));
         }
         let checks = self.checks.finish([G1, G2, G3, G4].into_iter());
-        LogReport { status: Status::of(&checks), checks, entries: size, claims: self.askings }
+        let (claims, clock_steps) = (self.askings, self.clock_steps);
+        LogReport { status: Status::of(&checks), checks, entries: size, claims, clock_steps }
     }
 
     fn compare_with_earlier(&mut self) {
@@ -158,28 +166,45 @@ impl LogAudit {
         }
     }
 
+    fn step_clock(&mut self, entry: &Entry) -> Result<(), String> {
+        let step =
+            ClockStep::in_entry(entry, self.key).filter(|_| entry.previous == self.clock_head);
+        let step = step.ok_or("its step of the clock is not the ledger's own")?;
+        let previous = self.clock_steps.last().copied();
+        self.open.values_mut().for_each(|(_, clock)| clock.note_step(previous, step));
+        self.clock_steps.push(step);
+        (self.time_ms, self.clock_head) = (step.to_ms, entry.hash());
+        Ok(())
+    }
+
     fn replay(&mut self, index: u64, entry: &Entry) -> Result<(), String> {
-        if entry.index != index || entry.time_ms < self.time_ms {
+        let (id, step) = (entry.signed.verification_id(), ClockStep::named_by(entry));
+        let offset_ms = id.and_then(|id| self.open.get(&id)).map_or(0, |(_, it)| it.offset_ms());
+        let time_ms = step.map_or(entry.time_ms.saturating_sub_signed(offset_ms), |it| it.from_ms);
+        if entry.index != index || time_ms < self.time_ms {
             return Err("its index or its time is out of order".into());
         }
-        self.time_ms = entry.time_ms;
-        if matches!(entry.signed.message.command, Command::Bank { .. }) {
+        self.time_ms = time_ms;
+        if step.is_some() {
+            return self.step_clock(entry);
+        } else if matches!(entry.signed.message.command, Command::Bank { .. }) {
             // The books replay their own chain.
             return Ok(());
         }
-        let Some(id) = entry.signed.verification_id() else {
+        let Some(id) = id else {
             return self.registry.replay(self.key, entry).map_err(|error| error.to_string());
         };
         if entry.inputs.registry_head.is_some_and(|head| head != self.registry.head) {
             return Err("it cites a roster that was not the current one".into());
         }
-        let mut chain = match self.open.remove(&id) {
-            Some(chain) => chain,
+        let (mut chain, mut clock) = match self.open.remove(&id) {
+            Some(open) => open,
             None if self.positions.contains_key(&id) => {
                 return Err("its verification had already ended".into());
             }
-            None => Chain::default(),
+            None => Default::default(),
         };
+        clock.note_entry(time_ms);
         chain
             .replay(self.key, entry, self.registry.state.as_ref())
             .map_err(|error| error.to_string())?;
@@ -202,7 +227,7 @@ impl LogAudit {
             None => self.askings.push(asking),
         }
         if verification.conclusion.is_none() {
-            self.open.insert(id, chain);
+            self.open.insert(id, (chain, clock));
         }
         Ok(())
     }

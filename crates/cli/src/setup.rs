@@ -5,6 +5,7 @@ use std::{path::PathBuf, sync::Arc};
 use anyhow::Result;
 use openverdict_engine::DataFolder;
 use openverdict_ledger::EmbeddedLedger;
+use openverdict_protocol::PublicKey;
 
 use crate::{
     config::Config,
@@ -80,6 +81,12 @@ impl Setup {
             None => Ok(false),
         };
         (DataFolder::exists(&self.home_path) || is_shared()?).then(|| self.home()).transpose()
+    }
+
+    /// The key of the data folder's ledger. It opens nothing, and a folder that cannot be read has none.
+    pub(crate) fn ledger_key(&self) -> Option<PublicKey> {
+        let own_key = DataFolder::keys(&self.home_path).ok()?.ledger().public();
+        Some(self.config().ok()?.sui.map_or(own_key, |sui| PublicKey(sui.court.0)))
     }
 
     pub(crate) fn home_with_ledger(&self) -> Result<Home> {

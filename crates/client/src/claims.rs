@@ -49,9 +49,17 @@ impl Client {
 
     /// The newest `limit` claims.
     pub async fn claims(&self, limit: usize) -> Result<Vec<ClaimSummary>, Error> {
+        let mut claims = self.listed("&state=QUEUED", limit).await?;
+        let on_ledger = self.listed("", limit).await?;
+        // One may have left the queue between the two reads.
+        claims.retain(|queued| on_ledger.iter().all(|it| it.claim_id != queued.claim_id));
+        Ok(claims.into_iter().chain(on_ledger).take(limit).collect())
+    }
+
+    async fn listed(&self, filter: &str, limit: usize) -> Result<Vec<ClaimSummary>, Error> {
         let (mut claims, mut before) = (Vec::new(), String::new());
         while let left @ 1.. = limit.saturating_sub(claims.len()) {
-            let path = format!("/claims?limit={}{before}", left.min(MAX_PAGE));
+            let path = format!("/claims?limit={}{filter}{before}", left.min(MAX_PAGE));
             let page: ClaimPage = self.read(&path).await?;
             let next = page.next.filter(|_| !page.claims.is_empty());
             claims.extend(page.claims.into_iter().take(left));

@@ -12,7 +12,7 @@ use std::{
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use openverdict_api::{
-    FoundVerifications, Holdings, RegistryState, Relayed, SeatBooks, SignedCommands,
+    FoundVerifications, Holdings, LogExcerpt, RegistryState, Relayed, SeatBooks, SignedCommands,
 };
 use openverdict_archive::{Archive, Error as ArchiveError};
 use openverdict_ledger::{Batch, Error, Ledger};
@@ -151,6 +151,11 @@ impl Ledger for RemoteCourt {
         followed.push_front((id, chain));
         followed.truncate(MAX_FOLLOWED);
         Ok(verification)
+    }
+
+    async fn clock_offset_ms(&self, id: Id) -> Result<i64, Error> {
+        let no_entries = format!("/ledger/verifications/{id}?from={}", i64::MAX);
+        Ok(self.client.read::<LogExcerpt>(&no_entries).await?.clock_offset_ms)
     }
 
     async fn find(&self, prefix: &str, limit: u32) -> Result<Vec<Id>, Error> {

@@ -63,7 +63,7 @@ impl Client {
         id: Id,
         from: u64,
     ) -> Result<Excerpt, Error> {
-        let LogExcerpt { checkpoint, entries } =
+        let LogExcerpt { checkpoint, entries, .. } =
             self.read(&format!("/ledger/verifications/{id}?from={from}")).await?;
         let included = |ProvenEntry { index, entry, proof }| Included {
             index,

@@ -5,9 +5,11 @@ use rusqlite::ErrorCode;
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// The connection was lost, or the database is starting, busy or out of room.
+    /// The connection was lost, or the database is starting or busy.
     #[error("the database is not available: {0}")]
     Unavailable(String),
+    #[error("the database cannot be written to: {0}")]
+    Unwritable(String),
     #[error("the database failed: {0}")]
     Failed(String),
     #[error("the database cannot be opened: {0}")]
@@ -19,13 +21,17 @@ pub enum Error {
 impl Error {
     /// Whether the same call may succeed later.
     pub fn may_pass(&self) -> bool {
-        matches!(self, Self::Unavailable(_))
+        matches!(self, Self::Unavailable(_) | Self::Unwritable(_))
     }
 
     pub(crate) fn sqlite(error: rusqlite::Error) -> Self {
         match error.sqlite_error_code() {
-            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked | ErrorCode::DiskFull) => {
+            Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
                 Self::Unavailable(error.to_string())
+            }
+            Some(ErrorCode::DiskFull) => Self::Unwritable(DISK_FULL.into()),
+            Some(ErrorCode::SystemIoFailure | ErrorCode::ReadOnly) => {
+                Self::Unwritable(error.to_string())
             }
             _ => Self::Failed(error.to_string()),
         }
@@ -35,7 +41,9 @@ impl Error {
         match &error {
             sqlx::Error::Database(refusal) => {
                 let (code, message) = (refusal.code().unwrap_or_default(), refusal.message());
-                if PASSING_STATES.iter().any(|state| code.starts_with(state)) {
+                if UNWRITABLE_STATES.contains(&&*code) {
+                    Self::Unwritable(message.into())
+                } else if PASSING_STATES.iter().any(|state| code.starts_with(state)) {
                     Self::Unavailable(message.into())
                 } else {
                     Self::Failed(message.into())
@@ -47,6 +55,11 @@ impl Error {
     }
 }
 
-/// Beginnings of SQLSTATE codes: a lost connection, a standby, an idle transaction that was ended,
-/// a deadlock, a lack of resources, a lock that was not had in time, and a shutdown or start.
-const PASSING_STATES: [&str; 7] = ["08", "25006", "25P03", "40", "53", "55P03", "57"];
+pub(crate) const DISK_FULL: &str = "its disk is full";
+
+/// SQLSTATE codes: a standby, a full disk and a failing one.
+const UNWRITABLE_STATES: [&str; 3] = ["25006", "53100", "58030"];
+
+/// Beginnings of SQLSTATE codes: a lost connection, an idle transaction that was ended, a deadlock,
+/// a lack of resources, a lock that was not had in time, and a shutdown or start.
+const PASSING_STATES: [&str; 6] = ["08", "25P03", "40", "53", "55P03", "57"];

@@ -41,7 +41,7 @@ impl<'a> Tx<'a> {
 
     pub fn all<R: Row>(&self, sql: &str, params: &[&dyn Param]) -> Result<Vec<R>, Error> {
         let misfit = || Error::Failed(format!("a row of `{sql}` is not {}", type_name::<R>()));
-        let rows = self.attempt(|| self.connection.query(sql, params))?;
+        let rows = self.cells(sql, params)?;
         rows.into_iter().map(|cells| R::read(cells).ok_or_else(misfit)).collect()
     }
 
@@ -53,6 +53,10 @@ impl<'a> Tx<'a> {
 
     pub(crate) fn new(connection: &'a dyn Connection, access: Access) -> Self {
         Self { connection, access, failure: OnceCell::new() }
+    }
+
+    pub(crate) fn cells(&self, sql: &str, params: &[&dyn Param]) -> Result<Vec<Vec<Cell>>, Error> {
+        self.attempt(|| self.connection.query(sql, params))
     }
 
     pub(crate) fn script(&self, sql: &str) -> Result<(), Error> {

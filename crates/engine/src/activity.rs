@@ -66,6 +66,15 @@ pub struct Juror {
 #[non_exhaustive]
 pub enum Work {
     Thinking,
-    Searching { query: String, intent: Intent },
+    Searching {
+        query: String,
+        intent: Intent,
+    },
     Opening(Vec<String>),
+    /// Its model's host keeps failing. It is tried until then, and after that the seat fails.
+    Retrying {
+        until_ms: u64,
+    },
+    /// That host has answered after all.
+    Answered,
 }

@@ -1,9 +1,5 @@
 //! A data folder: one key file and one database, which any number of processes may share. With the
 //! database in PostgreSQL, each machine has a folder with a copy of the key.
-//!
-//! Every secret of a data folder, derived from the one in its key file. Run keys and salts are
-//! derived when they are needed and never stored, so a crash cannot lose one and a copy of the
-//! database shows none.
 
 use std::{
     fs::{self, File},
@@ -16,17 +12,24 @@ use std::{
 use openverdict_archive::{Archive, EmbeddedArchive};
 use openverdict_database::Database;
 use openverdict_ledger::{EmbeddedLedger, Error::WrongKey, Ledger, SystemClock};
-use openverdict_protocol::{
-    Hash, Id, RunKey, SecretKey, canonical,
-    juror::{ModelPin, Role},
-    time::Clock,
-};
+use openverdict_protocol::{Id, log::Checkpoint, time::Clock};
 
-use crate::{Error, Lease, LeaseGuard, LeaseHolder, Queue, Stores};
+use crate::{Error, Keys, Lease, LeaseGuard, LeaseHolder, Queue, Stores};
 
 const MARK_TEXT: &str = "This data folder's database is in PostgreSQL.\n";
 
 const LEASE: Duration = Duration::from_secs(30);
+/// A new key has this name until its database is made, so a key file proves that there was one.
+const NEW_KEY_FILE: &str = "secret.key.new";
+const CHECKPOINT_FILE: &str = "latest-checkpoint";
+const OPENING_LOCK: &str = "folder.lock";
+const COPY_THE_KEY: &str = "is missing; copy it from a machine that uses this database";
+const LOST: &str = "has a key, but its database is missing or empty. A new ledger under that key \
+    would look like a forgery. Restore a backup into a new data folder, or start again with a new \
+    key in a new folder";
+const OUTDATED: &str = "has signed entries that its database lacks, as when an old copy is put \
+    back. Going on would look like a forgery. Restore the newest backup into a new data folder, or \
+    start again with a new key in a new folder";
 
 #[non_exhaustive]
 pub struct DataFolder {
@@ -57,41 +60,65 @@ impl DataFolder {
     /// The same, with its database in `postgres` if that is given.
     pub fn open_on(path: &Path, postgres: Option<Database>) -> Result<Self, Error> {
         Self::make_folder(path)?;
-        refuse_a_second_database(path, postgres.is_some())?;
-
-        // The key is made before the database, so a database without one has lost it.
-        let is_shared = postgres.as_ref().map_or(Ok(false), EmbeddedLedger::exists)?;
-        let (has_database, key_file) = (Self::exists(path), path.join(Self::KEY_FILE));
+        let (key_file, new_key_file) = (path.join(Self::KEY_FILE), path.join(NEW_KEY_FILE));
+        let failed = |cause| Error::File { path: path.into(), cause };
         let unusable = |problem| Error::KeyFile { path: key_file.clone(), problem };
+        let lock = File::create(path.join(OPENING_LOCK)).map_err(failed)?;
+        lock.lock().map_err(failed)?;
+
+        refuse_a_second_database(path, postgres.is_some())?;
+        let is_shared = postgres.as_ref().map_or(Ok(false), EmbeddedLedger::exists)?;
         let is_new = !key_file.exists();
-        if is_new && is_shared {
-            return Err(unusable("is missing; copy it from a machine that uses this database"));
-        } else if is_new && has_database {
-            return Err(unusable("is missing; restore it, or use a new data folder"));
-        } else if is_new {
-            Keys::create(path, &key_file)
-                .map_err(|cause| Error::File { path: path.into(), cause })?;
+        if !is_new && !is_shared && !has_own_ledger(path)? {
+            return Err(Error::Folder { path: path.into(), problem: LOST });
+        } else if is_new && !new_key_file.exists() {
+            if is_shared {
+                return Err(unusable(COPY_THE_KEY));
+            } else if Self::exists(path) {
+                return Err(unusable("is missing; restore it, or use a new data folder"));
+            }
+            Keys::create(path, &new_key_file).map_err(failed)?;
         }
-        let keys = Self::keys(path)?;
+        let keys = Keys::read(if is_new { &new_key_file } else { &key_file })?;
         let database =
             postgres.map_or_else(|| Database::open(&path.join(Self::DATABASE_FILE)), Ok)?;
         let bound = EmbeddedLedger::bind(&database, &keys.ledger());
         if is_new && matches!(bound, Err(WrongKey)) {
             // Another machine started at the same moment. The key made here has signed nothing.
-            _ = fs::remove_file(&key_file);
-            return Err(unusable("is missing; copy it from a machine that uses this database"));
+            _ = fs::remove_file(&new_key_file);
+            return Err(unusable(COPY_THE_KEY));
         }
         bound?;
+        if is_new {
+            fs::rename(&new_key_file, &key_file).map_err(failed)?;
+        }
         let mark = path.join(Self::POSTGRES_MARK);
         if database.is_postgres() && !mark.exists() {
             fs::write(&mark, MARK_TEXT).map_err(|cause| Error::File { path: mark, cause })?;
         }
-        Ok(Self { path: path.into(), database, keys, clock: Arc::new(SystemClock::default()) })
+        let folder =
+            Self { path: path.into(), database, keys, clock: Arc::new(SystemClock::default()) };
+        folder.refuse_an_old_copy()?;
+        Ok(folder)
+    }
+
+    fn refuse_an_old_copy(&self) -> Result<(), Error> {
+        let ledger = self.embedded_ledger()?;
+        // A crash may leave the file cut short, and then it shows nothing.
+        let signed = fs::read_to_string(self.path.join(CHECKPOINT_FILE)).unwrap_or_default();
+        match Checkpoint::open(&signed, ledger.key()) {
+            Ok(checkpoint) if !ledger.extends(checkpoint)? => {
+                Err(Error::Folder { path: self.path.clone(), problem: OUTDATED })
+            }
+            _ => Ok(()),
+        }
     }
 
     /// The ledger in its own database. A folder that is on Sui leaves it empty.
     pub fn embedded_ledger(&self) -> Result<EmbeddedLedger, Error> {
-        Ok(EmbeddedLedger::open(self.database.clone(), self.keys.ledger(), self.clock.clone())?)
+        let ledger =
+            EmbeddedLedger::open(self.database.clone(), self.keys.ledger(), self.clock.clone())?;
+        Ok(ledger.copying_checkpoints_to(self.path.join(CHECKPOINT_FILE)))
     }
 
     /// Its journal, queue and keys, with a ledger and an archive.
@@ -153,7 +180,9 @@ impl DataFolder {
     }
 
     pub fn exists(path: &Path) -> bool {
-        [Self::DATABASE_FILE, Self::POSTGRES_MARK].iter().any(|name| path.join(name).exists())
+        [Self::KEY_FILE, Self::DATABASE_FILE, Self::POSTGRES_MARK]
+            .iter()
+            .any(|name| path.join(name).exists())
     }
 }
 
@@ -170,6 +199,14 @@ impl Drop for ClaimLock {
     }
 }
 
+fn has_own_ledger(path: &Path) -> Result<bool, Error> {
+    let file = path.join(DataFolder::DATABASE_FILE);
+    // Opening an empty file would discard its write-ahead log.
+    let has_file = file.metadata().is_ok_and(|file| file.len() > 0);
+    let is_marked = path.join(DataFolder::POSTGRES_MARK).exists();
+    Ok(has_file && !is_marked && EmbeddedLedger::exists(&Database::open(&file)?)?)
+}
+
 /// One key must sign one log, so a folder that has used one kind of database keeps to it.
 fn refuse_a_second_database(path: &Path, is_postgres: bool) -> Result<(), Error> {
     let (file, is_marked) =
@@ -183,114 +220,11 @@ fn refuse_a_second_database(path: &Path, is_postgres: bool) -> Result<(), Error>
     };
     let problem = match (is_postgres, is_marked) {
         (false, true) => "has its database in PostgreSQL; give its URL in OPENVERDICT_DATABASE_URL",
-        (true, false) if file.exists() && is_used()? => {
-            "has its records in SQLite; for PostgreSQL, use a new data folder"
+        (true, false) if has_own_ledger(path)? && is_used()? => {
+            "has its records in SQLite; to move them, `openverdict backup` it without the URL, and \
+             `openverdict restore` into a new data folder with it"
         }
         _ => return Ok(()),
     };
     Err(Error::Folder { path: path.into(), problem })
-}
-
-const FILE_PREFIX: &str = "openverdict-key-v1:";
-const DOMAIN: &[u8] = b"OPENVERDICT_KEY_V1";
-
-/// It has no `Debug`, so that it cannot reach a log.
-#[derive(Clone)]
-pub struct Keys([u8; 32]);
-
-impl Keys {
-    pub const DEFAULT_ACCOUNT: &str = "default";
-    pub const ADMIN: &str = "admin";
-    pub const OPERATOR: &str = "operator";
-    /// On Sui, the account that pays for every transaction.
-    pub const GAS: &str = "gas";
-
-    pub fn from_secret(secret: [u8; 32]) -> Self {
-        Self(secret)
-    }
-
-    pub(crate) fn read(path: &Path) -> Result<Self, Error> {
-        let failed = |cause| Error::File { path: path.into(), cause };
-        let unusable = |problem| Error::KeyFile { path: path.into(), problem };
-        #[cfg(unix)]
-        if std::os::unix::fs::MetadataExt::mode(&fs::metadata(path).map_err(failed)?) & 0o077 != 0 {
-            return Err(unusable("can be read by other users; run `chmod 600` on it"));
-        }
-        let mut secret = [0; 32];
-        let text = fs::read_to_string(path).map_err(failed)?;
-        let digits = text.trim().strip_prefix(FILE_PREFIX).unwrap_or_default();
-        hex::decode_to_slice(digits, &mut secret)
-            .map_err(|_| unusable("is damaged, or from a newer OpenVerdict"))?;
-        Ok(Self(secret))
-    }
-
-    /// Writes a new key file that only its owner can read. If another process is first, its key stands.
-    fn create(folder: &Path, path: &Path) -> std::io::Result<()> {
-        let mut secret = [0; 32];
-        getrandom::fill(&mut secret).map_err(std::io::Error::other)?;
-        let mut file = tempfile::NamedTempFile::new_in(folder)?;
-        writeln!(file, "{FILE_PREFIX}{}", hex::encode(secret))?;
-        file.as_file().sync_all()?;
-        match file.persist_noclobber(path) {
-            Err(lost) if lost.error.kind() != std::io::ErrorKind::AlreadyExists => Err(lost.error),
-            _ => Ok(()),
-        }
-    }
-
-    /// Signs the embedded ledger's checkpoints and seeds its draws.
-    pub fn ledger(&self) -> SecretKey {
-        SecretKey::from_seed(self.derive("ledger"))
-    }
-
-    pub fn admin(&self) -> SecretKey {
-        SecretKey::from_seed(self.derive("admin"))
-    }
-
-    pub fn operator(&self) -> SecretKey {
-        SecretKey::from_seed(self.derive("operator"))
-    }
-
-    /// A folder has as many accounts as there are names. [`Self::ADMIN`], which also takes the
-    /// protocol fee, and [`Self::OPERATOR`] are the keys above.
-    pub fn account(&self, name: &str) -> SecretKey {
-        match name {
-            Self::ADMIN => self.admin(),
-            Self::OPERATOR => self.operator(),
-            _ => SecretKey::from_seed(self.derive(&format!("account:{name}"))),
-        }
-    }
-
-    /// The default account.
-    pub fn creator(&self) -> SecretKey {
-        self.account(Self::DEFAULT_ACCOUNT)
-    }
-
-    /// Signs for the independent seat that this folder runs on someone else's ledger.
-    pub fn juror(&self) -> SecretKey {
-        SecretKey::from_seed(self.derive("juror"))
-    }
-
-    pub(crate) fn staked_seat(&self, slot: usize) -> SecretKey {
-        SecretKey::from_seed(self.derive(&format!("staked-seat:{slot}")))
-    }
-
-    /// It follows from the model as it is configured, whatever its host takes.
-    pub fn seat(&self, model: &ModelPin, role: Role) -> SecretKey {
-        let model = canonical::hash(&model.accepting(None));
-        SecretKey::from_seed(self.derive(&format!("seat:{model}:{role}")))
-    }
-
-    pub fn run(&self, run_id: Id) -> RunKey {
-        RunKey(self.derive(&format!("run:{run_id}")))
-    }
-
-    /// Encrypts webhooks' addresses and secrets in the database.
-    pub fn webhooks(&self) -> [u8; 32] {
-        self.derive("webhooks")
-    }
-
-    /// BLAKE2b has no length extension, so a secret prefix makes it a keyed function.
-    pub(crate) fn derive(&self, purpose: &str) -> [u8; 32] {
-        Hash::of_parts(&[DOMAIN, &self.0, purpose.as_bytes()]).0
-    }
 }

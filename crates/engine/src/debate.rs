@@ -127,7 +127,9 @@ impl Step<'_> {
         }
         let model = &self.model(speaker)?;
         let speak = |deadline_ms| async move {
-            Ok(Seen::Reply(model.call(&next.request, deadline_ms).await))
+            Ok(Seen::Reply(
+                self.engine.ask(model.as_ref(), &next.request, deadline_ms, &|| ()).await,
+            ))
         };
         self.engine.observe(not_before_ms, |start_ms| debate.deadline_ms(start_ms), speak).await
     }

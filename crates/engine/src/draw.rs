@@ -2,11 +2,15 @@
 
 use openverdict_archive::time_lock::TimeLock;
 use openverdict_protocol::{
-    rules::{Acceptance, ClaimAction, Refusal, Round, SeatAction},
+    Hash, SecretKey, log,
+    rules::{Acceptance, ClaimAction, Context, Refusal, Round, Seat, SeatAction, Verification},
     vote::Phase,
 };
 
-use crate::{Error, drive::Step};
+use crate::{
+    Error,
+    drive::{Outbox, Step},
+};
 
 /// Between two tries at a beacon that does not answer, or a roster that admits no jury.
 pub(crate) const RETRY_MS: u64 = 2_000;
@@ -16,18 +20,17 @@ impl Step<'_> {
         if let Some(schedule) = &self.attempt.schedule {
             return match schedule.beacon_round() {
                 Some(round) => self.draw_from_beacon(round).await,
-                None => self.act(ClaimAction::DrawFromRoll).await,
+                None => self.offer(ClaimAction::DrawFromRoll).await,
             };
         }
         self.engine.enroll_roster().await?;
-        let action = if self.verification.terms.draws_from_beacon {
-            ClaimAction::ScheduleDraw
+        let drawn = if self.verification.terms.draws_from_beacon {
+            self.act(ClaimAction::ScheduleDraw).await
         } else if self.engine.stores.ledger.capabilities().has_randomness {
-            ClaimAction::Roll
+            self.act(ClaimAction::Roll).await
         } else {
-            ClaimAction::Draw
+            self.offer(ClaimAction::Draw).await
         };
-        let drawn = self.act(action).await;
         match drawn.as_ref().err().and_then(Error::refusal) {
             // Parties and seats that sit out are left out, and a new stake may yet make up for them.
             Some(refusal @ Refusal::NoJury(_)) => self.stall_draw(refusal.to_string()).await,
@@ -35,30 +38,81 @@ impl Step<'_> {
         }
     }
 
-    /// Accepts each of the operator's offered seats whose model it has, and declines the rest.
+    /// Replaces a seat that is vacant, and answers the offers that someone else's command made.
     pub(crate) async fn fill_seats(&self, round: &Round) -> Result<(), Error> {
-        let (mut outbox, mut acted) = (self.outbox(Phase::One), false);
-        for seat in &round.seats {
-            if seat.is_vacant(self.engine.now_ms()) {
-                outbox.flush().await?;
-                let operator = self.engine.stores.keys.operator();
-                match self.seat_act(&operator, Phase::One, seat, SeatAction::Replace).await {
-                    Err(error) if error.refusal() == Some(&Refusal::NoReserveFits) => {}
-                    replaced => return replaced,
-                }
-            } else if seat.acceptance != Acceptance::Accepted && !seat.agent.profile.independent {
-                let manifest = self.manifest(seat).await?;
-                let has_model = self.model(&manifest).is_ok();
-                let answer = if has_model { SeatAction::Accept } else { SeatAction::Decline };
-                outbox.add(self.key(&manifest)?, seat, answer).await?;
-                acted = true;
+        let (now_ms, mut outbox) = (self.engine.now_ms(), self.outbox(Phase::One));
+        if self.answer_offers(&mut outbox, round).await? {
+            return outbox.flush().await;
+        }
+        for seat in round.seats.iter().filter(|seat| seat.is_vacant(now_ms)) {
+            let (jury_seat_id, action) = (seat.id, SeatAction::Replace);
+            match self.offer(ClaimAction::Seat { jury_seat_id, phase: Phase::One, action }).await {
+                Err(error) if error.refusal() == Some(&Refusal::NoReserveFits) => {}
+                replaced => return replaced,
             }
         }
-        outbox.flush().await?;
-        if !acted {
-            self.engine.pause().await;
-        }
+        self.engine.pause().await;
         Ok(())
+    }
+
+    /// Sends a command that offers seats, together with the answers of the operator's own. However
+    /// busy the machine is, they then cannot miss their window.
+    async fn offer(&self, action: ClaimAction) -> Result<(), Error> {
+        let (operator, mut outbox) = (self.engine.stores.keys.operator(), self.outbox(Phase::One));
+        let after = self.rehearse(&operator, &action).await?;
+        outbox.add_step(operator, action);
+        if let Some(round) = after.as_ref().and_then(|it| it.attempt().rounds.first()) {
+            self.answer_offers(&mut outbox, round).await?;
+        }
+        outbox.flush().await
+    }
+
+    /// The claim as `action` would leave it. Nothing if the rules would refuse that.
+    async fn rehearse(
+        &self,
+        key: &SecretKey,
+        action: &ClaimAction,
+    ) -> Result<Option<Verification>, Error> {
+        let stores = &self.engine.stores;
+        let (registry, seed) = match action {
+            ClaimAction::Draw => (
+                stores.ledger.registry().await?,
+                log::seed_of(&stores.keys.ledger(), self.attempt.attempt_id),
+            ),
+            _ => (None, None),
+        };
+        let context = Context {
+            ledger: stores.ledger.origin().into(),
+            now_ms: self.engine.now_ms(),
+            chain_head: Hash::ZERO,
+            registry: registry.as_ref().map(|registry| (registry, Hash::ZERO)),
+            seed,
+            same_content_claims: None,
+        };
+        let signed = stores.sign(key, self.command(action.clone()));
+        Ok(Verification::apply(Some(self.verification), &signed, &context).ok().map(|it| it.0))
+    }
+
+    /// Accepts for each of the operator's seats whose model it has, and declines for the rest. Says
+    /// whether there was any.
+    async fn answer_offers(&self, outbox: &mut Outbox<'_>, round: &Round) -> Result<bool, Error> {
+        let now_ms = self.engine.now_ms();
+        let is_asked = |seat: &&Seat| {
+            seat.acceptance != Acceptance::Accepted
+                && !seat.is_vacant(now_ms)
+                && !seat.agent.profile.independent
+        };
+        let asked: Vec<_> = round.seats.iter().filter(is_asked).collect();
+        for seat in &asked {
+            let manifest = self.manifest(seat).await?;
+            let answer = if self.model(&manifest).is_ok() {
+                SeatAction::Accept
+            } else {
+                SeatAction::Decline
+            };
+            outbox.add(self.key(&manifest)?, seat, answer);
+        }
+        Ok(!asked.is_empty())
     }
 
     /// The claim's beacon, if it has one and the engine can fetch rounds.
@@ -80,7 +134,7 @@ impl Step<'_> {
             changed = self.until_changed(self.attempt.draw_deadline_ms()) => return changed.map(drop),
         };
         match fetched {
-            Ok(signature) => self.act(ClaimAction::DrawFromBeacon { signature }).await,
+            Ok(signature) => self.offer(ClaimAction::DrawFromBeacon { signature }).await,
             Err(error) => self.stall_draw(error.to_string()).await,
         }
     }

@@ -42,6 +42,23 @@ impl Engine {
         item: &QueueItem,
         patience: Patience,
     ) -> Result<Outcome, Error> {
+        loop {
+            let engine = self.on_time_of(item.verification_id).await?;
+            if let Some(mut outcome) = engine.drive_until_stepped(item, patience).await? {
+                let offset_ms = engine.stores.clock.offset_ms();
+                outcome.resume_at_ms =
+                    outcome.resume_at_ms.map(|ms| ms.saturating_sub_signed(offset_ms));
+                return Ok(outcome);
+            }
+        }
+    }
+
+    /// Nothing if a step of the ledger's clock changes the claim's time on the way.
+    async fn drive_until_stepped(
+        &self,
+        item: &QueueItem,
+        patience: Patience,
+    ) -> Result<Option<Outcome>, Error> {
         let id = item.verification_id;
         let mut verification = self.stores.ledger.verification(id).await?;
         let pages = Pages::of(self, &verification, item.snapshot.clone()).await?;
@@ -57,7 +74,7 @@ impl Engine {
                 is_early.then_some(attempt.starts_at_ms)
             };
             if resume_at_ms.is_some() {
-                return Ok(Outcome { resume_at_ms, ..Outcome::of(Some(verification), None) });
+                return Ok(Some(Outcome { resume_at_ms, ..Outcome::of(Some(verification), None) }));
             }
             let step = Step {
                 engine: self,
@@ -73,6 +90,9 @@ impl Engine {
                 }
                 None => step.take().await,
             };
+            if self.stores.ledger.clock_offset_ms(id).await? != self.stores.clock.offset_ms() {
+                return Ok(None);
+            }
             let latest = self.stores.ledger.verification(id).await?;
             match taken.as_ref().err().and_then(Error::refusal) {
                 // Whoever concluded it has dropped the journal, so this step may have failed any way.
@@ -90,7 +110,7 @@ impl Engine {
         }
         let is_open = verification.conclusion.is_none();
         held_back.iter_mut().for_each(|it| it.resume_at_ms = it.resume_at_ms.filter(|_| is_open));
-        Ok(Outcome::of(Some(verification), held_back))
+        Ok(Some(Outcome::of(Some(verification), held_back)))
     }
 
     pub(crate) fn poll_ms(&self) -> u64 {
@@ -227,7 +247,7 @@ impl Step<'_> {
         action: SeatAction,
     ) -> Result<(), Error> {
         let mut outbox = self.outbox(phase);
-        outbox.add(key.clone(), seat, action).await?;
+        outbox.add(key.clone(), seat, action);
         outbox.flush().await
     }
 
@@ -315,7 +335,7 @@ impl Step<'_> {
     }
 }
 
-/// What several seats do in one step. On Sui that is one transaction, so it waits for the last.
+/// What seats do in one step, which is one write to the ledger.
 #[must_use = "what it holds is lost unless it is flushed"]
 pub(crate) struct Outbox<'a> {
     step: &'a Step<'a>,
@@ -325,19 +345,13 @@ pub(crate) struct Outbox<'a> {
 }
 
 impl Outbox<'_> {
-    pub(crate) async fn add(
-        &mut self,
-        key: SecretKey,
-        seat: &Seat,
-        action: SeatAction,
-    ) -> Result<(), Error> {
+    pub(crate) fn add(&mut self, key: SecretKey, seat: &Seat, action: SeatAction) {
         let action = ClaimAction::Seat { jury_seat_id: seat.id, phase: self.phase, action };
+        self.add_step(key, action);
+    }
+
+    pub(crate) fn add_step(&mut self, key: SecretKey, action: ClaimAction) {
         self.waiting.push((key, self.step.command(action)));
-        if self.step.engine.stores.ledger.capabilities().charges_gas {
-            Ok(())
-        } else {
-            self.flush().await
-        }
     }
 
     pub(crate) async fn flush(&mut self) -> Result<(), Error> {

@@ -25,7 +25,7 @@ pub enum Error {
     ModelMissing(String),
     #[error("this claim began with the search provider {0}; configure that again to resume it")]
     SearchChanged(String),
-    #[error("the system clock is behind the ledger's latest entry; set it right, then resume")]
+    #[error("the system clock is behind the ledger's; set it right, then resume")]
     ClockBehind,
     #[error("this claim began on another ledger; configure that again to resume it")]
     OtherLedger,

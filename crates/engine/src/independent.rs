@@ -199,9 +199,11 @@ const PROBE_PATIENCE: Duration = Duration::from_secs(3);
 impl IndependentSeat {
     /// Follows a verification to its end, relaunches included. Tells whether the seat sat on it.
     pub(super) async fn follow(&self, id: Id) -> bool {
-        let (engine, stalls, mut pages) = (&self.engine, Stalls::default(), None);
+        // If the court cannot be asked now, it cannot for the first step either, which says so.
+        let engine = &self.engine.on_time_of(id).await.unwrap_or_else(|_| self.engine.clone());
+        let (stalls, mut pages) = (Stalls::default(), None);
         loop {
-            match self.advance(id, &mut pages, &stalls).await {
+            match self.advance(engine, id, &mut pages, &stalls).await {
                 Ok(Some(ended)) => {
                     let rounds = ended.attempts.iter().flat_map(|attempt| &attempt.rounds);
                     return rounds.flat_map(|round| &round.seats).any(|seat| {
@@ -219,12 +221,12 @@ impl IndependentSeat {
 
     /// Takes the step that is due, if there is one. Returns the verification once it has ended.
     async fn advance<'a>(
-        &'a self,
+        &self,
+        engine: &'a Engine,
         id: Id,
         pages: &mut Option<(Id, Pages<'a>)>,
         stalls: &Stalls,
     ) -> Result<Option<Verification>, Error> {
-        let engine = &self.engine;
         let verification = engine.stores.ledger.verification(id).await?;
         if verification.conclusion.is_some() {
             engine.stores.journal.forget(id).await?;
@@ -247,7 +249,7 @@ impl IndependentSeat {
     }
 
     async fn take(&self, step: &Step<'_>, round: &Round, seat: &Seat) -> Result<(), Error> {
-        let (attempt, now_ms) = (step.attempt, self.engine.now_ms());
+        let (attempt, now_ms) = (step.attempt, step.engine.now_ms());
         let window = attempt.deadlines.window(round.phase);
         match attempt.stage {
             _ if attempt.lapsed(now_ms).is_some() || seat.is_vacant(now_ms) => Ok(()),
@@ -290,7 +292,7 @@ impl IndependentSeat {
 
     async fn reason_to_decline(&self, step: &Step<'_>, seat: &Seat) -> Option<String> {
         let time_left_ms =
-            step.attempt.deadlines.first.commit_ms.saturating_sub(self.engine.now_ms());
+            step.attempt.deadlines.first.commit_ms.saturating_sub(step.engine.now_ms());
         if seat.agent.profile != self.profile {
             Some("it was drawn under another manifest".into())
         } else if step.verification.terms.beacon.is_some_and(|beacon| Some(beacon) != self.beacon) {
@@ -306,7 +308,7 @@ impl IndependentSeat {
     }
 
     async fn speak(&self, step: &Step<'_>, seat: &Seat, turn: &CalledTurn) -> Result<(), Error> {
-        let (engine, manifest) = (&self.engine, step.manifest(seat).await?);
+        let (engine, manifest) = (step.engine, step.manifest(seat).await?);
         // Otherwise the operator could put any words to the seat's model, at the seat's expense.
         let is_own_turn = |request: &Request| {
             request.messages.last().is_some_and(|input| {
@@ -325,7 +327,7 @@ impl IndependentSeat {
             None => {
                 let (model, request) = (&step.model(&manifest)?, &request);
                 let ask = |deadline_ms| async move {
-                    Ok(Seen::Reply(model.call(request, deadline_ms).await))
+                    Ok(Seen::Reply(engine.ask(model.as_ref(), request, deadline_ms, &|| ()).await))
                 };
                 let margin_ms = engine.stores.ledger.capabilities().latency_ms;
                 let deadline_ms = turn.deadline_ms().saturating_sub(margin_ms);

@@ -37,6 +37,7 @@ pub trait Journal: Send + Sync {
 }
 
 /// A journal in the data folder's database. It holds votes before their reveal, so it is encrypted.
+#[derive(Clone)]
 pub struct EmbeddedJournal {
     database: Database,
     key: [u8; 32],
@@ -93,21 +94,22 @@ impl Journal for EmbeddedJournal {
         let (place, plaintext) = (place(slot, position), serde_json::to_vec(observation)?);
         let iv = Iv::derive(&self.key, Hash::of_parts(&[place.as_bytes(), &plaintext]));
         let ciphertext = seal::encrypt(&self.key, iv, &place, &plaintext);
-        self.database.write(|tx| {
+        let journal = self.clone();
+        let earlier = self.database.write_async(move |tx| {
             slot.lease.iter().try_for_each(|lease| lease.fence(tx))?;
             let insert = "INSERT INTO journal VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO NOTHING";
             let row = params![slot.verification_id.0, slot.id.0, position, iv.0, ciphertext];
-            if tx.execute(insert, row)? == 1 {
-                return Ok(observation.clone());
+            match tx.execute(insert, row)? {
+                1 => Ok::<_, Error>(None),
+                _ => Ok(journal.read_from(tx, slot, position)?.into_iter().next()),
             }
-            Ok(self.read_from(tx, slot, position)?.remove(0))
-        })
+        });
+        Ok(earlier.await?.unwrap_or_else(|| observation.clone()))
     }
 
     async fn forget(&self, verification_id: Id) -> Result<(), Error> {
-        self.database.write(|tx| {
-            tx.execute("DELETE FROM journal WHERE verification_id = ?1", params![verification_id.0])
-        })?;
+        let delete = "DELETE FROM journal WHERE verification_id = ?1";
+        self.database.write_async(move |tx| tx.execute(delete, params![verification_id.0])).await?;
         Ok(())
     }
 }

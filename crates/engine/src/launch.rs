@@ -181,7 +181,7 @@ impl Stores {
     pub(crate) async fn open_or_cancel(&self, item: &QueueItem) -> Result<Vec<Event>, Error> {
         let opened = self.open_claim(item).await;
         if opened.as_ref().err().and_then(Error::refusal).is_some() {
-            self.close(item.verification_id, QueueStatus::Cancelled)?;
+            self.close(item.verification_id, QueueStatus::Cancelled).await?;
         }
         opened
     }
@@ -202,9 +202,9 @@ impl Stores {
         }
     }
 
-    fn close(&self, id: Id, status: QueueStatus) -> Result<(), Error> {
+    async fn close(&self, id: Id, status: QueueStatus) -> Result<(), Error> {
         self.lease.map(|lease| self.queue.check_lease(lease)).transpose()?;
-        self.queue.close(id, status)
+        self.queue.close(id, status).await
     }
 }
 
@@ -271,7 +271,7 @@ impl Engine {
         let outcome = self.drive(item, patience).await?;
         if outcome.verification.as_ref().is_some_and(|it| it.conclusion.is_some()) {
             self.stores.journal.forget(id).await?;
-            self.stores.queue.close(id, QueueStatus::Concluded)?;
+            self.stores.queue.close(id, QueueStatus::Concluded).await?;
         }
         Ok(outcome)
     }
@@ -315,7 +315,7 @@ impl Engine {
         };
         let has_expired = self.now_ms() > item.queued_at_ms + QUEUE_LIFETIME_MS;
         let status = if has_expired { QueueStatus::Expired } else { QueueStatus::Cancelled };
-        self.stores.close(item.verification_id, status)?;
+        self.stores.close(item.verification_id, status).await?;
         Ok(Outcome::of(verification, Some(held_back)))
     }
 
@@ -371,7 +371,7 @@ impl Engine {
             Launch::First => self.weather_since(oldest_ms).await?,
             Launch::AfterVoid { at_ms } => self.weather_since(at_ms.max(oldest_ms)).await?,
         };
-        let wait = match report.trouble() {
+        let wait = match report.outage() {
             Some(trouble) => Some((trouble, report.probed_at_ms + weather::RETRY_MS)),
             None => self.take_turn()?,
         };

@@ -3,6 +3,7 @@
 
 use std::{
     collections::{HashMap, HashSet, hash_map::Entry},
+    ops::RangeInclusive,
     sync::{
         Arc, Mutex, MutexGuard, PoisonError,
         mpsc::{self, RecvTimeoutError},
@@ -16,6 +17,8 @@ use openverdict_protocol::{Id, time::Clock};
 use crate::{Error, Queue};
 
 const RENEWALS_PER_LEASE: u32 = 4;
+/// No lease is taken for longer. One that seems to be was dated by a clock that has been set back.
+const LONGEST_MS: u64 = 660_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -25,6 +28,11 @@ pub struct Lease {
 }
 
 impl Lease {
+    /// The times of expiry with which a lease is held at `now_ms`.
+    pub fn held_at(now_ms: u64) -> RangeInclusive<u64> {
+        now_ms + 1..=now_ms + LONGEST_MS
+    }
+
     /// Lets anyone take it at once. It does nothing if someone already has.
     pub fn release(&self, tx: &Tx) -> Result<(), Error> {
         let release = "UPDATE leases SET holder = NULL, expires_at_ms = 0
@@ -176,9 +184,10 @@ impl Queue {
     ) -> Result<Option<Lease>, Error> {
         let take = "INSERT INTO leases VALUES (?1, 1, ?2, ?3) ON CONFLICT (verification_id)
             DO UPDATE SET epoch = leases.epoch + 1, holder = ?2, expires_at_ms = ?3
-            WHERE leases.expires_at_ms <= ?4 RETURNING epoch";
-        let taken =
-            self.0.write(|tx| tx.optional(take, params![id.0, holder, expires_at_ms, now_ms]))?;
+            WHERE leases.expires_at_ms NOT BETWEEN ?4 AND ?5 RETURNING epoch";
+        let held = Lease::held_at(now_ms);
+        let row = params![id.0, holder, expires_at_ms, *held.start(), *held.end()];
+        let taken = self.0.write(|tx| tx.optional(take, row))?;
         Ok(taken.map(|(epoch,)| Lease { verification_id: id, epoch }))
     }
 
@@ -197,10 +206,9 @@ impl Queue {
 
     /// When the lease on `id` runs out, if it is held past `now_ms`.
     pub fn leased_until(&self, id: Id, now_ms: u64) -> Result<Option<u64>, Error> {
-        let query =
-            "SELECT expires_at_ms FROM leases WHERE verification_id = ?1 AND expires_at_ms > ?2";
-        let held = self.0.read(|tx| tx.optional(query, params![id.0, now_ms]))?;
-        Ok(held.map(|(expires_at_ms,)| expires_at_ms))
+        let query = "SELECT expires_at_ms FROM leases WHERE verification_id = ?1";
+        let held = self.0.read(|tx| tx.optional(query, params![id.0]))?;
+        Ok(held.map(|(ms,)| ms).filter(|ms| Lease::held_at(now_ms).contains(ms)))
     }
 
     pub(crate) fn check_lease(&self, lease: Lease) -> Result<(), Error> {

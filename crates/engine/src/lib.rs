@@ -10,13 +10,16 @@
 
 mod activity;
 mod basis;
+mod claim_time;
 mod data_folder;
 mod debate;
 mod draw;
 mod drive;
 mod error;
 mod independent;
+mod integrity;
 mod journal;
+mod keys;
 mod launch;
 mod lease;
 mod pages;
@@ -28,6 +31,7 @@ mod reveal;
 mod roster;
 mod run;
 mod seat;
+mod slicer;
 mod stores;
 mod weather;
 
@@ -43,7 +47,7 @@ use openverdict_protocol::{Hash, SecretKey, canonical::Record, rules::Command};
 use openverdict_sources::Sources;
 use serde::Serialize;
 
-pub use self::data_folder::Keys;
+pub use self::keys::Keys;
 pub use self::launch::Patience;
 pub use self::run::trial_vote;
 pub use activity::{Activity, Juror, Work};
@@ -72,6 +76,7 @@ pub struct Engine {
     rounds: Option<Arc<dyn Rounds>>,
     key_servers: Option<Arc<dyn KeyServers>>,
     manifests: roster::Manifests,
+    enrolled: roster::Enrolled,
     launch_spacing: Duration,
     /// Held by whichever clone is probing the weather for the others.
     probing: Arc<tokio::sync::Mutex<()>>,
@@ -99,6 +104,7 @@ impl Engine {
             rounds: None,
             key_servers: None,
             manifests: Default::default(),
+            enrolled: Default::default(),
             launch_spacing: Duration::ZERO,
             probing: Arc::default(),
             shaking_hands: Arc::default(),

@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    io::{self, BufRead, BufReader, BufWriter, Seek, Write},
+    io,
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
@@ -10,18 +10,19 @@ use futures::future::try_join_all;
 use openverdict_net::Backoff;
 use openverdict_protocol::{
     Hash, canonical,
-    corpus::{PassageTree, Snapshot},
+    corpus::Snapshot,
     evidence::{EvidenceManifest, Fetched, OUTAGE, Source, SourceClass, VERBATIM},
     juror::{self, Observation, SliceRequest},
     rules::Verification,
-    slice::{Passage, Slice, Span},
     text::Texts,
 };
-use openverdict_sources::{Error::Status, Hit, Page, Sources, best_passage};
-use tempfile::SpooledTempFile;
+use openverdict_sources::{Error::Status, Hit, Page, Sources};
 use tokio::sync::OnceCell;
 
-use crate::{Engine, Error};
+use crate::{
+    Engine, Error,
+    slicer::{self, Slicer},
+};
 
 /// Before each further try at a page whose server is busy.
 const BACKOFF: Backoff = Backoff::new(1_000, 4, 4_000);
@@ -212,8 +213,7 @@ impl<'a> Pages<'a> {
         if is_whole {
             self.texts().insert(page.document.text);
         } else {
-            let is_small = page.document.text.len() <= SMALL_TEXT;
-            let slicer = slicing(is_small, move || Slicer::new(&page)).await?;
+            let slicer = slicing(slicer::is_small(&page), move || Slicer::new(&page)).await?;
             // A cell that is filled or being filled cuts the same slices.
             let _ =
                 cell(&self.slicers, canonical::hash(&source)).set(Fetched::Found(slicer.into()));
@@ -264,91 +264,4 @@ async fn slicing<T: Send + 'static>(
         false => tokio::task::spawn_blocking(work).await.map_err(io::Error::from).flatten(),
     };
     done.map_err(|cause| Error::File { path: std::env::temp_dir(), cause })
-}
-
-const MAX_BYTES_IN_MEMORY: usize = 256 << 10;
-/// Slicing this many characters takes about a millisecond.
-const SMALL_TEXT: usize = 64 << 10;
-
-/// A passage, with its headings apart, and only where they change: they can be the larger part.
-type Line = (Passage, Option<Arc<[String]>>);
-
-/// Cuts slices from a page without holding it in memory or extracting it again.
-struct Slicer {
-    /// A [`Line`] of JSON for each passage.
-    lines: Mutex<SpooledTempFile>,
-    total_chars: u32,
-    /// Present for a document of a corpus.
-    tree: Option<PassageTree>,
-}
-
-impl Slicer {
-    /// Blocks.
-    fn new(page: &Page) -> io::Result<Self> {
-        let mut lines = BufWriter::new(SpooledTempFile::new(MAX_BYTES_IN_MEMORY));
-        let mut above = Arc::default();
-        for mut passage in page.document.passages() {
-            let headings = std::mem::take(&mut passage.location.headings);
-            let changed = (headings != above).then(|| headings.clone());
-            serde_json::to_writer(&mut lines, &(passage, changed))?;
-            lines.write_all(b"\n")?;
-            above = headings;
-        }
-        Ok(Self {
-            lines: Mutex::new(lines.into_inner()?),
-            total_chars: page.document.text.chars().count() as u32,
-            tree: page.commitment.as_ref().map(|_| page.document.passage_tree(&page.raw)),
-        })
-    }
-
-    fn is_small(&self) -> bool {
-        self.total_chars as usize <= SMALL_TEXT
-    }
-
-    /// Blocks. A long web page is cut where it best fits the `wanted` words, if there are any. A
-    /// search of a corpus has already said where to start.
-    fn cut(&self, mut span: Span, wanted: Option<&str>) -> io::Result<Slice> {
-        if let Some(wanted) =
-            wanted.filter(|_| self.tree.is_none() && self.total_chars > span.limit)
-        {
-            span.from = self.start_of(wanted, span.limit)?;
-        }
-        let slice = self.read(|passages| Slice::cut(passages, self.total_chars, span))?;
-        Ok(match &self.tree {
-            Some(tree) => tree.prove(slice),
-            None => slice,
-        })
-    }
-
-    /// The start of a sentence a little before the best passage, or 0 if the first slice has that.
-    fn start_of(&self, wanted: &str, limit: u32) -> io::Result<u32> {
-        let (mut starts, mut next) = (Vec::new(), 0);
-        let best = self.read(|passages| {
-            let texts = passages.map(|passage| {
-                starts.push((next, passage.continues));
-                next += passage.text.chars().count() as u32;
-                passage.text
-            });
-            best_passage(texts, wanted)
-        })?;
-        let at = best.map(|best| starts[best].0).filter(|at| *at > limit - limit / 4).unwrap_or(0);
-        let mut near =
-            starts.iter().filter(|(start, _)| (at.saturating_sub(limit / 4)..=at).contains(start));
-        Ok(near.find(|(_, continues)| !continues).map_or(0, |(start, _)| *start))
-    }
-
-    fn read<T>(&self, work: impl FnOnce(&mut dyn Iterator<Item = Passage>) -> T) -> io::Result<T> {
-        let mut file = self.lines.lock().unwrap_or_else(PoisonError::into_inner);
-        file.rewind()?;
-        let (mut above, mut failure) = (Arc::default(), None);
-        let read = |line: io::Result<String>| -> io::Result<Passage> {
-            let (mut passage, changed): Line = serde_json::from_str(&line?)?;
-            above = changed.unwrap_or_else(|| Arc::clone(&above));
-            passage.location.headings = above.clone();
-            Ok(passage)
-        };
-        let passages = BufReader::new(&mut *file).lines().map(read);
-        let done = work(&mut passages.map_while(|read| read.map_err(|it| failure = Some(it)).ok()));
-        failure.map_or(Ok(done), Err)
-    }
 }

@@ -96,7 +96,7 @@ impl Party<'_> {
 
     pub async fn cancel(&self, id: Id) -> Result<(), Error> {
         self.act(&self.stores.ledger.verification(id).await?, ClaimAction::Cancel).await?;
-        self.stores.queue.close(id, QueueStatus::Concluded)
+        self.stores.queue.close(id, QueueStatus::Concluded).await
     }
 
     /// Reveals the vote of a seat in the current round. Anyone who has its run's key may.
@@ -122,10 +122,11 @@ impl Party<'_> {
             let verification = self.stores.ledger.verification(id).await?;
             if verification.conclusion.is_some() {
                 self.stores.journal.forget(id).await?;
-                self.stores.queue.close(id, QueueStatus::Concluded)?;
+                self.stores.queue.close(id, QueueStatus::Concluded).await?;
                 return Ok(verification);
             }
-            let Some(action) = due(&verification, self.stores.clock.now_ms()) else {
+            let now_ms = self.stores.on_time_of(id).await?.clock.now_ms();
+            let Some(action) = due(&verification, now_ms) else {
                 return Ok(verification);
             };
             let acted = self.act(&verification, action).await;
@@ -181,7 +182,8 @@ impl Party<'_> {
 
     async fn act(&self, verification: &Verification, action: ClaimAction) -> Result<(), Error> {
         let (verification_id, attempt_id) = (verification.id, verification.attempt().attempt_id);
-        self.stores
+        let stores = self.stores.on_time_of(verification_id).await?;
+        stores
             .send(&self.key, Command::Claim { verification_id, attempt_id, action })
             .await
             .map(drop)

@@ -95,7 +95,7 @@ pub struct QueueItem {
     pub(crate) nonce: Hash,
     pub(crate) account: String,
     /// Whether the submitter chose the evidence cutoff. If not, it is set again at the opening.
-    pub(crate) has_cutoff: bool,
+    pub has_cutoff: bool,
     /// Whether workers see to it, so that no command need resume it.
     pub(crate) is_served: bool,
 }
@@ -189,16 +189,17 @@ impl Queue {
         Ok(item)
     }
 
-    pub(crate) fn close(&self, id: Id, status: QueueStatus) -> Result<(), Error> {
+    pub(crate) async fn close(&self, id: Id, status: QueueStatus) -> Result<(), Error> {
         let close = "UPDATE queue SET status = ?1 WHERE verification_id = ?2";
         let forget = "DELETE FROM listings WHERE NOT EXISTS
             (SELECT 1 FROM queue WHERE status = ?1 AND snapshot_root = listings.root)";
-        self.0.write(|tx| {
+        let write = self.0.write_async(move |tx| {
             tx.lock("queue")?;
             tx.execute(close, params![status.as_str(), id.0])?;
             tx.execute(forget, params![QueueStatus::Open.as_str()])?;
             Ok(())
-        })
+        });
+        write.await
     }
 
     /// Takes the turn to launch, or says when it comes.
@@ -211,7 +212,8 @@ impl Queue {
             tx.lock("launch")?;
             let last = tx.optional::<(u64,)>("SELECT time_ms FROM last_launch", params![])?;
             let next_ms = last.map_or(0, |(last_ms,)| last_ms.saturating_add(spacing_ms));
-            if now_ms < next_ms {
+            // A launch that is dated far ahead was made under a clock that has since been set back.
+ if now_ms < next_ms && next_ms - now_ms <= spacing_ms.saturating_mul(2) {
                 return Ok(Err(next_ms));
             }
             let take =
@@ -262,8 +264,20 @@ impl Queue {
         Ok(found.map(|(bytes,)| bytes).filter(|bytes| Hash::of(bytes) == content_hash))
     }
 
+    /// The kept documents whose bytes do not have their hash. It reads them all.
+    pub fn damaged_documents(&self) -> Result<Vec<Hash>, Error> {
+        let hashes: Vec<([u8; 32],)> =
+            self.0.read(|tx| tx.all("SELECT hash FROM documents", params![]))?;
+        let mut damaged = Vec::new();
+        for (hash,) in hashes {
+            damaged.extend(self.document(Hash(hash))?.is_none().then_some(Hash(hash)));
+        }
+        Ok(damaged)
+    }
+
     pub(crate) fn keep_document(&self, bytes: &[u8]) -> Result<(), Error> {
-        let keep = "INSERT INTO documents VALUES (?1, ?2) ON CONFLICT (hash) DO NOTHING";
+        let keep = "INSERT INTO documents VALUES (?1, ?2)
+            ON CONFLICT (hash) DO UPDATE SET bytes = ?2 WHERE documents.bytes <> ?2";
         self.0.write(|tx| tx.execute(keep, params![Hash::of(bytes).0, bytes]))?;
         Ok(())
     }

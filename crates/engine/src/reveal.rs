@@ -15,7 +15,7 @@ use openverdict_protocol::{
     time,
     vote::Phase,
 };
-use openverdict_record::unseal;
+use openverdict_record::{unseal, unseal_output};
 
 use crate::{Activity, Error, draw::RETRY_MS, drive::Step};
 
@@ -65,14 +65,19 @@ impl Step<'_> {
         for seat in seats {
             let run_key = self.engine.stores.keys.run(self.run_id(phase, seat));
             let key = self.runner_key(&*self.manifest(seat).await?)?;
-            outbox.add(key, seat, self.reveal_of(seat, run_key).await?).await?;
+            outbox.add(key, seat, self.reveal_of(seat, run_key).await?);
         }
         outbox.flush().await
     }
 
     async fn reveal_of(&self, seat: &Seat, run_key: RunKey) -> Result<SeatAction, Error> {
         let archive = self.engine.stores.archive.as_ref();
-        let output = unseal(archive, seat, &run_key).await?.validated_output;
+        let output = match seat.approval {
+            Some(own) if !seat.agent.profile.independent => {
+                unseal_output(archive, own.sealed_hash, &run_key).await?
+            }
+            _ => unseal(archive, seat, &run_key).await?.validated_output,
+        };
         let (vote, output_hash) = (output.vote(), canonical::hash(&output));
         Ok(SeatAction::Reveal { vote, output_hash, run_key })
     }

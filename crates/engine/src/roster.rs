@@ -2,10 +2,12 @@
 //! those that others have staked. A seat pins what its model's host takes, which is learnt once and kept.
 
 use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError, Weak},
+    iter::once_with,
+    num::NonZeroUsize,
+    sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
+use lru::LruCache;
 use openverdict_database::params;
 use openverdict_models::{Model, gateway::Handshake, local::roles};
 use openverdict_protocol::{
@@ -25,6 +27,7 @@ const SEATS_PER_CHANGE: usize = 32;
 
 /// More than the roster and its admissions can use at once.
 const STAKED_KEY_SLOTS: usize = 2 * MAX_ROSTER;
+const KEPT_MANIFESTS: NonZeroUsize = NonZeroUsize::new(128).unwrap();
 
 /// Whether a jury can be drawn from seats on `models`.
 pub fn check_jury(models: &[ModelPin]) -> Result<(), Error> {
@@ -61,7 +64,18 @@ impl Engine {
     /// is enrolled as it is configured, until it can.
     pub async fn enroll_roster(&self) -> Result<(), Error> {
         self.shake_hands().await?;
-        self.stores.enroll(&self.pins()).await
+        let pins = self.pins();
+        let pinned =
+            pins.iter().map(|pin| self.stores.pinned(pin)).collect::<Result<Vec<_>, _>>()?;
+        // A staked seat can become unfit with no change to the registry.
+        let registry = self.stores.ledger.registry().await?;
+        let unstaked = registry.filter(|it| it.roster.iter().all(|agent| agent.stake.is_none()));
+        let state = unstaked.map(|registry| (registry.sequence, pinned));
+        if state.is_none() || state != *self.enrolled.lock() {
+            self.stores.enroll(&pins).await?;
+            *self.enrolled.lock() = state;
+        }
+        Ok(())
     }
 
     pub fn pins(&self) -> Vec<ModelPin> {
@@ -99,13 +113,11 @@ impl Engine {
 
     pub(crate) async fn manifest(&self, seat: &Seat) -> Result<Arc<Manifest>, Error> {
         let hash = seat.agent.profile.manifest_hash;
-        if let Some(held) = self.manifests.lock().get(&hash).and_then(Weak::upgrade) {
-            return Ok(held);
+        if let Some(held) = self.manifests.lock().get(&hash) {
+            return Ok(held.clone());
         }
         let manifest: Arc<Manifest> = Arc::new(self.load(hash).await?);
-        let mut held = self.manifests.lock();
-        held.retain(|_, manifest| manifest.strong_count() > 0);
-        held.insert(hash, Arc::downgrade(&manifest));
+        self.manifests.lock().put(hash, manifest.clone());
         Ok(manifest)
     }
 }
@@ -169,9 +181,10 @@ impl Stores {
 
     /// The key of a seat that this folder runs.
     pub(crate) fn seat_key(&self, manifest: &Manifest) -> Option<SecretKey> {
-        let own = [self.keys.seat(&manifest.model, manifest.role), self.keys.juror()];
+        let own = once_with(|| self.keys.seat(&manifest.model, manifest.role));
         let staked = (0..STAKED_KEY_SLOTS).map(|slot| self.keys.staked_seat(slot));
-        own.into_iter().chain(staked).find(|key| key.public() == manifest.operational_owner)
+        let mut keys = own.chain(once_with(|| self.keys.juror())).chain(staked);
+        keys.find(|key| key.public() == manifest.operational_owner)
     }
 
     /// The registry, which is founded with no seats if there is none.
@@ -253,13 +266,29 @@ impl Stores {
 }
 
 /// Seats' manifests, shared by all juries. Each holds its prompts, and a few serve every claim.
-///
-/// Those that some jury holds now.
-#[derive(Clone, Default)]
-pub(crate) struct Manifests(Arc<Mutex<BTreeMap<Hash, Weak<Manifest>>>>);
+#[derive(Clone)]
+pub(crate) struct Manifests(Arc<Mutex<LruCache<Hash, Arc<Manifest>>>>);
+
+impl Default for Manifests {
+    fn default() -> Self {
+        Self(Arc::new(Mutex::new(LruCache::new(KEPT_MANIFESTS))))
+    }
+}
 
 impl Manifests {
-    fn lock(&self) -> MutexGuard<'_, BTreeMap<Hash, Weak<Manifest>>> {
+    fn lock(&self) -> MutexGuard<'_, LruCache<Hash, Arc<Manifest>>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The registry's sequence and the pinned models, as they were when the roster was last enrolled.
+#[derive(Clone, Default)]
+pub(crate) struct Enrolled(Arc<Mutex<Option<RosterState>>>);
+
+type RosterState = (u64, Vec<ModelPin>);
+
+impl Enrolled {
+    fn lock(&self) -> MutexGuard<'_, Option<RosterState>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

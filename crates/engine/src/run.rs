@@ -2,14 +2,20 @@
 //!
 //! One model's first-round vote, under a seat's own rules but with no jury and no ledger.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Duration,
+};
 
 use openverdict_models::{Model, local::guide};
 use openverdict_protocol::{
     Hash, Id,
     claim::{Docket, Submission},
     evidence::{EvidenceManifest, Fetched},
-    juror::{Assignment, Ending, Hit, Manifest, Need, Observation, Role, Run, Seen},
+    juror::{Answer, Assignment, Ending, Hit, Manifest, Need, Observation, Role, Run, Seen},
     rules::Ladder,
     versions::{Behaviour, Conversation},
     vote::Phase,
@@ -57,12 +63,22 @@ impl Engine {
         model: impl FnOnce() -> Result<Arc<dyn Model>, Error>,
         pages: &Pages<'_>,
         deadline_ms: u64,
-        report: impl FnOnce(Work),
+        report: impl Fn(Work) + Sync,
     ) -> Result<Seen, Error> {
         Ok(match need {
             Need::Reply(request) => {
                 report(Work::Thinking);
-                Seen::Reply(model()?.call(request, deadline_ms).await)
+                let (model, is_troubled) = (model()?, AtomicBool::new(false));
+                let on_trouble = || {
+                    if !is_troubled.swap(true, Ordering::Relaxed) {
+                        report(Work::Retrying { until_ms: deadline_ms });
+                    }
+                };
+                let call = self.ask(model.as_ref(), request, deadline_ms, &on_trouble).await;
+                if is_troubled.into_inner() && !matches!(call.answer, Answer::Failed(_)) {
+                    report(Work::Answered);
+                }
+                Seen::Reply(call)
             }
             Need::Search { query, intent, limit } => {
                 report(Work::Searching { query: query.into(), intent });
@@ -157,6 +173,8 @@ impl Step<'_> {
             (position, latest_ms) = (position + 1, observation.completed_at_ms);
             run.feed(observation, &self.pages.texts())?;
         }
+        // After a step of the clock, the claim's time resumes from its last entry.
+        self.engine.sleep_past(latest_ms.saturating_sub(1)).await;
         Ok(run.ending().expect("a run that needs nothing has ended").clone())
     }
 
@@ -173,7 +191,8 @@ impl Step<'_> {
         let is_discreet = assignment.manifest.independent.is_none()
             && jury.any(|seat| seat.agent.profile.independent);
         let report = |work| {
-            let work = if is_discreet { Work::Thinking } else { work };
+            let is_research = matches!(work, Work::Searching { .. } | Work::Opening(_));
+            let work = if is_discreet && is_research { Work::Thinking } else { work };
             self.engine.report(Activity::Working { seat, work });
         };
         let model = || self.model(&assignment.manifest);

@@ -6,7 +6,9 @@ use futures::{StreamExt, stream::FuturesUnordered};
 use openverdict_archive::time_lock;
 use openverdict_models::local::guide;
 use openverdict_protocol::{
-    Hash, canonical,
+    Hash,
+    beacon::Escrow,
+    canonical,
     evidence::{EvidenceManifest, Source},
     juror::{Assignment, Bundle, Ending, FailureRecord, Observation, Run},
     rules::{Round, Seat, SeatAction},
@@ -70,7 +72,11 @@ impl Step<'_> {
         while let Some((index, assignment, ending)) = runs.next().await {
             match ending? {
                 Ending::Voted(bundle) => {
-                    self.commit(&mut outbox, &round.seats[index], &assignment, &bundle).await?
+                    self.commit(&mut outbox, &round.seats[index], &assignment, &bundle).await?;
+                    // Where a transaction costs gas, all the seats share one.
+                    if !self.engine.stores.ledger.capabilities().charges_gas {
+                        outbox.flush().await?;
+                    }
                 }
                 Ending::Failed(record) => {
                     self.fail(&mut outbox, round, index, &assignment, &record).await?;
@@ -112,7 +118,7 @@ impl Step<'_> {
                 run_hash: bundle.run_hash,
                 sealed_hash: self.publish(&sealed, &bundle.observations).await?,
             };
-            outbox.add(self.runner_key(&assignment.manifest)?, seat, approve).await?;
+            outbox.add(self.runner_key(&assignment.manifest)?, seat, approve);
         }
         let preimage = VotePreimage {
             attempt_id: assignment.attempt_id,
@@ -127,9 +133,13 @@ impl Step<'_> {
         };
         let reveal_ms = self.attempt.deadlines.window(phase).reveal_ms;
         let beacon = self.verification.terms.beacon;
-        let escrow = beacon.map(|beacon| time_lock::lock(&beacon, reveal_ms, run_id, &run_key));
+        let escrow = beacon.map(|beacon| match self.engine.may_lag() {
+            true => Escrow::Failed,
+            false => time_lock::lock(&beacon, reveal_ms, run_id, &run_key),
+        });
         let commit = SeatAction::Commit { commitment: preimage.commitment(), escrow };
-        outbox.add(self.key(&assignment.manifest)?, seat, commit).await
+        outbox.add(self.key(&assignment.manifest)?, seat, commit);
+        Ok(())
     }
 
     async fn fail(
@@ -145,7 +155,8 @@ impl Step<'_> {
             status: record.failure.status,
             record_hash: self.publish(record, &record.observations).await?,
         };
-        outbox.add(self.runner_key(&assignment.manifest)?, &round.seats[seat], action).await
+        outbox.add(self.runner_key(&assignment.manifest)?, &round.seats[seat], action);
+        Ok(())
     }
 
     /// Puts `record` where an audit finds it, with the pages that its `observations` cite.

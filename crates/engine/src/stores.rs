@@ -105,7 +105,7 @@ impl Stores {
             self.lease.map(|lease| self.queue.check_lease(lease)).transpose()?;
             let submitted = self.ledger.submit_batch(batch.clone()).await.map_err(Error::from);
             match submitted.as_ref().err().and_then(Error::refusal) {
-                // It was signed this instant, and the ledger's time never goes back.
+                // It was signed this instant, so the ledger's clock is another machine's.
                 Some(Refusal::Expired) => return Err(Error::ClockBehind),
                 Some(Refusal::TooEarly | Refusal::NotLapsed | Refusal::SeatNotVacant)
                     if waits > 0 =>

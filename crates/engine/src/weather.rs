@@ -53,7 +53,8 @@ impl Weather {
     pub const STALE_AFTER_MS: u64 = 300_000;
 
     pub fn is_stale(&self, now_ms: u64) -> bool {
-        now_ms > self.probed_at_ms + Self::STALE_AFTER_MS
+        // One from the future was made under a clock that has since been set back.
+        now_ms > self.probed_at_ms + Self::STALE_AFTER_MS || self.probed_at_ms > now_ms + RETRY_MS
     }
 
     pub fn probes(&self) -> impl Iterator<Item = &Probe> {
@@ -64,6 +65,19 @@ impl Weather {
     pub fn trouble(&self) -> Option<String> {
         let failed: Vec<_> = self.probes().filter(|probe| !probe.ok).map(Probe::trouble).collect();
         (!failed.is_empty()).then(|| failed.join("; "))
+    }
+
+    /// As [`Self::trouble`], for a stranger. A host's error is for whoever can mend it.
+    pub fn outage(&self) -> Option<String> {
+        let name = |probe: &Probe| match probe.family {
+            Some(_) => format!("the model {}", probe.name),
+            None => "the search".into(),
+        };
+        match &self.probes().filter(|probe| !probe.ok).map(name).collect::<Vec<_>>()[..] {
+            [] => None,
+            [one] => Some(format!("{one} is not answering")),
+            [some @ .., last] => Some(format!("{} and {last} are not answering", some.join(", "))),
+        }
     }
 }
 
@@ -89,6 +103,7 @@ impl Engine {
     pub async fn weather_since(&self, time_ms: u64) -> Result<Weather, Error> {
         let stands = |kept: &Weather| {
             kept.probed_at_ms >= time_ms
+                && !kept.is_stale(self.now_ms())
                 && (kept.trouble().is_none() || self.now_ms() < kept.probed_at_ms + RETRY_MS)
         };
         if let Some(kept) = self.kept_weather()?.filter(stands) {
@@ -157,7 +172,8 @@ impl Engine {
 
     async fn probe_search(&self) -> Result<Probe, Error> {
         let stands = |it: &Probe| it.stands_until_ms.is_some_and(|until| self.now_ms() < until);
-        if let Some(failed) = self.kept_weather()?.map(|kept| kept.search).filter(stands) {
+        let kept = self.kept_weather()?.filter(|kept| !kept.is_stale(self.now_ms()));
+        if let Some(failed) = kept.map(|kept| kept.search).filter(stands) {
             return Ok(failed);
         }
         let search = || async { self.sources.probe().await.map_err(|error| error.to_string()) };

@@ -4,21 +4,18 @@
 //! the database, and `openverdict-sui` has the other. It stores no blobs, and has no rules of its
 //! own.
 
+mod clock;
 mod embedded;
 
-use std::{
-    collections::BTreeMap,
-    sync::atomic::{AtomicU64, Ordering},
-    time::UNIX_EPOCH,
-};
+use std::collections::BTreeMap;
 
 use openverdict_protocol::{
     Hash, Id, PublicKey, SecretKey,
     log::{Capabilities, Excerpt, Origin, Quilt, ReplayError},
     rules::{Account, Event, Payout, Refusal, Registry, SeatBook, Signed, Verification},
-    time::Clock,
 };
 
+pub use clock::SystemClock;
 pub use embedded::{Changes, EmbeddedLedger};
 
 #[async_trait::async_trait]
@@ -55,6 +52,12 @@ pub trait Ledger: Send + Sync {
     async fn registry_at(&self, head: Hash) -> Result<Registry, Error>;
 
     async fn verification(&self, id: Id) -> Result<Verification, Error>;
+
+    /// How far a verification's time is ahead of the ledger's. It is zero unless the clock was
+    /// [stepped](openverdict_protocol::log::ClockStep) while the verification was open.
+    async fn clock_offset_ms(&self, id: Id) -> Result<i64, Error> {
+        self.log().map_or(Ok(0), |log| log.clock_offset_ms(id))
+    }
 
     /// The type of the coin that a verification's amounts are in, if that is not SUI.
     async fn foreign_coin(&self, _id: Id) -> Result<Option<String>, Error> {
@@ -126,18 +129,5 @@ impl From<ReplayError> for Error {
             ReplayError::Refused(refusal) => Self::Refused(refusal),
             other => Self::Damaged(other.to_string()),
         }
-    }
-}
-
-/// The wall clock, which stands still while the system's is set back.
-#[derive(Debug, Default)]
-pub struct SystemClock {
-    latest_ms: AtomicU64,
-}
-
-impl Clock for SystemClock {
-    fn now_ms(&self) -> u64 {
-        let now_ms = UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64);
-        self.latest_ms.fetch_max(now_ms, Ordering::Relaxed).max(now_ms)
     }
 }

@@ -19,6 +19,16 @@ pub trait Model: Send + Sync {
     /// caller drops the future once `deadline_ms` has passed.
     async fn call(&self, request: &Request, deadline_ms: u64) -> Call;
 
+    /// The same, but it calls `on_trouble` whenever it tries again at a host that keeps failing.
+    async fn call_watched(
+        &self,
+        request: &Request,
+        deadline_ms: u64,
+        _on_trouble: &(dyn Fn() + Sync),
+    ) -> Call {
+        self.call(request, deadline_ms).await
+    }
+
     /// One short exchange, to learn what its host takes and how fast it is. A model in this process
     /// has no host. The error may be shown and stored.
     async fn handshake(&self) -> Result<Option<Handshake>, String> {

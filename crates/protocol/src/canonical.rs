@@ -34,7 +34,7 @@ records! {
     crate::log::Books = 1,
     crate::log::Entry = 1,
     crate::rules::Registry = 1,
-    crate::seal::Sealed = 1,
+    crate::seal::Sealed = 2,
 }
 
 #[derive(Debug, thiserror::Error)]

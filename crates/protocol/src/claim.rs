@@ -50,6 +50,9 @@ pub enum SubmissionError {
     /// The statement's length in characters.
     #[error("the statement has {0} characters; write one of 5 to 1,000")]
     Statement(usize),
+    /// The statement holds only marks, or characters that do not show.
+    #[error("the statement has no letter or digit that can be seen; write it in words")]
+    Wordless,
     /// The criteria's length.
     #[error("the criteria have {0} characters; shorten them to 2,000")]
     Criteria(usize),
@@ -74,6 +77,23 @@ impl Submission {
         text: Option<&str>,
         urls: &[String],
     ) -> Result<Self, SubmissionError> {
+        let submission = Self::as_recorded(statement, criteria, text, urls)?;
+        let shown = || submission.statement.chars().filter(|it| !is_invisible(*it));
+        match shown().count() {
+            _ if !shown().any(char::is_alphanumeric) => Err(SubmissionError::Wordless),
+            few if few < *STATEMENT_CHARS.start() => Err(SubmissionError::Statement(few)),
+            _ => Ok(submission),
+        }
+    }
+
+    /// The same, by the rules alone. They allow a statement that nobody can read.
+    #[doc(hidden)]
+    pub fn as_recorded(
+        statement: &str,
+        criteria: Option<&str>,
+        text: Option<&str>,
+        urls: &[String],
+    ) -> Result<Self, SubmissionError> {
         let given =
             |text: Option<&str>| text.map(str::trim).filter(|t| !t.is_empty()).map(Into::into);
         let mut submission = Self {
@@ -84,6 +104,7 @@ impl Submission {
             urls: Vec::new(),
         };
         let statement = submission.statement.chars().count();
+
         let criteria = submission.resolution_criteria.chars().count();
         let text = submission.text.as_ref().map_or(0, |text| text.chars().count());
         if !STATEMENT_CHARS.contains(&statement) {
@@ -143,6 +164,14 @@ impl Submission {
             resolution_criteria: self.resolution_criteria.clone(),
         }
     }
+}
+
+/// Unicode's default ignorable code points, less the rarest.
+fn is_invisible(character: char) -> bool {
+    matches!(character, '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}')
+        || matches!(character, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{3164}')
+        || matches!(character, '\u{2060}'..='\u{206f}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
+        || matches!(character, '\u{ffa0}' | '\u{e0000}'..='\u{e0fff}')
 }
 
 /// A URL that may be submitted, as it is fetched.

@@ -107,3 +107,18 @@ impl<'de, const N: usize> de::Visitor<'de> for BareBytes<N> {
         Ok(bytes)
     }
 }
+
+/// Parses a string where it lies. A record has hundreds of hashes.
+pub(crate) struct Spelt<T>(pub(crate) std::marker::PhantomData<T>);
+
+impl<T: std::str::FromStr<Err = HexError>> de::Visitor<'_> for Spelt<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("a string")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<T, E> {
+        text.parse().map_err(E::custom)
+    }
+}

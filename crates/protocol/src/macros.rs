@@ -100,7 +100,7 @@ macro_rules! fixed_bytes {
         impl<'de> serde::Deserialize<'de> for $name {
             fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
                 if from.is_human_readable() {
-                    return String::deserialize(from)?.parse().map_err(serde::de::Error::custom);
+                    return from.deserialize_str($crate::ids::Spelt(std::marker::PhantomData));
                 }
                 from.deserialize_tuple($len, $crate::ids::BareBytes).map(Self)
             }

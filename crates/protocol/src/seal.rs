@@ -1,16 +1,23 @@
 //! Sealed run bundles: public before the vote, readable after the reveal.
 
+use std::io::{Read, Write};
+
 use aes_gcm::{
     Aes256Gcm, KeyInit,
     aead::{Aead, Payload},
 };
 use base64::prelude::{BASE64_STANDARD, Engine};
+use flate2::{Compression, bufread::DeflateDecoder, write::DeflateEncoder};
 use serde::{Deserialize, Serialize};
 
 use crate::{Hash, Id, RunKey, canonical::Record as _, ids::to_bcs, vote::Phase};
 
 const ALGORITHM: &str = "AES-256-GCM";
 const IV_DOMAIN: &[u8] = b"OPENVERDICT_IV_V1";
+/// A larger run is sealed as version 1, so that no small blob can inflate to a huge one.
+const MAX_DEFLATED_CORE: usize = 4 << 20;
+/// Higher levels take twice the time to save a twentieth.
+const LEVEL: Compression = Compression::new(2);
 
 fixed_bytes!(
     /// An AES-GCM nonce.
@@ -41,7 +48,8 @@ impl Identity {
     }
 }
 
-/// The additional authenticated data is the run id as text.
+/// The additional authenticated data is the run id as text. In version 2 the core is deflated
+/// (RFC 1951) before it is encrypted.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Sealed {
@@ -83,6 +91,8 @@ pub enum OpenError {
     Algorithm,
     #[error("the key does not open it")]
     Key,
+    #[error("its contents do not inflate, or inflate to over 4 MiB")]
+    Deflate,
     #[error("its contents do not match its core hash")]
     CoreHash,
 }
@@ -90,20 +100,20 @@ pub enum OpenError {
 impl Sealed {
     /// Sealing again after a crash gives the same blob.
     pub fn new(run_id: Id, core: &[u8], key: &RunKey) -> Self {
-        let core_hash = Hash::of(core);
-        let iv = Iv::derive(&key.0, core_hash);
+        let (version, plaintext) = match core.len() {
+            ..=MAX_DEFLATED_CORE => (Self::VERSION, deflate(core)),
+            _ => (1, core.to_vec()),
+        };
+        // Another build may deflate the same core to other bytes, which must not share an IV.
+        let iv = Iv::derive(&key.0, Hash::of(&plaintext));
+        let ciphertext = encrypt(&key.0, iv, &run_id.to_string(), &plaintext);
         Self {
-            version: Self::VERSION,
+            version,
             run_id,
             algorithm: ALGORITHM.into(),
             iv_hex: iv,
-            core_hash,
-            ciphertext_base64: BASE64_STANDARD.encode(encrypt(
-                &key.0,
-                iv,
-                &run_id.to_string(),
-                core,
-            )),
+            core_hash: Hash::of(core),
+            ciphertext_base64: BASE64_STANDARD.encode(ciphertext),
             escrow: None,
         }
     }
@@ -114,11 +124,26 @@ impl Sealed {
         }
         let ciphertext =
             BASE64_STANDARD.decode(&self.ciphertext_base64).map_err(|_| OpenError::Key)?;
-        let core = decrypt(&key.0, self.iv_hex, &self.run_id.to_string(), &ciphertext)?;
+        let plaintext = decrypt(&key.0, self.iv_hex, &self.run_id.to_string(), &ciphertext)?;
+        let core = if self.version == 1 { plaintext } else { inflate(&plaintext)? };
         if Hash::of(&core) != self.core_hash {
             return Err(OpenError::CoreHash);
         }
         Ok(core)
+    }
+}
+
+fn deflate(core: &[u8]) -> Vec<u8> {
+    let mut encoder = DeflateEncoder::new(Vec::with_capacity(core.len() / 2), LEVEL);
+    encoder.write_all(core).and_then(|()| encoder.finish()).expect("memory takes any write")
+}
+
+fn inflate(deflated: &[u8]) -> Result<Vec<u8>, OpenError> {
+    let mut core = Vec::with_capacity((deflated.len() * 6).min(MAX_DEFLATED_CORE));
+    let mut decoder = DeflateDecoder::new(deflated).take(MAX_DEFLATED_CORE as u64 + 1);
+    match decoder.read_to_end(&mut core) {
+        Ok(..=MAX_DEFLATED_CORE) if decoder.get_ref().get_ref().is_empty() => Ok(core),
+        _ => Err(OpenError::Deflate),
     }
 }
 

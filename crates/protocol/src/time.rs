@@ -14,4 +14,14 @@ pub fn iso(ms: u64) -> String {
 pub trait Clock: Send + Sync {
     /// It never goes back.
     fn now_ms(&self) -> u64;
+
+    /// How far the system's clock has leapt ahead of this one, or behind it, if it has.
+    fn leap_ms(&self) -> Option<i64> {
+        None
+    }
+
+    /// For a claim that keeps its own time, how far that is ahead of the ledger's.
+    fn offset_ms(&self) -> i64 {
+        0
+    }
 }

@@ -12,7 +12,7 @@ use openverdict_protocol::{
     evidence::{EvidenceManifest, Source},
     juror::{FailureRecord, Observation},
     log::{Entry, Excerpt},
-    rules::{Attempt, Seat, Verification},
+    rules::{Attempt, Command, Seat, Verification},
     vote::Verdict,
 };
 
@@ -67,7 +67,8 @@ async fn gather(ledger: &dyn Ledger, archive: &dyn Archive, id: Id) -> Result<Ex
     for included in &excerpt.entries {
         let entry = canonical::read::<Entry>(&included.entry)?;
         // The audit replays each cited change of the registry, from the state before it.
-        let before = entry.signed.verification_id().is_none().then_some(entry.previous);
+        let is_change = matches!(entry.signed.message.command, Command::Registry { .. });
+        let before = is_change.then_some(entry.previous);
         for head in
             entry.inputs.registry_head.into_iter().chain(before.filter(|head| *head != Hash::ZERO))
         {

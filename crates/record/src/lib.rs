@@ -11,7 +11,7 @@ mod reader;
 
 pub use export::{Export, PublicBlobs, export, public_blobs};
 use openverdict_protocol::{canonical::ReadError, seal::OpenError};
-pub use reader::{Reader, load, revealed_run, unseal};
+pub use reader::{Reader, load, revealed_run, unseal, unseal_output};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

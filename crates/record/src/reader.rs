@@ -3,15 +3,17 @@
 use openverdict_archive::Archive;
 use openverdict_protocol::{
     Hash, RunKey,
-    canonical::{self, Record},
+    canonical::{self, ReadError, Record},
     claim::Submission,
     corpus::Unread,
     debate::DebateTranscript,
     evidence::EvidenceManifest,
-    juror::{Bundle, FailureRecord},
+    juror::{Bundle, FailureRecord, Output},
     rules::{Approval, Attempt, Revealed, Seat, Stage, Terms},
     seal::Sealed,
 };
+
+use serde::Deserialize;
 
 use crate::Error;
 
@@ -25,6 +27,15 @@ pub async fn unseal(archive: &dyn Archive, seat: &Seat, key: &RunKey) -> Result<
     open(&archive.get(approval.sealed_hash).await?, key)
 }
 
+/// The ballot alone, which is a small part of the work of [`unseal`].
+pub async fn unseal_output(
+    archive: &dyn Archive,
+    sealed_hash: Hash,
+    key: &RunKey,
+) -> Result<Output, Error> {
+    open_output(&archive.get(sealed_hash).await?, key)
+}
+
 /// The run behind the vote that `seat` revealed. Only the key on the ledger opens it.
 pub async fn revealed_run(archive: &dyn Archive, seat: &Seat) -> Result<Bundle, Error> {
     let (approval, revealed) =
@@ -32,9 +43,19 @@ pub async fn revealed_run(archive: &dyn Archive, seat: &Seat) -> Result<Bundle, 
     checked(unseal(archive, seat, &revealed.run_key).await?, &approval, &revealed)
 }
 
-// This and the next are not async, so that they are compiled here and not in every caller.
+// These are not async, so that they are compiled here and not in every caller.
 fn open(sealed: &[u8], key: &RunKey) -> Result<Bundle, Error> {
     Ok(canonical::read(&canonical::read::<Sealed>(sealed)?.open(key)?)?)
+}
+
+fn open_output(sealed: &[u8], key: &RunKey) -> Result<Output, Error> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Ballot {
+        validated_output: Output,
+    }
+    let core = serde_json::from_slice::<Sealed>(sealed).map_err(ReadError::from)?.open(key)?;
+    Ok(serde_json::from_slice::<Ballot>(&core).map_err(ReadError::from)?.validated_output)
 }
 
 fn checked(run: Bundle, approval: &Approval, revealed: &Revealed) -> Result<Bundle, Error> {
@@ -125,6 +146,22 @@ impl<'a> Reader<'a> {
         }
         let read = revealed_run(self.archive, seat).await;
         self.tolerate(read)
+    }
+
+    /// The ballot that `seat` revealed. Only an independent seat's is checked against its whole run.
+    pub async fn output(&mut self, seat: &Seat) -> Result<Option<Output>, Error> {
+        let own = seat.approval.zip(seat.revealed).filter(|_| !seat.agent.profile.independent);
+        let Some((approval, revealed)) = own else {
+            return Ok(self.run(seat).await?.map(|run| run.validated_output));
+        };
+        let read = unseal_output(self.archive, approval.sealed_hash, &revealed.run_key).await;
+        let is_revealed = |output: &Output| {
+            (output.vote(), canonical::hash(output)) == (revealed.vote, revealed.output_hash)
+        };
+        self.tolerate(read.and_then(|output| match is_revealed(&output) {
+            true => Ok(output),
+            false => Err(invalid("it does not hold the vote that was revealed")),
+        }))
     }
 
     pub(crate) fn tolerate<T>(&mut self, read: Result<T, Error>) -> Result<Option<T>, Error> {

@@ -1,10 +1,12 @@
 // The front page's form: counts, earlier verdicts, and sending without leaving the page. The server
 // words every answer, and this takes each `data-slot` from the page that it sends back.
 
-import { find, h, onSubmit } from "./dom.js";
+import { fetchWhole, find, h, onSubmit } from "./dom.js";
 import { showTimes } from "./site.js";
 
 const PAUSE_MS = 400;
+/** A page is fetched and a model is asked. */
+const PICKING_MS = 180_000;
 /** What Rust trims, which is not quite what `String.trim` does. */
 const SPACE = /\p{White_Space}/u;
 
@@ -44,9 +46,9 @@ function isAddress(article) {
   return article.includes("://") && !SPACE.test(trimmed(article).join(""));
 }
 
-/** @param {Response} response */
-async function pageOf(response) {
-  return new DOMParser().parseFromString(await response.text(), "text/html");
+/** @param {{body: Blob}} answer */
+async function pageOf({ body }) {
+  return new DOMParser().parseFromString(await body.text(), "text/html");
 }
 
 let lookup = new AbortController();
@@ -60,7 +62,7 @@ function showEarlier() {
     const asked = trimmed(statement.value);
     const fits = asked.length >= Number(statement.dataset.least) && asked.length <= Number(statement.dataset.most);
     const address = `/?${new URLSearchParams({ statement: asked.join("") })}`;
-    const page = fits ? await fetch(address, { signal }).then(pageOf).catch(() => undefined) : undefined;
+    const page = fits ? await fetchWhole(address, { signal }).then(pageOf).catch(() => undefined) : undefined;
     if (signal.aborted) return;
     find(form, "#earlier", HTMLElement).replaceChildren(...page?.querySelector("#earlier")?.childNodes ?? []);
     showTimes();
@@ -101,12 +103,12 @@ onSubmit(form, async (data) => {
     return;
   }
   const body = new URLSearchParams(Array.from(data, ([name, value]) => [name, String(value)]));
-  const response = await fetch("/", { method: "POST", body }).catch(() => undefined);
+  const answer = await fetchWhole("/", { method: "POST", body, silenceMs: isPicking ? PICKING_MS : undefined }).catch(() => undefined);
+  const response = answer?.response;
   if (response?.redirected) return location.assign(response.url);
-
-  const page = await (response && pageOf(response).catch(() => undefined));
+  const page = answer && (await pageOf(answer));
   if (page?.querySelector("#ask")) return showAnswer(page, isPicking);
-  const cause = response ? `The server answered with error ${response.status}.` : "The server cannot be reached.";
+  const cause = response ? `The server answered with error ${response.status}.` : "The server cannot be reached, or does not answer.";
   const advice = isPicking ? "Try again." : "Try again: the claim will not be opened twice.";
   const slot = find(form, isPicking ? "#article-error" : "#refusal", HTMLElement);
   slot.replaceChildren(h("p", { class: isPicking ? "error" : "notice no" }, `${cause} ${advice}`));

@@ -46,19 +46,58 @@ export class Problem extends Error {
   }
 }
 
+/** How long a server may be silent before a request is given up. */
+const SILENCE_MS = 30_000;
+
+/**
+ * Fetches the whole of an answer. It rejects if the server cannot be reached, or falls silent.
+ * @param {string} url
+ * @param {RequestInit & {silenceMs?: number}} [options]
+ */
+export async function fetchWhole(url, { silenceMs = SILENCE_MS, signal, ...init } = {}) {
+  const silent = new AbortController();
+  let timer = 0;
+  const wait = () => {
+    clearTimeout(timer);
+    timer = setTimeout(() => silent.abort(), silenceMs);
+  };
+  try {
+    wait();
+    const response = await fetch(url, { ...init, signal: AbortSignal.any(signal ? [signal, silent.signal] : [silent.signal]) });
+    const reader = response.body?.getReader();
+    const chunks = [];
+    for (let read = await reader?.read(); read?.value; read = await reader?.read()) {
+      chunks.push(read.value);
+      wait();
+    }
+    return { response, body: new Blob(chunks) };
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+/**
+ * Undefined if it is not JSON.
+ * @param {Blob} body
+ * @returns {Promise<any>}
+ */
+export function jsonIn(body) {
+  return body.text().then(JSON.parse).catch(() => undefined);
+}
+
 /**
  * Gets `path`, or posts `body` to it. Any failure is a {@link Problem}.
  * @param {string} path
  * @param {unknown} [body]
- * @param {{headers?: Record<string, string>, signal?: AbortSignal}} [options]
+ * @param {{headers?: Record<string, string>, silenceMs?: number}} [options]
  * @returns {Promise<any>}
  */
-export async function api(path, body, { headers, signal } = {}) {
+export async function api(path, body, { headers, silenceMs } = {}) {
   const post = { method: "POST", body: JSON.stringify(body), headers: { "content-type": "application/json", ...headers } };
-  const response = await fetch(path, { ...(body === undefined ? { headers } : post), signal }).catch(() => {
-    throw new Problem("The server cannot be reached. Check your connection, and try again.", { code: "offline" });
+  const { response, body: received } = await fetchWhole(path, { ...(body === undefined ? { headers } : post), silenceMs }).catch(() => {
+    throw new Problem("The server cannot be reached, or does not answer. Check your connection, and try again.", { code: "offline" });
   });
-  const answer = await response.json().catch(() => undefined);
+  const answer = await jsonIn(received);
   if (response.ok && answer !== undefined) return answer;
   const { error: code = "offline", field, message = `the server answered ${response.status}` } = answer ?? {};
   const problem = field && message.startsWith(`${field}: `) ? message.slice(field.length + 2) : message;
@@ -68,6 +107,19 @@ export async function api(path, body, { headers, signal } = {}) {
 /** @param {string} text */
 export function sentence(text) {
   return text.charAt(0).toUpperCase() + text.slice(1) + (/[.!?]$/.test(text) ? "" : ".");
+}
+
+/**
+ * A notice that stays in view whatever happens to the page under it, until it is dismissed.
+ * @param {string} tone
+ * @param {...Child} words
+ */
+export function tell(tone, ...words) {
+  const dismiss = h("button", { class: "quiet" }, "Dismiss");
+  const notice = h("div", { id: "told", class: `notice screen-only ${tone}`, role: tone === "no" ? "alert" : undefined }, h("p", {}, words), dismiss);
+  notice.addEventListener("click", ({ target }) => (target === dismiss || target instanceof HTMLAnchorElement) && notice.remove());
+  document.getElementById("told")?.remove();
+  find(document, "main", HTMLElement).append(notice);
 }
 
 /** @param {HTMLFormElement} form */
@@ -83,6 +135,8 @@ export function clearErrors(form) {
  */
 export function showError(form, problem) {
   const message = problem instanceof Error ? problem.message : String(problem);
+  // A live page may have taken the form away meanwhile.
+  if (!form.isConnected) return tell("no", message);
   const name = problem instanceof Problem ? problem.field?.match(/^\w+/)?.[0] : undefined;
   const control = name ? form.elements.namedItem(name) : null;
   const field = control instanceof HTMLElement && control.closest(".field");

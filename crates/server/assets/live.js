@@ -1,7 +1,7 @@
 // Keeps a claim's page current. An event only says that something happened: the page is then
 // fetched again, so the server alone decides what is public and how it reads.
 
-import { find, h } from "./dom.js";
+import { find, h, tell } from "./dom.js";
 import { swap } from "./swap.js";
 
 /** The least time between two fetches. */
@@ -71,6 +71,11 @@ function show(page) {
   claim.dataset.events = fresh.dataset.events ?? "";
   claim.dataset.sequence = fresh.dataset.sequence;
   if (headline() !== before) announcer.textContent = `${claim.dataset.events ? "No verdict yet" : "Final"}: ${headline()}`;
+  // The page keeps the reader's place, so someone who is deep in the debate would not see it.
+  const { top, bottom } = find(claim, "#state", HTMLElement).getBoundingClientRect();
+  if (!claim.dataset.events && (top < 0 || bottom > innerHeight)) {
+    tell("", h("strong", {}, "This claim has ended. "), `${headline()} `, h("a", { href: "#state" }, "See why"));
+  }
 }
 
 async function refresh() {

@@ -1,33 +1,26 @@
 //! What every route is given.
 
-use std::{env, num::NonZero, sync::Arc, thread, time::Duration};
+use std::{env, sync::Arc};
 
-use axum::http::StatusCode;
 use openverdict_engine::Options;
 use openverdict_models::gateway::Transport;
 use openverdict_protocol::{Hash, juror::Request};
 use openverdict_service::Service;
 use openverdict_sources::Crawler;
 use openverdict_sui::SuiLedger;
-use tokio::{
-    runtime::Handle,
-    sync::{Mutex, Semaphore},
-    task::spawn_blocking,
-    time::timeout,
-};
+use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     ApiError, Settings, SetupError,
     claims::AnswerCache,
-    frame::{HttpMetrics, RATE_LIMITS},
+    frame::{HttpMetrics, RATE_LIMITS, Shares},
+    guard::Writers,
+    heavy::Heavy,
     routes::agents,
 };
 
 const MIGRATIONS: &[&str] = &[RATE_LIMITS, agents::TABLE];
-
-/// How long heavy work may wait for its turn.
-const LONGEST_WAIT: Duration = Duration::from_secs(10);
 
 /// Clones share everything.
 #[derive(Clone)]
@@ -43,7 +36,9 @@ pub struct App {
     pub(crate) http_metrics: Arc<HttpMetrics>,
     pub(crate) tools: Arc<Tools>,
     pub(crate) cache: Arc<AnswerCache>,
-    pub(crate) heavy_turns: Arc<Semaphore>,
+    pub(crate) heavy: Arc<Heavy>,
+    pub(crate) shares: Arc<Shares>,
+    pub(crate) writers: Writers,
 }
 
 impl App {
@@ -52,17 +47,19 @@ impl App {
         settings.validate()?;
         service.database().migrate("server", MIGRATIONS)?;
         let token = env::var(&settings.operator_token_env).unwrap_or_default();
-        let cores = thread::available_parallelism().map_or(1, NonZero::get);
+
         let app = Self {
             http_metrics: Arc::new(HttpMetrics::register(&service.metrics)),
             service: Arc::new(service),
+            shares: Arc::new(Shares::new(&settings)),
             settings: Arc::new(settings),
             options: Arc::new(options),
             operator_token: None,
             stopping: CancellationToken::new(),
             tools: Arc::default(),
             cache: Arc::default(),
-            heavy_turns: Arc::new(Semaphore::new(cores.div_ceil(2))),
+            heavy: Arc::default(),
+            writers: Writers::Nobody,
         };
         Ok(app.with_operator_token(&token))
     }
@@ -77,20 +74,9 @@ impl App {
         self.service.now_ms()
     }
 
-    /// Runs `work` off the async threads, on at most half of the cores, or answers 503 `busy`.
-    pub(crate) async fn heavy<T: Send + 'static>(
-        &self,
-        work: impl Future<Output = Result<T, ApiError>> + Send + 'static,
-    ) -> Result<T, ApiError> {
-        let turn = timeout(LONGEST_WAIT, self.heavy_turns.clone().acquire_owned()).await;
-        let turn = turn.map_err(|_| {
-            let message = "too many such requests are waiting; try again";
-            ApiError::new(StatusCode::SERVICE_UNAVAILABLE, "busy", message)
-                .retry_after(LONGEST_WAIT)
-        })?;
-        // The turn goes with the work, which carries on if its client hangs up.
-        let done = spawn_blocking(move || (Handle::current().block_on(work), turn).0);
-        done.await.map_err(ApiError::internal)?
+    /// Whether a visitor's claim has a budget for its jury.
+    pub(crate) fn pays_jurors(&self) -> bool {
+        self.options.budget.committee > 0
     }
 
     pub fn with_tools(self, tools: Tools) -> Self {

@@ -20,14 +20,14 @@ const MAX_MESSAGE_CHARS: usize = 500;
 const MAX_FIELD_CHARS: usize = 100;
 const OUTAGE_RETRY: Duration = Duration::from_secs(5);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct ApiError {
     status: StatusCode,
     body: Box<ErrorBody>,
     retry_after: Option<Duration>,
 }
 
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Clone, Debug, Serialize, ToSchema)]
 #[schema(as = Error)]
 pub(crate) struct ErrorBody {
     /// A stable code, such as `validation_error`.
@@ -136,7 +136,15 @@ impl From<Refusal> for ApiError {
 
 impl From<openverdict_database::Error> for ApiError {
     fn from(error: openverdict_database::Error) -> Self {
-        if error.may_pass() { Self::unavailable("database", error) } else { Self::internal(error) }
+        match error {
+            openverdict_database::Error::Unwritable(_) => {
+                tracing::error!(%error, "nothing can be stored");
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, "unavailable", error)
+                    .retry_after(OUTAGE_RETRY)
+            }
+            _ if error.may_pass() => Self::unavailable("database", error),
+            _ => Self::internal(error),
+        }
     }
 }
 

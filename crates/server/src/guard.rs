@@ -1,18 +1,70 @@
 //! Who may call a route. Take a guard as a handler's argument, and list it in its `responses(...)`.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, net::SocketAddr};
 
 use axum::{
     extract::FromRequestParts,
-    http::{StatusCode, header, request::Parts},
+    http::{HeaderMap, StatusCode, header, request::Parts},
 };
-use openverdict_protocol::Hash;
+use openverdict_protocol::{Hash, juror::Backend};
 use utoipa::{
     IntoResponses,
     openapi::{RefOr, Response},
 };
 
-use crate::{ApiError, App, frame::Client};
+use crate::{ApiError, App, SetupError, frame::Client, settings::require};
+
+/// A proxy adds one of these, and a program on this machine has no reason to.
+const PROXY_HEADERS: [&str; 6] =
+    ["forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip"];
+
+/// Who may write without the operator's token.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Writers {
+    Nobody,
+    ThisMachine,
+    Anyone,
+}
+
+impl App {
+    /// Decides who may write, for a server that listens on `address`. It refuses to let strangers spend without a cap.
+    pub fn listening_on(self, address: SocketAddr) -> Result<Self, SetupError> {
+        let settings = &self.settings;
+        let is_private = address.ip().to_canonical().is_loopback()
+            && settings.hosts.is_empty()
+            && settings.trusted_proxies.is_empty()
+            && settings.public_url.is_none();
+        let writers = match (settings.public_writes, self.require_caps()) {
+            (Some(true), Ok(())) => Writers::Anyone,
+            (Some(true) | None, _) if is_private => Writers::ThisMachine,
+            (Some(true), Err(uncapped)) => return Err(uncapped),
+            _ => Writers::Nobody,
+        };
+        Ok(Self { writers, ..self })
+    }
+
+    pub fn has_public_writes(&self) -> bool {
+        self.writers != Writers::Nobody
+    }
+
+    /// Whether a request with these headers may write, if it lacks the token.
+    pub(crate) fn is_open_to(&self, headers: &HeaderMap) -> bool {
+        match self.writers {
+            Writers::ThisMachine => !PROXY_HEADERS.iter().any(|name| headers.contains_key(*name)),
+            writers => writers == Writers::Anyone,
+        }
+    }
+
+    fn require_caps(&self) -> Result<(), SetupError> {
+        let is_hosted =
+            self.service.models().iter().any(|it| matches!(it.pin().backend, Backend::Hosted(_)));
+        let cure = "anyone could spend the hosted models' tokens; cap them with daily_tokens";
+        require(!is_hosted || self.settings.daily_tokens.is_some(), "public_writes", cure)?;
+        let is_subsidised = self.service.ledger().capabilities().charges_gas;
+        let cure = "anyone could spend the court's gas; cap it with daily_subsidy_mist";
+        require(!is_subsidised || self.settings.daily_subsidy_mist.is_some(), "public_writes", cure)
+    }
+}
 
 /// The caller has the operator's token. Its route also declares `security(("operator" = []))`.
 pub(crate) struct Operator;
@@ -45,7 +97,7 @@ impl FromRequestParts<App> for PublicWrite {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
         if Operator::from_request_parts(parts, app).await.is_ok() {
             return Ok(Self { is_operator: true });
-        } else if !app.settings.public_writes {
+        } else if !app.is_open_to(&parts.headers) {
             let message = "this server takes writes from its operator alone";
             return Err(ApiError::new(StatusCode::FORBIDDEN, "writes_disabled", message));
         }

@@ -9,6 +9,7 @@ mod error;
 mod extract;
 mod frame;
 mod guard;
+mod heavy;
 mod ledger;
 mod pages;
 mod routes;

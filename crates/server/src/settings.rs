@@ -30,12 +30,18 @@ pub struct Settings {
     /// The variable that holds the operator's token. While that is unset, the operator's routes are
     /// off. Default: `OPENVERDICT_OPERATOR_TOKEN`.
     pub operator_token_env: String,
-    /// Whether anyone may submit. Default: `true`.
-    pub public_writes: bool,
-    /// Public writes by one client, over all processes. 0 is no limit. Default: 10.
+    /// Whether anyone may submit. By default only programs on the server's own machine may, and
+    /// only while it listens on loopback with no `hosts`, `public_url` or `trusted_proxies`. With
+    /// hosted models `true` needs `daily_tokens`, and on Sui `daily_subsidy_mist`.
+    pub public_writes: Option<bool>,
+    /// Public writes by one client, over all processes. It may read accounts and prepare commands
+    /// 60 times as often, in each process. 0 is no limit. Default: 10.
     pub rate_limit_per_minute: u32,
-    /// Connections to one process. More wait for a place. Default: 10,000.
+    /// Connections to one process. More get 503, unless they check its health. Default: 10,000.
     pub max_connections: NonZeroU32,
+    /// Those from one client, and also its event streams through a trusted proxy. More get 429.
+    /// Default: 256.
+    pub max_connections_per_client: NonZeroU32,
     /// The time for a request's headers, and again for its body, which earns a second for each 64
     /// KiB. A client that stops reading gets six times this. Default: 5.
     pub read_timeout_seconds: NonZeroU16,
@@ -107,9 +113,10 @@ impl Default for Settings {
             cors_origins: Vec::new(),
             trusted_proxies: Vec::new(),
             operator_token_env: "OPENVERDICT_OPERATOR_TOKEN".into(),
-            public_writes: true,
+            public_writes: None,
             rate_limit_per_minute: 10,
             max_connections: const { NonZeroU32::new(10_000).unwrap() },
+            max_connections_per_client: const { NonZeroU32::new(256).unwrap() },
             read_timeout_seconds: const { NonZeroU16::new(5).unwrap() },
             heartbeat_seconds: const { NonZeroU16::new(15).unwrap() },
             max_queue: limits.queue,
@@ -197,6 +204,6 @@ impl TryFrom<String> for Range {
     }
 }
 
-fn require(holds: bool, key: &'static str, cure: &str) -> Result<(), SetupError> {
+pub(crate) fn require(holds: bool, key: &'static str, cure: &str) -> Result<(), SetupError> {
     holds.then_some(()).ok_or_else(|| SetupError::Setting { key, problem: cure.into() })
 }

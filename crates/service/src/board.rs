@@ -1,31 +1,39 @@
 //! The index of claims, and of the bonds on those that are open. A page costs the same however many
 //! there are.
 
-use std::collections::BTreeSet;
+use std::{cmp::Reverse, collections::BTreeSet};
 
-use openverdict_database::{Param, Tx, params};
+use openverdict_audit::Status;
+
+use openverdict_database::{Database, Param, Tx, params};
 use openverdict_protocol::{
     Hash, Id, PublicKey,
     claim::ClaimState,
-    rules::{Event, Stage},
+    rules::{Event, Stage, Terms},
     vote::Outcome,
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Service};
+use crate::{
+    Error, Service, tables,
+    terms::{self, TERMS_VERSION},
+};
 
 pub const MAX_PAGE: u32 = 200;
-pub const MAX_WORDS: usize = 8;
-const MAX_WORD_CHARS: usize = 40;
+const MAX_SEARCH_CHARS: usize = 1_000;
+/// The index is asked for this many terms, and the rows that it gives are tested for the rest.
+const INDEXED_TERMS: usize = 8;
+const INDEXED_TOGETHER: u32 = 2_000;
 /// How many claims with the rarest term one request looks at.
 const SCAN: u64 = 1_000;
 
 /// Every part that is given must match.
 #[derive(Clone, Debug)]
 pub struct Query {
+    /// Only [`ClaimState::Queued`] finds the claims that are not on the ledger yet.
     pub state: Option<ClaimState>,
     pub stage: Option<Stage>,
-    /// Whole words of the statement, in any case and order.
+    /// Words of the statement, in any order, and whatever their case, accents and English endings.
     pub text: Option<String>,
     pub content_hash: Option<Hash>,
     /// An earlier page's [`Page::next`].
@@ -66,6 +74,30 @@ pub struct Row {
     pub not_before_ms: Option<u64>,
     pub opened_at_ms: u64,
     pub updated_at_ms: u64,
+    /// Whether this server's last audit of its record failed.
+    #[serde(skip)]
+    pub fails_audit: bool,
+}
+
+impl Row {
+    /// Of a claim that has only just been opened.
+    pub(crate) fn new(id: Id, terms: &Terms, statement: String, at_ms: u64) -> Self {
+        Self {
+            verification_id: id,
+            attempt_id: id,
+            attempt: 1,
+            statement,
+            content_hash: terms.content_hash,
+            is_optimistic: terms.optimistic.is_some(),
+            stage: Stage::Created,
+            state: ClaimState::Open,
+            truth_score_bps: None,
+            not_before_ms: terms.not_before_ms,
+            opened_at_ms: at_ms,
+            updated_at_ms: at_ms,
+            fails_audit: false,
+        }
+    }
 }
 
 impl Service {
@@ -75,20 +107,56 @@ impl Service {
             return Err(Error::invalid("limit", "give a number from 1 to 200"));
         }
         let text = text.unwrap_or_default();
-        let words = words(&text);
-        if words.len() > MAX_WORDS {
-            return Err(Error::invalid("q", "give at most 8 words"));
-        } else if words.is_empty() && !text.trim().is_empty() {
+        if text.chars().count() > MAX_SEARCH_CHARS {
+            return Err(Error::invalid("q", "give at most 1,000 characters"));
+        }
+        let words = terms::of_search(&text);
+        if words.is_empty() && !text.trim().is_empty() {
             return Ok(Page { rows: Vec::new(), next: None });
         }
-        let terms = words.into_iter().chain(facets(state, stage, content_hash)).collect();
+        // Longer words are the rarer ones.
+        let mut asked = Vec::from_iter(words.iter().cloned());
+        asked.sort_by_key(|word| Reverse(word.len()));
+        asked.truncate(INDEXED_TERMS);
+        asked.extend(facets(state, stage, content_hash));
         let before = before.unwrap_or(u64::MAX).min(i64::MAX as u64);
-        let (mut found, floor) = self.database.read(|tx| search(tx, terms, before, limit + 1))?;
-        let has_more = found.len() > limit as usize;
-        found.truncate(limit as usize);
-        let next = if has_more { found.last().map(|(position, _)| *position) } else { floor };
-        let rows = found.iter().map(|(_, row)| serde_json::from_str(row));
-        Ok(Page { rows: rows.collect::<Result<_, _>>()?, next })
+        self.database.read(|tx| {
+            let (mut found, floor) = match state {
+                Some(ClaimState::Queued) => (search_queue(tx, &asked, before, limit + 1)?, None),
+                _ => search(tx, asked, before, limit + 1)?,
+            };
+            let has_more = found.len() > limit as usize;
+            found.truncate(limit as usize);
+            let next = if has_more { found.last().map(|(position, _)| *position) } else { floor };
+            let mut rows = Vec::new();
+            for (_, summary) in found {
+                let mut row: Row = serde_json::from_str(&summary)?;
+                if words.len() <= INDEXED_TERMS
+                    || words.is_subset(&terms::of_statement(&row.statement))
+                {
+                    let failed = "SELECT 1 FROM failed_audits WHERE verification_id = ?1";
+                    row.fails_audit =
+                        tx.optional::<(u8,)>(failed, params![row.verification_id.0])?.is_some();
+                    rows.push(row);
+                }
+            }
+            Ok(Page { rows, next })
+        })
+    }
+
+    /// Marks the claim on the board if `status` is a failure, and otherwise clears the mark.
+    pub fn note_audit(&self, id: Id, status: Status) -> Result<(), Error> {
+        let query = "SELECT 1 FROM failed_audits WHERE verification_id = ?1";
+        let is_marked =
+            self.database.read(|tx| tx.optional::<(u8,)>(query, params![id.0]))?.is_some();
+        let change = match (status, is_marked) {
+            (Status::Failed, false) => {
+                "INSERT INTO failed_audits VALUES (?1) ON CONFLICT DO NOTHING"
+            }
+            (Status::Verified, true) => "DELETE FROM failed_audits WHERE verification_id = ?1",
+            _ => return Ok(()),
+        };
+        Ok(self.database.write(|tx| tx.execute(change, params![id.0])).map(drop)?)
     }
 
     /// One claim's row, by its verification id.
@@ -151,6 +219,59 @@ fn search(tx: &Tx, mut terms: Vec<String>, before: u64, limit: u32) -> Result<Fo
     Ok((tx.all(&query, &values)?, floor))
 }
 
+/// The queue is short and soon gone, so it has no index.
+fn search_queue(
+    tx: &Tx,
+    terms: &[String],
+    before: u64,
+    limit: u32,
+) -> Result<Vec<(u64, String)>, Error> {
+    let tests = (3..).zip(terms).map(|(number, _)| format!(" AND terms LIKE ?{number}"));
+    let query = format!(
+        "SELECT waiting_at, summary FROM duties WHERE waiting_at < ?1{} ORDER BY waiting_at DESC LIMIT ?2",
+        tests.collect::<String>()
+    );
+    let patterns: Vec<_> = terms.iter().map(|term| format!("% {term} %")).collect();
+    let mut values = params![before, limit].to_vec();
+    values.extend(patterns.iter().map(|pattern| pattern as &dyn Param));
+    Ok(tx.all(&query, &values)?)
+}
+
+/// The summary and the terms under which a claim is listed while it is queued.
+pub(crate) fn queued(row: Row) -> Result<(String, String), Error> {
+    let row = Row { state: ClaimState::Queued, ..row };
+    Ok((serde_json::to_string(&row)?, format!(" {} ", Vec::from_iter(terms(&row)).join(" "))))
+}
+
+/// Gives the board the terms of this version. It can be stopped, and goes on where it was.
+pub(crate) fn index_again(database: &Database) -> Result<(), Error> {
+    const VERSION: &str = "terms version";
+    let progress = format!("terms {TERMS_VERSION}");
+    while database.read(|tx| tables::cursor(tx, VERSION))? < TERMS_VERSION {
+        database.write(|tx| {
+            tx.lock("feed")?;
+            let done = tables::cursor(tx, &progress)?;
+            if done == 0 && tables::cursor(tx, VERSION)? < TERMS_VERSION {
+                tx.execute("DELETE FROM board_terms", params![])?;
+            }
+            let later = "SELECT position, summary FROM board WHERE position > ?1 ORDER BY position LIMIT ?2";
+            let rows: Vec<(u64, String)> = tx.all(later, params![done, INDEXED_TOGETHER])?;
+            for (position, summary) in &rows {
+                for term in terms(&serde_json::from_str(summary)?) {
+                    tx.execute(ADD_TERM, params![term, position])?;
+                }
+            }
+            Ok::<_, Error>(match rows.last() {
+                Some((position, _)) => tables::advance(tx, &progress, *position),
+                None => tables::advance(tx, VERSION, TERMS_VERSION),
+            }?)
+        })?;
+    }
+    Ok(())
+}
+
+const ADD_TERM: &str = "INSERT INTO board_terms VALUES (?1, ?2) ON CONFLICT DO NOTHING";
+
 /// Writes `row` over `earlier`. The caller holds the feed's lock.
 pub(crate) fn keep(tx: &Tx, earlier: Option<&Row>, row: &Row) -> Result<(), Error> {
     let (id, summary) = (row.verification_id, serde_json::to_string(row)?);
@@ -162,20 +283,27 @@ pub(crate) fn keep(tx: &Tx, earlier: Option<&Row>, row: &Row) -> Result<(), Erro
         }
     };
     let (position,): (u64,) = tx.one(write, params![id.0, summary])?;
-    let (had, has) = (earlier.map(terms).unwrap_or_default(), terms(row));
+    // A statement never changes, so only its first row needs its words.
+    let (had, has) = match earlier {
+        Some(earlier) => (facets_of(earlier), facets_of(row)),
+        None => (BTreeSet::new(), terms(row)),
+    };
     for term in had.difference(&has) {
         let delete = "DELETE FROM board_terms WHERE term = ?1 AND position = ?2";
         tx.execute(delete, params![term, position])?;
     }
     for term in has.difference(&had) {
-        tx.execute("INSERT INTO board_terms VALUES (?1, ?2)", params![term, position])?;
+        tx.execute(ADD_TERM, params![term, position])?;
     }
     Ok(())
 }
 
 fn terms(row: &Row) -> BTreeSet<String> {
-    let facets = facets(Some(row.state), Some(row.stage), Some(row.content_hash));
-    words(&row.statement).into_iter().chain(facets).collect()
+    terms::of_statement(&row.statement).into_iter().chain(facets_of(row)).collect()
+}
+
+fn facets_of(row: &Row) -> BTreeSet<String> {
+    facets(Some(row.state), Some(row.stage), Some(row.content_hash)).into_iter().collect()
 }
 
 /// No word holds a colon, so none can pass for one of these.
@@ -183,11 +311,6 @@ fn facets(state: Option<ClaimState>, stage: Option<Stage>, hash: Option<Hash>) -
     let state = state.map(|state| format!("state:{}", state.as_str()));
     let stage = stage.map(|stage| format!("stage:{stage}"));
     [state, stage, hash.map(|hash| format!("content:{hash}"))].into_iter().flatten().collect()
-}
-
-fn words(text: &str) -> BTreeSet<String> {
-    let words = text.split(|it: char| !it.is_alphanumeric()).filter(|word| !word.is_empty());
-    words.map(|word| word.to_lowercase().chars().take(MAX_WORD_CHARS).collect()).collect()
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -25,7 +25,7 @@ pub enum Denied {
     TokenCap { retry_after: Duration },
     #[error("today's subsidy is spent")]
     SubsidyCap { retry_after: Duration },
-    #[error("no jury can sit now: {}", .0.trouble().unwrap_or_default())]
+    #[error("no jury can sit now: {}", .0.outage().unwrap_or_default())]
     Weather(Box<Weather>),
     #[error("this idempotency key was used with another request")]
     KeyReused,

@@ -7,22 +7,27 @@
 //! [`Service::work`] is the scheduler. Each claim is then driven by `openverdict-engine`.
 
 mod board;
+mod clock;
 mod error;
 mod feed;
+mod history;
 mod ledger;
 mod limits;
 mod metrics;
 mod service;
 mod submit;
 mod tables;
+mod terms;
 mod webhooks;
 mod work;
 
 pub use self::board::Bond;
-pub use board::{MAX_PAGE, MAX_WORDS, Page, Query, Row};
+pub use board::{MAX_PAGE, Page, Query, Row};
 pub use error::{Denied, Error};
+pub use history::{Movement, MovementKind};
 pub use limits::Limits;
 pub use metrics::Metrics;
 pub use service::Service;
 pub use submit::{Accepted, Queued, Request};
+pub use terms::fold;
 pub use webhooks::Webhook;

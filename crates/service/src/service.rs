@@ -16,7 +16,7 @@ use tokio::{sync::Notify, task::JoinSet};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Error, Limits, Metrics,
+    Error, Limits, Metrics, board,
     feed::{Followers, Inbox},
     tables,
 };
@@ -53,6 +53,7 @@ impl Service {
         let database = stores.database().clone();
         limits.validate()?;
         database.migrate("service", tables::MIGRATIONS)?;
+        board::index_again(&database)?;
         let crawler = |allow| Crawler::new(allow).map_err(|cause| Error::invalid("allow", cause));
         let shared = Shared {
             inbox: Inbox::default(),
@@ -107,6 +108,7 @@ impl Service {
         loops.spawn(self.clone().keep_tailing());
         loops.spawn(self.clone().keep_streaming());
         loops.spawn(self.clone().keep_counting());
+        loops.spawn(self.clone().keep_watching_the_clock());
         shutdown.cancelled().await;
         loops.shutdown().await;
     }

@@ -10,7 +10,7 @@ use openverdict_protocol::{
     rules::{Optimistic, Refusal},
 };
 
-use crate::{Denied, Error, Service, Webhook, limits::Cap};
+use crate::{Denied, Error, Row, Service, Webhook, board, limits::Cap};
 
 const KEY_LIFETIME_MS: u64 = 24 * 3_600_000;
 const MAX_KEY_BYTES: usize = 255;
@@ -137,21 +137,23 @@ impl Service {
                     other => other.into(),
                 },
             )?;
-        let admitted = self.database.write(|tx| {
+        let (service, statement) = (self.clone(), submission.statement);
+        let admitted = self.database.write_async(move |tx| {
             tx.lock("submissions")?;
-            if let Some(id) = self.admit(tx, key, budget, is_deferred)? {
+            if let Some(id) = service.admit(tx, key, budget, is_deferred)? {
                 return Ok::<_, Error>(Err(id));
             }
             if budget > 0 {
-                self.spend(tx, Cap::Subsidy, budget)?;
+                service.spend(tx, Cap::Subsidy, budget)?;
             }
-            let item = self.stores.enqueue_in(tx, draft)?;
+            let item = service.stores.enqueue_in(tx, draft)?;
             let (id, now_ms) = (item.verification_id, item.queued_at_ms);
+            let (summary, terms) = board::queued(Row::new(id, &item.terms, statement, now_ms))?;
             tx.execute(
                 "INSERT INTO duties
-                 (verification_id, is_accepted, waiting_at, due_at_ms, webhook, is_deferred)
-                 VALUES (?1, 1, ?2, ?3, ?4, ?5)",
-                params![id.0, item.position, now_ms, webhook, is_deferred],
+                 (verification_id, is_accepted, waiting_at, due_at_ms, webhook, is_deferred, summary, terms)
+                 VALUES (?1, 1, ?2, ?3, ?4, ?5, ?6, ?7)",
+                params![id.0, item.position, now_ms, webhook, is_deferred, summary, terms],
             )?;
             if let Some((key, request)) = key {
                 tx.execute(
@@ -161,8 +163,8 @@ impl Service {
                 )?;
             }
             Ok(Ok(item))
-        })?;
-        let item = match admitted {
+        });
+        let item = match admitted.await? {
             Ok(item) => item,
             Err(id) => return self.repeat(id),
         };

@@ -4,11 +4,14 @@ use openverdict_database::{Error, Tx, params};
 
 /// - `duties`: each claim that has not ended, and when it next needs a worker. `waiting_at` is its
 ///   position in the queue until it is on the ledger, and `rings` counts the times it was woken.
-///   `is_deferred` marks a stranger's claim whose jury, if any, sits later.
+///   `is_deferred` marks a stranger's claim whose jury, if any, sits later. `summary` and `terms`
+///   list it while it is queued.
 /// - `projections`: how far each claim's feed has got.
-/// - `feed`: a row holds the events that one claim got in one write.
+/// - `feed`: a row holds the events that one claim got in one write. When the claim ends, one
+///   compressed row takes the place of them all.
 /// - `board_terms`: every word, state and hash by which a row of `board` is found.
 /// - `bonds`: those on claims that have not ended.
+/// - `history`: each account's movements, numbered from 1.
 pub(crate) const MIGRATIONS: &[&str] = &[
     "
     CREATE TABLE duties (
@@ -85,7 +88,20 @@ pub(crate) const MIGRATIONS: &[&str] = &[
         bond TEXT NOT NULL,
         PRIMARY KEY (verification_id, party)
     );
-    CREATE INDEX bonds_by_party ON bonds (party, posted_at_ms);
+    CREATE INDEX bonds_by_party ON bonds (party, posted_at_ms); ",
+    "
+    ALTER TABLE duties ADD COLUMN summary TEXT;
+    ALTER TABLE duties ADD COLUMN terms TEXT;
+    ALTER TABLE feed ADD COLUMN compressed BLOB;
+    ALTER TABLE feed ADD COLUMN size INTEGER;
+    CREATE TABLE failed_audits (verification_id BLOB PRIMARY KEY);
+    CREATE TABLE history (
+        owner BLOB NOT NULL,
+        number INTEGER NOT NULL,
+        place TEXT NOT NULL UNIQUE,
+        movement TEXT NOT NULL,
+        PRIMARY KEY (owner, number)
+    );
 ",
 ];
 

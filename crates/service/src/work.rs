@@ -140,7 +140,22 @@ impl Service {
         if verification.is_none() && resume_at_ms.is_none() {
             self.note_dropped(id, held_back.clone().unwrap_or_default());
         }
+        // The ledger certifies sealed runs unseen, and a stranger's may be false.
+        if let Some(ended) = verification.filter(|it| it.conclusion.is_some())
+            && ended.runs().any(|run| run.seat.agent.profile.independent)
+            && let Err(error) = self.audit(id).await
+        {
+            tracing::warn!(claim = %id, error = error.for_log(), "it was not audited");
+        }
         Ok((resume_at_ms, held_back))
+    }
+
+    async fn audit(&self, id: Id) -> Result<(), Error> {
+        let export = self.export(id).await?;
+        match tokio::task::spawn_blocking(move || export.audit()).await {
+            Ok(Ok(report)) => self.note_audit(id, report.status),
+            _ => Ok(()),
+        }
     }
 
     /// For a claim that was not accepted here: takes the steps that time has opened to anyone.
@@ -160,7 +175,10 @@ impl Service {
             verification = self.stores.party(Keys::OPERATOR).close(id).await?;
             self.engine.prune_snapshots();
         }
-        Ok(engine::next_deadline_ms(&verification, now_ms))
+        let offset_ms = self.ledger().clock_offset_ms(id).await?;
+        let deadline_ms =
+            engine::next_deadline_ms(&verification, now_ms.saturating_add_signed(offset_ms));
+        Ok(deadline_ms.map(|ms| ms.saturating_sub_signed(offset_ms)))
     }
 
     fn retry(&self, id: Id, duty: &Duty, error: &str) -> Next {
@@ -190,11 +208,14 @@ impl Service {
                 let query = format!(
                     "SELECT verification_id FROM duties AS d
                      WHERE waiting_at IS {test} NULL AND due_at_ms <= ?1
-                     AND (is_accepted = 0 OR ?1 >= coalesce(
-                        (SELECT expires_at_ms FROM leases WHERE verification_id = d.verification_id), 0))
+                     AND (is_accepted = 0 OR coalesce(
+                        (SELECT expires_at_ms FROM leases WHERE verification_id = d.verification_id), 0)
+                        NOT BETWEEN ?3 AND ?4)
                      ORDER BY due_at_ms{order} LIMIT ?2"
                 );
-                let rows = tx.all(&query, params![self.now_ms(), limit - due.len()])?;
+                let (now_ms, room) = (self.now_ms(), limit - due.len());
+                let held = Lease::held_at(now_ms);
+                let rows = tx.all(&query, params![now_ms, room, *held.start(), *held.end()])?;
                 due.extend(rows.into_iter().map(|(id,)| Id(id)));
             }
             Ok(due)
@@ -239,7 +260,8 @@ impl Service {
     pub(crate) fn note_launch(&self, tx: &Tx, id: Id) -> Result<(), Error> {
         tx.execute(
             "INSERT INTO duties (verification_id, is_accepted, due_at_ms) VALUES (?1, 0, ?2)
-             ON CONFLICT (verification_id) DO UPDATE SET waiting_at = NULL, held_back = NULL",
+             ON CONFLICT (verification_id) DO UPDATE SET waiting_at = NULL, held_back = NULL,
+             summary = NULL, terms = NULL",
             params![id.0, self.now_ms()],
         )?;
         Ok(())
@@ -341,10 +363,12 @@ impl Worker {
             Some(Ok(Err(error))) => service.retry(id, &duty, &error.for_log()),
             Some(Err(_)) => service.retry(id, &duty, "its task panicked"),
         };
-        service.database.write(|tx| {
+        let owned = service.clone();
+        let write = service.database.write_async(move |tx| {
             lease.iter().try_for_each(|lease| lease.release(tx))?;
-            service.reschedule(tx, id, &duty, next)
-        })
+            owned.reschedule(tx, id, &duty, next)
+        });
+        write.await
     }
 }
 

@@ -71,7 +71,8 @@ fn findings(report: &Report, key: Option<PublicKey>, measured: &MeasuredJury) ->
             "state": case.verification.state(),
             "isOnSui": !case.origin.capabilities().has_log,
             "isUnreviewed": case.verification.certificate().is_some_and(|it| !it.reviewed),
-            "revealed": runs::revealed(case),
+            "why": case.why().map(|why| why.text),
+    "revealed": runs::revealed(case),
             "sealed": sealed.iter().map(|run| runs::locked(case, run)).collect::<Vec<_>>(),
         })),
     })

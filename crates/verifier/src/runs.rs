@@ -17,6 +17,8 @@ pub(crate) fn revealed(case: &Case) -> Vec<Value> {
     let described = seats.filter_map(|(round, (seat, record))| {
         let bundle = record.bundle()?;
         let vote = bundle.validated_output.vote();
+let quotes = bundle.citations().filter(|(cited, checked)| checked.found && !cited.quote.is_empty());
+let quotes = quotes.map(|(cited, checked)| json!({ "quote": cited.quote, "url": cited.url, "location": checked.location.to_string() }));
         Some(json!({
             "round": round,
             "seat": seat,
@@ -24,6 +26,8 @@ pub(crate) fn revealed(case: &Case) -> Vec<Value> {
             "modelId": record.seat.agent.profile.model_id,
             "outcome": vote.outcome,
             "confidenceBps": vote.confidence_bps,
+            "reasoning": bundle.validated_output.reasoning,
+            "quotes": quotes.collect::<Vec<_>>(),
         }))
     });
     described.collect()

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use openverdict_protocol::{
     Hash, PublicKey,
-    log::{Chain, Checkpoint, Entry, Included, Origin},
+    log::{Chain, Checkpoint, ClockStep, Entry, Included, Origin},
     rules::{Agent, ClaimAction, Event, MAX_FEE_BPS, MAX_ROSTER, Registry, Stake, Verification},
 };
 
@@ -67,7 +67,13 @@ impl Auditor<'_> {
     ) -> Option<Verification> {
         self.checks.about("the ledger");
         let (entries, whole) = self.entries(unpacked, trusted);
-        if !entries.is_sorted_by_key(|entry| entry.time_ms) {
+        let (steps, entries): (Vec<_>, Vec<_>) =
+            entries.into_iter().partition(|entry| ClockStep::named_by(entry).is_some());
+        if steps.iter().any(|entry| ClockStep::in_entry(entry, self.origin.key()).is_none()) {
+            self.checks.fail(L4, "a step of the clock is not the ledger's own");
+        }
+        // After a step, only the claim's own entries need be in order, which its chain sees to.
+        if steps.is_empty() && !entries.is_sorted_by_key(|entry| entry.time_ms) {
             self.checks.fail(L4, "an entry is dated before the one that it follows");
         }
         let mut rosters = Rosters::default();

@@ -118,7 +118,7 @@ impl Auditor<'_> {
     fn submission(&mut self, terms: &Terms) -> Option<Submission> {
         let found: Submission = self.record(Q1, "the submission", terms.submission_hash)?;
         self.checks.same(Q1, "the content hash", &terms.content_hash, &found.content_hash());
-        match Submission::new(
+        match Submission::as_recorded(
             &found.statement,
             Some(&found.resolution_criteria),
             found.text.as_deref(),

@@ -34,7 +34,7 @@ pub(crate) async fn audit(cx: &Context, name: &str, trust: &Trust) -> Result<Rep
         _ => remote::claim_url(name),
     };
     let mut report = match served {
-        Some((client, id)) => remote::audit(&client, id, trusted_keys(cx, trust)?).await?.0,
+        Some((client, id)) => remote::audit(&client, id, trusted_keys(cx, trust)).await?.0,
         None => {
             let bytes = if input::is_url(name) {
                 download(name).await?
@@ -44,7 +44,7 @@ pub(crate) async fn audit(cx: &Context, name: &str, trust: &Trust) -> Result<Rep
             } else {
                 input::bytes(name.as_ref(), MAX_FILE_BYTES)?
             };
-            audit::bytes(name, bytes, trusted_keys(cx, trust)?).await?
+            audit::bytes(name, bytes, trusted_keys(cx, trust)).await?
         }
     };
     confirm::entries(cx, trust, &mut report).await?;
@@ -71,11 +71,8 @@ pub(crate) async fn read(cx: &Context, name: &CaseName) -> Result<(Case, Status,
 }
 
 /// Naming a key replaces the data folder's own, so that `--trust` tests exactly that key.
-pub(crate) fn trusted_keys(cx: &Context, trust: &Trust) -> Result<Vec<PublicKey>> {
-    if !trust.keys.is_empty() {
-        return Ok(trust.keys.clone());
-    }
-    Ok(cx.setup.existing_home()?.map(|home| home.ledger_key()).into_iter().collect())
+pub(crate) fn trusted_keys(cx: &Context, trust: &Trust) -> Vec<PublicKey> {
+    if trust.keys.is_empty() { Vec::from_iter(cx.setup.ledger_key()) } else { trust.keys.clone() }
 }
 
 /// The user typed this URL, so unlike a juror's it may be private.

@@ -108,8 +108,7 @@ impl Server {
     ) -> Result<Self> {
         let court = Arc::new(RemoteCourt::connect(client.clone(), named).await?);
         let key = court.origin().key();
-        let is_trusted =
-            !named.is_empty() || cx.setup.existing_home()?.is_some_and(|it| it.ledger_key() == key);
+        let is_trusted = !named.is_empty() || cx.setup.ledger_key() == Some(key);
         if !is_trusted {
             note!(
                 "warning: that its ledger is {key} is only the server's word. Get the key from its \

@@ -1,26 +1,31 @@
 //! One operator's log in its database: tamper-evident to whoever holds its key and a checkpoint.
 
 mod books;
+mod high_water;
 mod states;
 mod tables;
 mod tree;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
     sync::Arc,
 };
 
-use openverdict_database::Database;
+use openverdict_database::{Database, Tx};
 use openverdict_protocol::{
     Hash, Id, PublicKey, SecretKey,
-    log::{self, Books, Chain, Checkpoint, Entry, Excerpt, Inputs, Needs, Place},
+    log::{
+        self, Books, Chain, Checkpoint, ClockStep, Entry, Excerpt, Inputs, Needs, Place, TreeHasher,
+    },
     rules::{Account, Command, Event, Payout, Refusal, Registry, SeatBook, Signed, Verification},
     time::Clock,
 };
 
 use self::{
+    high_water::HighWater,
     states::States,
-    tables::{BANK, REGISTRY, Tables, damaged},
+    tables::{BANK, CLOCK, REGISTRY, Tables, damaged, is_claim},
     tree::Tree,
 };
 use crate::{Batch, Error, Ledger};
@@ -29,11 +34,22 @@ use crate::{Batch, Error, Ledger};
 const WRITER: &str = "ledger";
 
 /// Any number of processes may open one.
+#[derive(Clone)]
 pub struct EmbeddedLedger {
     database: Database,
-    key: SecretKey,
+    key: Arc<SecretKey>,
     clock: Arc<dyn Clock>,
-    states: States,
+    opened_at_ms: u64,
+    states: Arc<States>,
+    high_water: Option<Arc<HighWater>>,
+}
+
+/// What one write did.
+struct Appended {
+    outcome: Result<Vec<Event>, Refusal>,
+    chains: Vec<(Id, Arc<Chain<Verification>>)>,
+    /// The log's size and its checkpoint, if it grew.
+    signed: Option<(u64, String)>,
 }
 
 /// What a stretch of the log touched.
@@ -50,7 +66,13 @@ impl EmbeddedLedger {
     /// The first key to open a database is the only one that ever can.
     pub fn open(database: Database, key: SecretKey, clock: Arc<dyn Clock>) -> Result<Self, Error> {
         Self::bind(&database, &key)?;
-        Ok(Self { database, states: States::new(key.public()), key, clock })
+        let (states, opened_at_ms) = (Arc::new(States::new(key.public())), clock.now_ms());
+        Ok(Self { database, key: key.into(), clock, opened_at_ms, states, high_water: None })
+    }
+
+    /// Keeps a copy of a recent checkpoint in the file at `path`.
+    pub fn copying_checkpoints_to(self, path: PathBuf) -> Self {
+        Self { high_water: Some(Arc::new(HighWater::at(path))), ..self }
     }
 
     /// Makes `database` that of `key` on first use, and from then on refuses any other.
@@ -62,14 +84,19 @@ impl EmbeddedLedger {
             match tables.checkpoint()? {
                 Some(note) => _ = Checkpoint::open(&note, key.public()).or(Err(Error::WrongKey))?,
                 None if tables.size()? > 0 => return Err(damaged("its checkpoint is missing")),
-                None => tables.sign(Checkpoint { size: 0, root: tlog_tiles::EMPTY_HASH.0 }, key)?,
+                None => {
+                    _ = tables.sign(Checkpoint { size: 0, root: tlog_tiles::EMPTY_HASH.0 }, key)?
+                }
             }
             books::open(tx, key.public())
         })
     }
 
-    /// Whether some key has opened `database`.
+    /// Whether some key has opened `database`. A blank one stays blank.
     pub fn exists(database: &Database) -> Result<bool, Error> {
+        if database.is_blank()? {
+            return Ok(false);
+        }
         database.migrate("ledger", tables::MIGRATIONS)?;
         database.read(|tx| Ok(Tables(tx).checkpoint()?.is_some()))
     }
@@ -89,6 +116,50 @@ impl EmbeddedLedger {
         self.read(|tables| tables.size())
     }
 
+    /// Whether the log begins with the entries that `checkpoint` covers.
+    pub fn extends(&self, checkpoint: Checkpoint) -> Result<bool, Error> {
+        self.read(|tables| {
+            Ok(checkpoint.size <= tables.size()?
+                && Tree::edge(tables.0, checkpoint.size)?.checkpoint()? == checkpoint)
+        })
+    }
+
+    /// Reads every entry, to see that they are those which the checkpoint covers.
+    pub fn check(&self) -> Result<(), Error> {
+        let start = |note: &str| {
+            Ok::<_, Error>((
+                Checkpoint::open(note, self.key()).map_err(damaged)?,
+                TreeHasher::default(),
+            ))
+        };
+        let (signed, tree) = self.read_log(start, |(_, tree), entry| {
+            tree.push(entry);
+            Ok(())
+        })?;
+        let is_whole =
+            (signed.size, signed.root) == (tree.size(), tree.root()) && self.extends(signed)?;
+        if is_whole { Ok(()) } else { Err(damaged("its entries are not those that it signed")) }
+    }
+
+    /// The step that the next write will record. Asking changes nothing.
+    pub fn due_clock_step(&self) -> Result<Option<ClockStep>, Error> {
+        self.read(|tables| self.due_step(tables, &tables.clock_steps()?))
+    }
+
+    /// Records a step of the clock if one is due, and says how many there have been. Its caller
+    /// asks often, so this also brings the copy of the checkpoint up to date.
+    pub fn keep_time(&self) -> Result<usize, Error> {
+        self.high_water.iter().for_each(|it| it.flush());
+        Ok(self.clock_steps()?.len())
+    }
+
+    pub(crate) fn clock_offset_ms(&self, id: Id) -> Result<i64, Error> {
+        match &self.clock_steps()?[..] {
+            [] => Ok(0),
+            steps => self.read(|tables| tables.clock_offset_ms(id, steps)),
+        }
+    }
+
     /// The bytes of up to `limit` consecutive entries, as the tree has them.
     pub fn entries(&self, from_index: u64, limit: u32) -> Result<Vec<Vec<u8>>, Error> {
         self.read(|tables| tables.bodies(from_index, limit))
@@ -96,10 +167,15 @@ impl EmbeddedLedger {
 
     /// One verification's entries, from that index of the log on.
     pub fn entries_of(&self, id: Id, from_index: u64) -> Result<Vec<Entry>, Error> {
-        if [REGISTRY, BANK].contains(&id) {
+        if !is_claim(id) {
             return Ok(Vec::new());
         }
         self.read(|tables| tables.entries_of(id, from_index))
+    }
+
+    /// The registry's change with this sequence, if it has been made.
+    pub fn registry_change(&self, sequence: u64) -> Result<Option<Signed>, Error> {
+        Ok(self.read(|tables| tables.nth_of(REGISTRY, sequence))?.map(|entry| entry.signed))
     }
 
     /// The verifications that up to `limit` entries belong to. Entries are committed in the order
@@ -107,7 +183,7 @@ impl EmbeddedLedger {
     pub fn changed_since(&self, from_index: u64, limit: u32) -> Result<Changes, Error> {
         let mut verifications = self.read(|tables| tables.chains(from_index, limit))?;
         let next_index = from_index + verifications.len() as u64;
-        let mut seen = BTreeSet::from([REGISTRY, BANK]);
+        let mut seen = BTreeSet::from([REGISTRY, BANK, CLOCK]);
         verifications.retain(|id| seen.insert(*id));
         Ok(Changes { verifications, next_index })
     }
@@ -130,33 +206,73 @@ impl EmbeddedLedger {
         self.database.read(|tx| work(&Tables(tx)))
     }
 
-    /// Applies `commands` in one write, up to the first that is refused.
-    pub(super) fn append(&self, commands: Vec<Signed>) -> Result<Vec<Event>, Error> {
-        let mut written = Vec::new();
-        let outcome = self.database.write(|tx| {
-            tx.lock(WRITER)?;
-            let tables = Tables(tx);
-            let first = tables.next_place(self.clock.now_ms())?;
-            let mut tree = Tree::edge(tx, first.index)?;
-            let mut outcome = Ok(Vec::new());
-            for signed in commands {
-                let Ok(events) = &mut outcome else { break };
-                let place = Place { index: tree.size(), ..first };
-                match self.accept(&tables, place, signed, &mut written) {
-                    Ok(entry) => {
-                        tables.append(&entry, &mut tree)?;
-                        events.extend(entry.events);
-                    }
-                    Err(Error::Refused(refusal)) => outcome = Err(refusal),
-                    Err(error) => return Err(error),
-                }
-            }
-            if tree.size() > first.index {
-                tables.sign(tree.checkpoint()?, &self.key)?;
-            }
-            Ok(outcome)
+    /// A claim's time would stand still for as long as a step was due, so this records it.
+    fn clock_steps(&self) -> Result<Vec<(u64, ClockStep)>, Error> {
+        let (steps, due) = self.read(|tables| {
+            let steps = tables.clock_steps()?;
+            let due = self.due_step(tables, &steps)?;
+            Ok((steps, due))
         })?;
-        written.into_iter().for_each(|(id, chain)| self.states.keep_committed(id, chain));
+        if due.is_none() {
+            return Ok(steps);
+        }
+        self.keep(self.database.write(|tx| self.append(tx, Vec::new()))?)?;
+        self.read(|tables| tables.clock_steps())
+    }
+
+    fn due_step(
+        &self,
+        tables: &Tables,
+        steps: &[(u64, ClockStep)],
+    ) -> Result<Option<ClockStep>, Error> {
+        let (previous, last_ms) = (steps.last().map(|it| it.1), tables.next_place(0)?.time_ms);
+        Ok(ClockStep::due(previous, last_ms, self.clock.now_ms(), self.opened_at_ms))
+    }
+
+    /// Applies `commands`, up to the first that is refused.
+    fn append(&self, tx: &Tx, commands: Vec<Signed>) -> Result<Appended, Error> {
+        tx.lock(WRITER)?;
+        let tables = Tables(tx);
+        let (size, mut steps) = (tables.size()?, tables.clock_steps()?);
+        let mut tree = Tree::edge(tx, size)?;
+        if let Some(step) = self.due_step(&tables, &steps)? {
+            tables.append(
+                &step.entry(&self.key, size, tables.head(CLOCK)?),
+                step.to_ms,
+                &mut tree,
+            )?;
+            steps.push((size, step));
+        }
+        let ledger_ms = tables.next_place(self.clock.now_ms())?.time_ms;
+        let (mut outcome, mut chains) = (Ok(Vec::new()), Vec::new());
+        for signed in commands {
+            let Ok(events) = &mut outcome else { break };
+            let id = signed.verification_id();
+            let offset_ms = id.map_or(Ok(0), |id| tables.clock_offset_ms(id, &steps))?;
+            let place =
+                Place { index: tree.size(), time_ms: ledger_ms.saturating_add_signed(offset_ms) };
+            match self.accept(&tables, place, signed, &mut chains) {
+                Ok(entry) => {
+                    tables.append(&entry, ledger_ms, &mut tree)?;
+                    events.extend(entry.events);
+                }
+                Err(Error::Refused(refusal)) => outcome = Err(refusal),
+                Err(error) => return Err(error),
+            }
+        }
+        let signed = match tree.size() > size {
+            true => Some((tree.size(), tables.sign(tree.checkpoint()?, &self.key)?)),
+            false => None,
+        };
+        Ok(Appended { outcome, chains, signed })
+    }
+
+    /// Once the write is durable.
+    fn keep(&self, Appended { outcome, chains, signed }: Appended) -> Result<Vec<Event>, Error> {
+        chains.into_iter().for_each(|(id, chain)| self.states.keep_committed(id, chain));
+        if let Some((high_water, (size, checkpoint))) = self.high_water.as_ref().zip(signed) {
+            high_water.note(size, checkpoint);
+        }
         Ok(outcome?)
     }
 
@@ -185,6 +301,7 @@ impl EmbeddedLedger {
         book(tables, &entry)?;
         let chain = Arc::new(chain);
         self.states.keep_written(id, chain.clone());
+        written.retain(|(other, _)| *other != id);
         written.push((id, chain));
         Ok(entry)
     }
@@ -229,7 +346,8 @@ impl Ledger for EmbeddedLedger {
     }
 
     async fn submit_batch(&self, batch: Batch) -> Result<Vec<Event>, Error> {
-        self.append(batch.commands)
+        let ledger = self.clone();
+        self.keep(self.database.write_async(move |tx| ledger.append(tx, batch.commands)).await?)
     }
 
     async fn registry(&self) -> Result<Option<Registry>, Error> {
@@ -258,8 +376,7 @@ impl Ledger for EmbeddedLedger {
 
     async fn excerpt(&self, id: Id) -> Result<Excerpt, Error> {
         self.read(|tables| {
-            let is_claim = ![REGISTRY, BANK].contains(&id);
-            let mut entries = if is_claim { tables.excerpt(id)? } else { Vec::new() };
+            let mut entries = if is_claim(id) { tables.excerpt(id)? } else { Vec::new() };
             if entries.is_empty() {
                 return Err(Refusal::UnknownClaim.into());
             }

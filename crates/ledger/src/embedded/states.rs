@@ -16,7 +16,7 @@ use openverdict_protocol::{
     rules::{Registry, Verification},
 };
 
-use super::tables::{BANK, REGISTRY, Tables, damaged};
+use super::tables::{REGISTRY, Tables, damaged, is_claim};
 use crate::Error;
 
 const KEPT_VERIFICATIONS: NonZeroUsize = NonZeroUsize::new(2_048).unwrap();
@@ -87,7 +87,7 @@ impl States {
     ) -> Result<Arc<Chain<Verification>>, Error> {
         // Looked up before the snapshot is taken, it cannot be ahead of it.
         let earlier = self.kept(id).committed;
-        let head = if [REGISTRY, BANK].contains(&id) { Hash::ZERO } else { tables.head(id)? };
+        let head = if is_claim(id) { tables.head(id)? } else { Hash::ZERO };
         let Kept { committed, latest } = self.kept(id);
         let kept = [latest, committed, earlier, Arc::default()];
         if let Some(chain) = kept.iter().find(|chain| chain.head == head) {

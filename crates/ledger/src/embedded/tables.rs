@@ -2,19 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use openverdict_database::{Tx, params};
+use openverdict_database::{Param, Tx, compress, decompress, params};
 use openverdict_protocol::{
     Hash, Id, SecretKey, canonical,
-    log::{Checkpoint, Entry, Included, Place},
+    log::{Checkpoint, ClaimClock, ClockStep, Entry, Included, Place},
     rules::{Command, Event, MAX_ATTEMPTS},
 };
 
 use super::tree::Tree;
 use crate::Error;
 
-/// The chains of the registry and the bank. The others are named by their verification.
+/// The chains of the registry, the bank and the clock. The others are named by their verification.
 pub(super) const REGISTRY: Id = Id([0; 32]);
 pub(super) const BANK: Id = Id([1; 32]);
+pub(super) const CLOCK: Id = Id([2; 32]);
 
 /// How many entries are in memory at once while the whole log is read.
 const PAGE: u32 = 256;
@@ -24,7 +25,7 @@ const LONGEST_COMMON_PREFIX: usize = 4;
 pub(super) struct Tables<'a>(pub(super) &'a Tx<'a>);
 
 impl Tables<'_> {
-    /// Where the next entry goes. Its time is never before the last one's.
+    /// Where the next entry goes, by the ledger's clock. Its time is never before the last one's.
     pub(super) fn next_place(&self, now_ms: u64) -> Result<Place, Error> {
         let last = "SELECT idx + 1, time_ms FROM ledger_entries ORDER BY idx DESC LIMIT 1";
         let (index, last_ms) = self.0.optional(last, params![])?.unwrap_or((0, 0));
@@ -35,16 +36,29 @@ impl Tables<'_> {
         Ok(self.next_place(0)?.index)
     }
 
-    /// Stores `entry` and adds it to `tree`.
-    pub(super) fn append(&self, entry: &Entry, tree: &mut Tree) -> Result<(), Error> {
+    /// Stores `entry`, which was made when the ledger's clock read `ledger_ms`, and adds it to `tree`.
+    pub(super) fn append(
+        &self,
+        entry: &Entry,
+        ledger_ms: u64,
+        tree: &mut Tree,
+    ) -> Result<(), Error> {
         let body = canonical::to_string(entry).into_bytes();
         let chain = match entry.signed.message.command {
             Command::Bank { .. } => BANK,
+            Command::StepClock { .. } => CLOCK,
             _ => entry.signed.verification_id().unwrap_or(REGISTRY),
         };
         self.0.execute(
-            "INSERT INTO ledger_entries VALUES (?1, ?2, ?3, ?4, ?5)",
-            params![entry.index, chain.0, Hash::of(&body).0, entry.time_ms, body],
+            "INSERT INTO ledger_entries VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+            params![
+                entry.index,
+                chain.0,
+                Hash::of(&body).0,
+                ledger_ms,
+                compress(&body),
+                body.len()
+            ],
         )?;
         for event in &entry.events {
             if let Event::ClaimCreated { attempt_id, attempt, content_hash, .. } = event {
@@ -61,10 +75,34 @@ impl Tables<'_> {
         Ok(self.0.optional("SELECT note FROM ledger_checkpoint", params![])?.map(|(note,)| note))
     }
 
-    pub(super) fn sign(&self, checkpoint: Checkpoint, key: &SecretKey) -> Result<(), Error> {
+    pub(super) fn sign(&self, checkpoint: Checkpoint, key: &SecretKey) -> Result<String, Error> {
         let keep =
             "INSERT INTO ledger_checkpoint VALUES (0, ?1) ON CONFLICT (id) DO UPDATE SET note = ?1";
-        Ok(self.0.execute(keep, params![checkpoint.sign(key)]).map(drop)?)
+        let note = checkpoint.sign(key);
+        self.0.execute(keep, params![note])?;
+        Ok(note)
+    }
+
+    /// Each with its index, oldest first.
+    pub(super) fn clock_steps(&self) -> Result<Vec<(u64, ClockStep)>, Error> {
+        let step = |entry: &Entry| Some((entry.index, ClockStep::named_by(entry)?));
+        Ok(self.entries_of(CLOCK, 0)?.iter().filter_map(step).collect())
+    }
+
+    pub(super) fn clock_offset_ms(&self, id: Id, steps: &[(u64, ClockStep)]) -> Result<i64, Error> {
+        if steps.is_empty() {
+            return Ok(0);
+        }
+        let query = "SELECT idx, time_ms FROM ledger_entries WHERE chain = ?1 ORDER BY idx";
+        let mut entries = self.0.all::<(u64, u64)>(query, params![id.0])?.into_iter().peekable();
+        let (mut clock, mut previous) = (ClaimClock::default(), None);
+        for &(index, step) in steps {
+            while let Some((_, ledger_ms)) = entries.next_if(|(at, _)| *at < index) {
+                clock.note_entry(ledger_ms);
+            }
+            clock.note_step(previous.replace(step), step);
+        }
+        Ok(clock.offset_ms())
     }
 
     /// The hash of the latest entry of `chain`, or zero.
@@ -81,17 +119,31 @@ impl Tables<'_> {
         Ok(self.0.optional(query, params![hash.0])? == Some((chain.0,)))
     }
 
+    /// The indexes and bytes of the entries that meet `condition`.
+    fn select(&self, condition: &str, params: &[&dyn Param]) -> Result<Vec<(u64, Vec<u8>)>, Error> {
+        let query = format!("SELECT idx, body, size FROM ledger_entries WHERE {condition}");
+        let read = |(index, stored, size)| match decompress(stored, size) {
+            Some(body) => Ok((index, body)),
+            None => Err(damaged(format!("its entry {index} cannot be read"))),
+        };
+        self.0.all(&query, params)?.into_iter().map(read).collect()
+    }
+
     pub(super) fn entries_of(&self, chain: Id, from_index: u64) -> Result<Vec<Entry>, Error> {
-        let query = "SELECT body FROM ledger_entries
-            WHERE (chain, idx) >= (?1, ?2) AND chain <= ?1 ORDER BY chain, idx";
-        let bodies = self.0.all::<(Vec<u8>,)>(query, params![chain.0, from_index])?;
-        bodies.iter().map(|(body,)| canonical::read(body).map_err(damaged)).collect()
+        let later = "(chain, idx) >= (?1, ?2) AND chain <= ?1 ORDER BY chain, idx";
+        let bodies = self.select(later, params![chain.0, from_index])?;
+        bodies.iter().map(|(_, body)| canonical::read(body).map_err(damaged)).collect()
+    }
+
+    pub(super) fn nth_of(&self, chain: Id, skipped: u64) -> Result<Option<Entry>, Error> {
+        let found =
+            self.select("chain = ?1 ORDER BY idx LIMIT 1 OFFSET ?2", params![chain.0, skipped])?;
+        found.first().map(|(_, body)| canonical::read(body).map_err(damaged)).transpose()
     }
 
     pub(super) fn bodies(&self, from_index: u64, limit: u32) -> Result<Vec<Vec<u8>>, Error> {
-        let query = "SELECT body FROM ledger_entries WHERE idx >= ?1 ORDER BY idx LIMIT ?2";
-        let bodies = self.0.all(query, params![from_index, limit])?;
-        Ok(bodies.into_iter().map(|(body,)| body).collect())
+        let bodies = self.select("idx >= ?1 ORDER BY idx LIMIT ?2", params![from_index, limit])?;
+        Ok(bodies.into_iter().map(|(_, body)| body).collect())
     }
 
     /// The chain of each of those entries.
@@ -111,20 +163,23 @@ impl Tables<'_> {
         Ok(())
     }
 
-    /// The entries of `chain` and the registry entries that they cite, without their proofs.
+    /// The entries of `chain`, the registry entries that they cite, and the clock's steps among
+    /// those, without their proofs.
     pub(super) fn excerpt(&self, chain: Id) -> Result<Vec<Included>, Error> {
-        let own = "SELECT idx, body FROM ledger_entries WHERE chain = ?1";
-        let mut rows: Vec<(u64, Vec<u8>)> = self.0.all(own, params![chain.0])?;
+        let mut rows = self.select("chain = ?1", params![chain.0])?;
         let mut cited = Vec::new();
         for (_, body) in &rows {
             let entry: Entry = serde_json::from_slice(body).map_err(damaged)?;
             cited.extend(entry.inputs.registry_head.filter(|head| !cited.contains(head)));
         }
         for head in cited {
-            let query = "SELECT idx, body FROM ledger_entries WHERE hash = ?1";
-            let row = self.0.optional(query, params![head.0])?;
+            let row = self.select("hash = ?1", params![head.0])?.pop();
             rows.push(row.ok_or_else(|| damaged(format!("it has no entry {head}")))?);
         }
+        let indexes = || rows.iter().map(|(index, _)| *index);
+        let span = params![CLOCK.0, indexes().min(), indexes().max()];
+        let steps = self.select("chain = ?1 AND idx > ?2 AND idx < ?3", span)?;
+        rows.extend(steps);
         rows.sort_by_key(|(index, _)| *index);
         let included = |(index, entry)| Included { index, entry, proof: Vec::new() };
         Ok(rows.into_iter().map(included).collect())
@@ -166,6 +221,11 @@ impl Tables<'_> {
     }
 }
 
+/// Whether `chain` could be a verification's.
+pub(super) fn is_claim(chain: Id) -> bool {
+    ![REGISTRY, BANK, CLOCK].contains(&chain)
+}
+
 /// `?1, ?2, ...` for `count` parameters.
 pub(super) fn placeholders(count: usize) -> String {
     (1..=count).map(|at| format!("?{at}")).collect::<Vec<_>>().join(", ")
@@ -204,4 +264,6 @@ pub(super) const MIGRATIONS: &[&str] = &[
     ",
     // They are made again from the log, now with each staker's seats.
     "DELETE FROM ledger_books;",
+    // An entry with a size is compressed.
+    "ALTER TABLE ledger_entries ADD COLUMN size INTEGER;",
 ];

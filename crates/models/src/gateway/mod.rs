@@ -88,13 +88,22 @@ impl Model for Gateway {
     }
 
     async fn call(&self, request: &Request, deadline_ms: u64) -> Call {
+        self.call_watched(request, deadline_ms, &|| ()).await
+    }
+
+    async fn call_watched(
+        &self,
+        request: &Request,
+        deadline_ms: u64,
+        on_trouble: &(dyn Fn() + Sync),
+    ) -> Call {
         // The record would otherwise name a host or a model that was never asked.
         if request.model != self.pin.id || request.host.as_ref() != Some(&self.hosted.base_url) {
             let message = "the seat's manifest names another model or host than the configuration";
             return Answer::Failed(Failure::provider(message)).into();
         }
         match self.prepare(request) {
-            Ok(prepared) => tries::until_answered(self, &prepared, deadline_ms).await,
+            Ok(prepared) => tries::until_answered(self, &prepared, deadline_ms, on_trouble).await,
             Err(error) => Answer::Failed(Failure::provider(error.to_string())).into(),
         }
     }

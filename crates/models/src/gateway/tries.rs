@@ -48,6 +48,7 @@ pub(super) async fn until_answered(
     gateway: &Gateway,
     request: &Prepared,
     deadline_ms: u64,
+    on_trouble: &(dyn Fn() + Sync),
 ) -> Call {
     let mut tries = Tries::new(gateway, request, deadline_ms);
     let slot_from = |due| async move {
@@ -75,7 +76,13 @@ pub(super) async fn until_answered(
                 }
             }
             () = sleep_until(tries.stop) => break,
-            slot = &mut next_slot, if tries.flights.len() < MAX_IN_FLIGHT => tries.launch(slot),
+            slot = &mut next_slot, if tries.flights.len() < MAX_IN_FLIGHT => {
+                // One failed try is no outage.
+                if tries.ended.len() > 1 {
+                    on_trouble();
+                }
+                tries.launch(slot);
+            }
             () = sleep_until(spared_until), if spare < tries.flights.len() => {
                 let flight = tries.flights.remove(spare);
                 tries.record(flight, "no answer yet; dropped for a new try".into());

@@ -91,6 +91,10 @@ impl Chain<Verification> {
             same_content_claims: inputs.same_content_claims,
         };
         let (state, events) = Verification::apply(self.state.as_ref(), &signed, &context)?;
+        // The registry's time may go back, after a step of the clock. A claim's never does.
+        if self.last.is_some_and(|last| place.time_ms < last.time_ms) {
+            return Err(ReplayError::OutOfOrder);
+        }
         self.link(origin, place, signed, inputs, state, events)
     }
 
@@ -118,7 +122,7 @@ impl<T> Chain<T> {
         state: T,
         events: Vec<Event>,
     ) -> Result<(Self, Entry), ReplayError> {
-        if self.last.is_some_and(|last| place.index <= last.index || place.time_ms < last.time_ms) {
+        if self.last.is_some_and(|last| place.index <= last.index) {
             return Err(ReplayError::OutOfOrder);
         }
         let Place { index, time_ms } = place;

@@ -1,10 +1,12 @@
 //! A ledger's log of signed commands. The embedded one is an RFC 6962 tree under a signed checkpoint.
 //!
 //! An inclusion proof shows that an entry is present, never that another is absent. So the entries
-//! of each verification also form a hash [`Chain`], the registry's another, and the bank's a third.
+//! of each verification also form a hash [`Chain`], as do the registry's, the bank's and the
+//! steps of the clock.
 
 mod chain;
 mod checkpoint;
+mod clock;
 mod origin;
 mod record;
 
@@ -17,8 +19,10 @@ use crate::{
 
 pub use self::chain::Books;
 pub use self::origin::prove_seed;
+pub use self::origin::seed_of;
 pub use chain::{Chain, Place, ReplayError};
 pub use checkpoint::{Checkpoint, CheckpointError, TreeHasher};
+pub use clock::{ClaimClock, ClockStep};
 pub use origin::{Capabilities, Origin};
 pub use record::{BlobId, Quilt, Record};
 

@@ -180,6 +180,11 @@ pub fn prove_seed(key: &SecretKey, attempt_id: Id) -> SeedProof {
     SeedProof(proof.encode_to_pi().try_into().expect("a proof has 80 bytes"))
 }
 
+/// The seed that the ledger with this key gives the attempt.
+pub fn seed_of(key: &SecretKey, attempt_id: Id) -> Option<Hash> {
+    verify(key.public(), attempt_id, &prove_seed(key, attempt_id))
+}
+
 /// The seed is the hash of the VRF's output.
 pub(super) fn verify(key: PublicKey, attempt_id: Id, proof: &SeedProof) -> Option<Hash> {
     let verifier = EdVrfEdwards25519TaiPublicKey::from_slice(&key.0).ok()?;

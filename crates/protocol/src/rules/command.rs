@@ -56,10 +56,10 @@ impl Signed {
         bcs::from_bytes(bytes).ok()
     }
 
-    /// The verification that this command opens or acts on. Those of the registry and the bank have none.
+    /// The verification that this command opens or acts on.
     pub fn verification_id(&self) -> Option<Id> {
         match &self.message.command {
-            Command::Registry { .. } | Command::Bank { .. } => None,
+            Command::Registry { .. } | Command::Bank { .. } | Command::StepClock { .. } => None,
             Command::Open { nonce, .. } => Some(Id::of_label(&format!(
                 "verification:{}:{}:{nonce}",
                 self.message.ledger, self.signer
@@ -120,6 +120,8 @@ pub enum Command {
     },
     /// `nonce` is the number of the signer's bank commands so far.
     Bank { nonce: u64, action: BankAction },
+    /// By the embedded ledger itself: its clock read `from_ms`, and now reads this entry's time.
+    StepClock { from_ms: u64 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

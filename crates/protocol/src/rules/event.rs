@@ -208,6 +208,11 @@ pub enum Event {
         attempt_id: Id,
         seed: Hash,
     },
+    /// Only on the embedded ledger.
+    ClockStepped {
+        from_ms: u64,
+        to_ms: u64,
+    },
 }
 
 impl Event {

@@ -27,7 +27,7 @@
  *   prepared again, or with an `Error` whose message is fit to show.
  * @property {() => Promise<void>} signOut
  * @property {(replace: (account: Account | null) => void) => void} [watch] Hears once that the
- *   wallet has taken this account away.
+ *   wallet, or another tab, has taken this account away.
  * @property {(recipient: string) => Promise<unknown>} [sendAll] Where no wallet can move its coins.
  * @property {() => Promise<string>} [backup] The secret, where signing out destroys it.
  */
@@ -38,7 +38,7 @@
  * @property {string} [unavailable] Why it cannot be used here, shown in place of its button.
  * @property {() => Promise<Account | null>} restore The last visit's account, with no prompt.
  * @property {() => Promise<Account>} connect Called from a click.
- * @property {(backup: string) => Promise<Account>} [load] Takes what `backup` gave.
+ * @property {(backup: string, fileName: string) => Promise<Account>} [load] Takes what `backup` gave.
  */
 
 /**

@@ -1,7 +1,7 @@
 // Google sign-in through zkLogin. Enoki turns Google's token into a proof that a short-lived key in
 // this browser may sign for the account's Sui address. The token itself is not kept.
 
-import { Problem } from "../dom.js";
+import { Problem, fetchWhole, jsonIn } from "../dom.js";
 import { fromBase64, fromHex, hex, stored, toBase64 } from "./keeping.js";
 import { execute, setup, sponsored } from "./sui.js";
 import { zkLoginSignature } from "./zklogin.js";
@@ -146,8 +146,8 @@ function accountOf({ key, publicKey, maxEpoch, address, proof }, network) {
 async function enoki({ enokiPublicKey, network }, path, { token, body }) {
   const headers = { authorization: `Bearer ${enokiPublicKey}`, "content-type": "application/json", ...(token && { "zklogin-jwt": token }) };
   const post = body && { method: "POST", body: JSON.stringify({ network, ...body }) };
-  const response = await fetch(`${ENOKI}/${path}`, { ...post, headers }).catch(() => undefined);
-  const said = await response?.json().catch(() => undefined);
+  const answer = await fetchWhole(`${ENOKI}/${path}`, { ...post, headers }).catch(() => undefined);
+  const [response, said] = [answer?.response, answer && (await jsonIn(answer.body))];
   if (response?.ok && said?.data) return said.data;
   const cause = response ? `refused it (${String(said?.errors?.[0]?.message ?? response.status).slice(0, 200)})` : "cannot be reached";
   throw new Problem(`Enoki, which proves a Google sign-in to Sui, ${cause}.`);

@@ -4,9 +4,11 @@ import { Problem, api, find, h, onSubmit, showError } from "../dom.js";
 import { showTimes } from "../site.js";
 import { inSui, parseSui } from "./coins.js";
 import { confirm } from "./confirm.js";
+import { showHistory } from "./history.js";
+import { hex } from "./keeping.js";
 import { showPositions, total } from "./positions.js";
 import { Signer, action } from "./signer.js";
-import { prepare, requireFunds, transact } from "./transact.js";
+import { hasMovedOn, partiesOf, prepare, requireFunds, transact } from "./transact.js";
 
 /** @import { Account } from "./account.js" */
 /** @import { Moves } from "./positions.js" */
@@ -16,6 +18,7 @@ const [OPENING_POLL_MS, OPENING_POLLS] = [500, 120];
 
 const host = find(document, "money-account", HTMLElement);
 const positions = find(host, ".positions", HTMLElement);
+const past = find(host, ".history", HTMLElement);
 const news = h("p", { tabindex: "-1", hidden: true });
 const signer = new Signer(host, () => {
   find(host, ".signed-in", HTMLElement).hidden = !signer.account;
@@ -23,6 +26,7 @@ const signer = new Signer(host, () => {
   news.hidden = true;
   [shown, shownRead] = ["", ++latestRead];
   positions.replaceChildren(h("p", { class: "muted working" }, "Reading your positions"));
+  past.replaceChildren();
   refresh();
 });
 const { rules, terms } = signer;
@@ -30,20 +34,34 @@ const { rules, terms } = signer;
 let shown = "";
 /** Reads are numbered, so that a slow one never replaces a later one. */
 let [latestRead, shownRead] = [0, 0];
-/** @type {{asked: string, claimId: string} | undefined} A claim that was opened, and still lacks its proposal. */
-let opened;
+
+/**
+ * What was begun for the same request, and may have gone through. It outlasts a reload.
+ * @param {unknown[]} request
+ */
+function unfinished(...request) {
+  const name = JSON.stringify(request);
+  return {
+    read: () => JSON.parse(sessionStorage.getItem(name) ?? "null"),
+    /** @param {object} state */
+    keep: (state) => sessionStorage.setItem(name, JSON.stringify(state)),
+    forget: () => sessionStorage.removeItem(name),
+  };
+}
 
 async function refresh() {
   const { account } = signer;
   const read = ++latestRead;
   if (!account) return;
   try {
-    const [found] = await Promise.all([api(`/api/ledger/accounts/${account.id}/positions`), signer.showBalance()]);
+    const path = `/api/ledger/accounts/${account.id}`;
+    const [found, history] = await Promise.all([api(`${path}/positions`), api(`${path}/history`), signer.showBalance()]);
     if (read < shownRead) return;
     shownRead = read;
-    if (JSON.stringify(found) === shown) return;
-    shown = JSON.stringify(found);
+    if (JSON.stringify([found, history]) === shown) return;
+    shown = JSON.stringify([found, history]);
     positions.replaceChildren(...showPositions(found, movesOf(account)));
+    past.replaceChildren(...showHistory(`${path}/history`, history));
     showTimes();
   } catch (problem) {
     if (read !== latestRead) return;
@@ -106,8 +124,12 @@ async function stake(account, data) {
   const [field, modelId] = ["amountMist", String(data.get("modelId"))];
   const mist = parseSui(String(data.get(field)), field);
   if (mist < BigInt(rules.minStake)) throw new Problem(`A stake is at least ${inSui(rules.minStake)}.`, { field });
-  await requireFunds(account, mist, field);
   const amount = String(mist);
+  const [attempt, seats] = [unfinished("stake", account.id, modelId, amount), await seatsOf(account)];
+  const before = attempt.read()?.seats;
+  attempt.forget();
+  if (before && seats.some((id) => !before.includes(id))) return announce(`Your earlier stake of ${inSui(amount)} did go through, so nothing more was staked.`);
+  await requireFunds(account, mist, field);
   /** @type {string | undefined} The server's choice, which a second reservation keeps. */
   let role;
   const ask = async () => {
@@ -116,7 +138,20 @@ async function stake(account, data) {
     return reservation;
   };
   const describe = () => terms.stake({ modelId, role: role ?? "", amount });
-  if (await transact(account, ask, describe)) await announce(`You staked ${inSui(amount)}. The seat can be drawn from now on.`);
+  const isStaked = await transact(account, ask, describe).catch((problem) => {
+    if (problem.code === "in_doubt") attempt.keep({ seats });
+    throw problem;
+  });
+  if (isStaked) await announce(`You staked ${inSui(amount)}. The seat can be drawn from now on.`);
+}
+
+/**
+ * @param {Account} account
+ * @returns {Promise<string[]>}
+ */
+async function seatsOf({ id }) {
+  const { seats } = await api(`/api/ledger/accounts/${id}/positions`);
+  return seats.map((/** @type {{agentProfileId: string}} */ seat) => seat.agentProfileId);
 }
 
 /**
@@ -129,18 +164,31 @@ async function propose(account, data) {
   if (mist < BigInt(rules.minBond) || mist > BigInt(rules.maxBond)) {
     throw new Problem(`Give a bond of ${inSui(rules.minBond)} to ${inSui(rules.maxBond)}.`, { field });
   }
-  await requireFunds(account, mist, field);
   const asked = { statement, bond: String(mist) };
+  const attempt = unfinished("propose", account.id, asked);
+  const begun = attempt.read() ?? { key: hex(crypto.getRandomValues(new Uint8Array(16))) };
+  const showClaim = () => {
+    attempt.forget();
+    location.assign(`/claims/${begun.claimId}`);
+  };
+  if (begun.claimId && (await partiesOf(begun.claimId)).proposer === account.id) return showClaim();
+  await requireFunds(account, mist, field);
   const agreed = terms.propose({ ...asked, outcome });
   if (!(await confirm(agreed, "Your statement will be public for good."))) return;
-  if (opened?.asked !== JSON.stringify(asked)) {
-    opened = { asked: JSON.stringify(asked), claimId: (await api("/api/optimistic-claims", asked)).claimId };
-  }
-  const { claimId } = opened;
+  attempt.keep(begun);
+  const { claimId } = await api("/api/optimistic-claims", asked, { headers: { "idempotency-key": begun.key } });
+  attempt.keep(Object.assign(begun, { claimId }));
   const ask = () => onceOpen(() => prepare(account, { propose: { claimId, outcome } }));
-  if (!(await transact(account, ask, (it) => terms.propose({ statement, outcome, bond: it.paysMist }), agreed))) return;
-  opened = undefined;
-  location.assign(`/claims/${claimId}`);
+  try {
+    if (await transact(account, ask, (it) => terms.propose({ statement, outcome, bond: it.paysMist }), agreed)) showClaim();
+  } catch (problem) {
+    if (!hasMovedOn(problem)) throw problem;
+    const { proposer } = await partiesOf(claimId);
+    if (proposer === account.id) return showClaim();
+    attempt.forget();
+    const cause = proposer ? "Someone else proposed an answer to your statement first" : "The time for a proposal ran out";
+    throw new Problem(`${cause}, and you have paid nothing. Send this again to open a new claim.`);
+  }
 }
 
 /**
@@ -153,12 +201,7 @@ async function onceOpen(ask) {
     try {
       return await ask();
     } catch (problem) {
-      const code = problem instanceof Problem ? problem.code : undefined;
-      if (code === "too_late" || code === "concluded" || code === "wrong_stage") {
-        opened = undefined;
-        throw new Problem("That claim no longer takes a proposal. Send this again to open a new one.");
-      }
-      if (code !== "claim_not_found") throw problem;
+      if (!(problem instanceof Problem) || problem.code !== "claim_not_found") throw problem;
     }
     await new Promise((resolve) => setTimeout(resolve, OPENING_POLL_MS));
   }

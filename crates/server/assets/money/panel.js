@@ -1,8 +1,8 @@
 // <money-panel>: proposing and challenging, on a claim's own page.
 
-import { Problem, find, onSubmit } from "../dom.js";
+import { Problem, find, onSubmit, tell } from "../dom.js";
 import { Signer } from "./signer.js";
-import { prepare, transact } from "./transact.js";
+import { hasMovedOn, partiesOf, prepare, transact } from "./transact.js";
 
 class MoneyPanel extends HTMLElement {
   /** @type {Signer | undefined} */
@@ -18,9 +18,24 @@ class MoneyPanel extends HTMLElement {
     });
     this.#signer = signer;
     onSubmit(form, async (data) => {
-      if (await this.#send(signer, data).catch(besideItsField)) location.reload();
+      const isOnLedger = await this.#send(signer, data).catch((problem) => (hasMovedOn(problem) ? this.#explain(signer) : besideItsField(problem)));
+      if (isOnLedger) location.reload();
     });
     signer.start();
+  }
+
+  /**
+   * Resolves to whether the bond that came first is this visitor's own, as after a lost reply.
+   * @param {Signer} signer
+   */
+  async #explain({ account }) {
+    const { claim = "", proposed } = this.dataset;
+    const { proposer, challenger } = await partiesOf(claim);
+    const [first, deed, noun] = proposed ? [challenger, "challenged this answer", "challenge"] : [proposer, "proposed an answer", "proposal"];
+    if (first && first === account?.id) return true;
+    // This panel is about to leave the page.
+    tell("no", `${first ? `Someone else ${deed} first` : "The time for it has run out"}, so your ${noun} was refused. You have paid nothing.`);
+    return false;
   }
 
   /**
@@ -42,7 +57,10 @@ class MoneyPanel extends HTMLElement {
   }
 }
 
-/** @param {unknown} problem */
+/**
+ * @param {unknown} problem
+ * @returns {never}
+ */
 function besideItsField(problem) {
   if (problem instanceof Problem) problem.field = problem.field?.replace(/^action\.\w+\./, "");
   throw problem;

@@ -24,7 +24,7 @@ import { ANSWERS, ROLES } from "./terms.js";
  */
 
 /** @type {Record<string, string>} */
-const REASONS = {
+export const REASONS = {
   JURY_REWARD: "Your seat’s reward",
   PROPOSER_WIN: "Your proposal won both bonds",
   CHALLENGER_WIN: "Your challenge won both bonds",
@@ -73,7 +73,7 @@ function list(title, rows, ...after) {
  * @param {string} amount
  * @param {Child} [move]
  */
-function row(subject, detail, amount, move) {
+export function row(subject, detail, amount, move) {
   return h("li", { class: "position" },
     h("div", {}, h("p", { class: "serif" }, subject), h("p", { class: "muted small" }, detail)),
     h("span", { class: "number" }, inSui(amount)),
@@ -81,7 +81,7 @@ function row(subject, detail, amount, move) {
 }
 
 /** @param {{claimId: string, statement: string | null}} claim */
-function claimLink({ claimId, statement }) {
+export function claimLink({ claimId, statement }) {
   return h("a", { href: `/claims/${claimId}` }, h("bdi", {}, statement || `Claim ${claimId.slice(0, 10)}…`));
 }
 

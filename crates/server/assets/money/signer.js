@@ -97,7 +97,7 @@ export class Signer {
         open.map(({ load }) => load && this.#loader(load))));
   }
 
-  /** @param {(backup: string) => Promise<Account>} load */
+  /** @param {(backup: string, fileName: string) => Promise<Account>} load */
   #loader(load) {
     const file = h("input", { type: "file", hidden: true });
     const button = h("button", { type: "button" }, "Restore a saved key");
@@ -105,9 +105,10 @@ export class Signer {
     button.addEventListener("click", () => file.click());
     file.addEventListener("change", () => form.requestSubmit());
     onSubmit(form, async () => {
-      const backup = await file.files?.[0]?.slice(0, MAX_BACKUP_BYTES).text();
+      const chosen = file.files?.[0];
+      const backup = await chosen?.slice(0, MAX_BACKUP_BYTES).text();
       form.reset();
-      if (backup !== undefined) this.#change(await load(backup));
+      if (chosen) this.#change(await load(backup ?? "", chosen.name));
     });
     return form;
   }

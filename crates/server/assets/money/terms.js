@@ -72,7 +72,10 @@ export function termsUnder(rules) {
      */
     stake({ modelId, role, amount }) {
       const slash = (BigInt(amount) * BigInt(rules.slash[0])) / BigInt(rules.slash[1]);
-      const budget = BigInt(rules.juryBudget) ? `has a budget of ${inSui(rules.juryBudget)}` : "has no budget, so it pays nothing";
+      const share = `One of ${rules.jurySize} equal shares of the budget, less the fee, of each verdict that it sits on.`;
+      const prize = BigInt(rules.juryBudget)
+        ? `${share} A visitor’s claim here has a budget of ${inSui(rules.juryBudget)}.`
+        : "Most likely nothing. A visitor’s claim here has no budget, so it pays nothing. Only a claim that someone funds pays its jurors.";
       return {
         title: "Stake on a juror",
         verb: "Sign and stake",
@@ -80,7 +83,7 @@ export function termsUnder(rules) {
         facts: [
           ["The seat", `${modelId}, as ${ROLES[role]}.`],
           ["You pay", `${inSui(amount)}, held as its bond.`],
-          ["You can win", `One of ${rules.jurySize} equal shares of the budget, less the fee, of each verdict that it sits on. A visitor’s claim here ${budget}.`],
+          ["You can win", prize],
           ["You can lose", `${inSui(slash)} each time its vote is revealed late or never, up to the whole bond. That is in this server’s hands, not yours.`],
           ["When", `Unstake at any time. You can take the bond back ${delay} later, once its juries have ended.`],
           gas,
@@ -97,7 +100,7 @@ export function termsUnder(rules) {
       verb: "Sign and unstake",
       facts: [
         ["You pay", "Nothing. The seat closes for good, and is drawn no more."],
-        ["You can lose", "Its penalties on any jury that has already drawn it. You keep those juries’ rewards too."],
+        ["You can lose", "Its penalties on any jury that has already drawn it. You keep whatever those juries pay, too."],
         ["When", `You can take back the bond, now ${inSui(bond)}, after ${delay}, once those juries have ended.`],
         gas,
       ],

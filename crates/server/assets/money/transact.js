@@ -11,6 +11,8 @@ import { confirm } from "./confirm.js";
 const LAPSED = ["expired", "stale_nonce", "stale_sequence", "stale_transaction", "reservation_not_found"];
 /** The command may have landed, and a fresh one would then pay twice. */
 const IN_DOUBT = ["offline", "unavailable", "internal_error"];
+/** How the rules refuse a bond on a claim that has moved on. */
+const MOVED_ON = ["too_late", "concluded", "wrong_stage", "already_challenged"];
 const MAX_TRIES = 3;
 
 /**
@@ -30,6 +32,21 @@ export function prepare(account, action) {
 export async function requireFunds(account, amount, field) {
   const balance = await account.balance();
   if (balance < BigInt(amount)) throw new Problem(`This takes ${inSui(amount)}, and you have ${inSui(balance)}.`, { field });
+}
+
+/** @param {unknown} problem */
+export function hasMovedOn(problem) {
+  return problem instanceof Problem && MOVED_ON.includes(problem.code ?? "");
+}
+
+/**
+ * Who holds each bond on a claim.
+ * @param {string} claimId
+ * @returns {Promise<{proposer?: string, challenger?: string}>}
+ */
+export async function partiesOf(claimId) {
+  const { proposer, challenge } = await api(`/api/claims/${claimId}`);
+  return { proposer, challenger: challenge?.challenger };
 }
 
 /**
@@ -54,7 +71,7 @@ export async function transact(account, ask, describe, agreed) {
       return true;
     } catch (problem) {
       const code = (problem instanceof Problem && problem.code) || "";
-      if (IN_DOUBT.includes(code)) throw new Problem("No clear answer came, so this may have gone through. Wait a minute, reload and look before you try again.");
+      if (IN_DOUBT.includes(code)) throw new Problem("No clear answer came, so this may have gone through. Wait a minute, reload and look before you try again.", { code: "in_doubt" });
       if (code === "rate_limited") throw new Problem("This server takes only a few transactions a minute from one visitor. Wait a minute, and try again.");
       if (tries === MAX_TRIES || !LAPSED.includes(code)) throw problem;
     }

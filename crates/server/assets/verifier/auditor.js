@@ -1,12 +1,13 @@
 // The page's side of the worker that runs the audit.
 
-import { Problem, sentence } from "../dom.js";
+import { Problem, fetchWhole, jsonIn, sentence } from "../dom.js";
 
 /**
  * @typedef {"PASS" | "FAIL" | "UNAVAILABLE" | "SKIPPED"} CheckStatus
  * @typedef {{id: string, status: CheckStatus, subject: string, detail: string, expected?: string, found?: string}} Check
  * @typedef {{part: string, uses: string, trusts: string}} Basis
  * @typedef {{round: number, seat: number, runId: string, modelId: string, outcome: string, confidenceBps: number}} Run
+ * @typedef {Run & {reasoning: string, quotes: {quote: string, url: string, location: string}[]}} RevealedRun
  * @typedef {{round: number, opensAtMs: number, isQuicknet: boolean}} Lock
  * @typedef {Run & {attempt: number, void: boolean, isInSeal: boolean, lock: Lock | null}} SealedRun
  *
@@ -24,7 +25,7 @@ import { Problem, sentence } from "../dom.js";
  * @property {Report} report
  * @property {string | null} trustedKey
  * @property {Record<string, string>} rules What passing each check shows.
- * @property {{state: string, isOnSui: boolean, isUnreviewed: boolean, revealed: Run[], sealed: SealedRun[]} | null} claim
+ * @property {{state: string, isOnSui: boolean, isUnreviewed: boolean, why: string | null, revealed: RevealedRun[], sealed: SealedRun[]} | null} claim
  */
 
 /** As on the command line, each MiB adds a second. */
@@ -100,12 +101,11 @@ function exchange(worker, message) {
 
 /** @param {string} path */
 export async function download(path) {
-  const unreachable = () => {
-    throw new Problem(`The server cannot be reached. ${UNVERIFIED}`);
-  };
-  const response = await fetch(path).catch(unreachable);
-  if (response.ok) return response.blob().catch(unreachable);
-  const { message = `the server answered ${response.status}` } = await response.json().catch(() => ({}));
+  const { response, body } = await fetchWhole(path).catch(() => {
+    throw new Problem(`The server cannot be reached, or does not answer. ${UNVERIFIED}`);
+  });
+  if (response.ok) return body;
+  const { message = `the server answered ${response.status}` } = (await jsonIn(body)) ?? {};
   throw new Problem(`${sentence(message)} ${UNVERIFIED}`);
 }
 

@@ -2,6 +2,7 @@
 
 import { h, sentence } from "../dom.js";
 import { everyCheck, problems, tally } from "./checks.js";
+import { reasonsOf } from "./reasons.js";
 import { command, reexecution, sealedVotes } from "./runs.js";
 
 /** @import {Child} from "../dom.js" */
@@ -43,6 +44,8 @@ export function reportOf(audit) {
     listed("What could not be checked", problems(findings, "UNAVAILABLE")),
     isSound && remedies(audit),
     claim && differences?.length !== 0 && part(report.status === "VERIFIED" ? "What the record says" : "What the file claims, unproven", account(findings)),
+    isSound && claim && claim.revealed.length > 0 && part(report.status === "VERIFIED" ? "Why the jury voted so" : "The reasons that it gives, unproven",
+      differences ? folded(reasonsOf(claim.why, claim.revealed)) : reasonsOf(claim.why, claim.revealed)),
     part("Every check", everyCheck(findings)),
     isSound && report.basis.length > 0 && part("What it leaves to trust", differences ? folded(restsOn(report.basis)) : restsOn(report.basis)),
     !isCutShort && claim && claim.sealed.length > 0 && part("Votes that were never revealed", sealedVotes(audit, claim.sealed)),
@@ -64,10 +67,15 @@ function headline(audit) {
 }
 
 /** @param {Audit} audit */
-function standing({ findings: { report, claim }, differences }) {
+function standing({ findings: { report, claim, trustedKey }, differences }) {
   if (report.status === "FAILED") return ["no", "Failed", "This record breaks the rules. Do not rely on its result."];
   if (differences?.length) return ["no", "Not the verdict on this page", "The case file does not say what this page says. Do not rely on the page."];
   if (report.status === "INCOMPLETE") {
+    if (report.checks.some(({ id, status }) => id === "L2" && status === "UNAVAILABLE")) {
+      const worth = "Anyone can make up a case and sign it, so this one proves nothing.";
+      if (!trustedKey) return ["unsure", "Incomplete", `There is no key to check it against. ${worth}`];
+      return ["no", claim?.isOnSui ? "From another court" : "Signed by another key", `It is not from the ledger that you trust. ${worth}`];
+    }
     if (report.checks.every(({ id, status }) => status !== "UNAVAILABLE" || id === "L8")) {
       return ["unsure", "Incomplete", "The record keeps every rule, but this page cannot confirm that it is the one on Sui. Until a node does, that is not a pass."];
     }
@@ -118,10 +126,10 @@ function account({ report, claim }) {
 
 /**
  * A verdict's page has said this already, on the server's word.
- * @param {HTMLElement} basis
+ * @param {HTMLElement} part
  */
-function folded(basis) {
-  return h("details", {}, h("summary", {}, "As the case file itself has it"), basis);
+function folded(part) {
+  return h("details", {}, h("summary", {}, "As the case file itself has it"), part);
 }
 
 /** @param {Basis[]} basis */

@@ -6,6 +6,9 @@ import { ask } from "./auditor.js";
 /** @import {Lock, Run, SealedRun} from "./auditor.js" */
 /** @import {Audit} from "./report.js" */
 
+/** The longest that a model may take over one reply. */
+const MODEL_MS = 600_000;
+
 /**
  * The command that does `verb` to this case.
  * @param {Audit} audit
@@ -18,7 +21,7 @@ export function command({ file, findings }, verb, more = "") {
 }
 
 /** @param {{outcome: string, confidenceBps: number}} vote */
-const voteOf = ({ outcome, confidenceBps }) => `${outcome}, ${confidenceBps / 100}% confident`;
+export const voteOf = ({ outcome, confidenceBps }) => `${outcome}, ${confidenceBps / 100}% confident`;
 
 /**
  * @param {Audit} audit
@@ -50,7 +53,7 @@ function askingAgain(path, run) {
     outcome);
   onSubmit(form, async () => {
     outcome.textContent = "";
-    outcome.textContent = `The server says: ${comparison(await api(path, {}), run)}`;
+    outcome.textContent = `The server says: ${comparison(await api(path, {}, { silenceMs: MODEL_MS }), run)}`;
   });
   return h("li", {}, form);
 }

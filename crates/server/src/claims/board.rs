@@ -13,8 +13,6 @@ use crate::{
     extract::{Json, Query},
 };
 
-const MAX_SEARCH_CHARS: usize = 1_000;
-
 /// Every filter that is given must match.
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -22,10 +20,10 @@ const MAX_SEARCH_CHARS: usize = 1_000;
 pub(super) struct Filter {
     /// A claim's `state`, by number or name, or its `status`.
     #[param(
-        pattern = "^([0-9]|1[0-3]|CREATED|PROPOSED|CHALLENGED|REVIEW_REQUESTED|(COMMIT|REVEAL)_[12]|DISCUSSION|FINALIZED_(UNCHALLENGED|REVIEWED)|UNRESOLVED|CANCELLED|VOIDED|OPEN|YES|NO|GAVE_UP)$"
+        pattern = "^([0-9]|1[0-3]|CREATED|PROPOSED|CHALLENGED|REVIEW_REQUESTED|(COMMIT|REVEAL)_[12]|DISCUSSION|FINALIZED_(UNCHALLENGED|REVIEWED)|UNRESOLVED|CANCELLED|VOIDED|QUEUED|OPEN|YES|NO|GAVE_UP)$"
     )]
     state: Option<String>,
-    /// Up to 8 whole words of the statement, in any case and order.
+    /// Words of the statement, in any order. Case, accents and English endings do not matter.
     #[param(max_length = 1000)]
     q: Option<String>,
     /// Finds every asking of one question.
@@ -46,14 +44,12 @@ pub(super) async fn list(
     Query(filter): Query<Filter>,
 ) -> Result<Json<ClaimPage>, ApiError> {
     let Filter { state, q: text, content_hash, before, limit } = filter;
-    if text.as_ref().is_some_and(|text| text.chars().count() > MAX_SEARCH_CHARS) {
-        return Err(ApiError::invalid("q", "give at most 1,000 characters"));
-    }
+
     let mut query = service::Query { text, content_hash, before, ..service::Query::default() };
     query.limit = limit.unwrap_or(query.limit);
     if let Some(word) = state {
         let is_named = |stage: &Stage| stage.as_str() == word || stage.code().to_string() == word;
-        let is_listed = |state: &_| !matches!(state, ClaimState::Queued | ClaimState::Expired);
+        let is_listed = |state: &_| *state != ClaimState::Expired;
         query.state = ClaimState::ALL
             .iter()
             .copied()
@@ -77,6 +73,7 @@ fn summary(row: Row) -> ClaimSummary {
         statement: row.statement,
         content_hash: row.content_hash,
         attempt: row.attempt,
+        fails_audit: row.fails_audit,
         not_before_ms: row.not_before_ms,
         opened_at_ms: row.opened_at_ms,
         updated_at_ms: row.updated_at_ms,

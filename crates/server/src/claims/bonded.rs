@@ -3,7 +3,7 @@
 //! The operator opens it through the queue, as it does a fact-check, so the same caps hold. The
 //! stranger then proposes like anyone else, and until then has paid nothing.
 
-use axum::extract::State;
+use axum::{extract::State, http::HeaderMap};
 use openverdict_api::{Accepted, schema::Mist};
 use openverdict_engine::Options;
 use openverdict_protocol::{
@@ -14,7 +14,7 @@ use openverdict_service::Request;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::submit::{DEFAULT_WINDOW_MS, accept};
+use super::submit::{DEFAULT_WINDOW_MS, Idempotency, accept, idempotency_key};
 use crate::{
     ApiError, App,
     extract::Json,
@@ -35,7 +35,7 @@ pub(crate) const PUBLIC_TERMS: Optimistic = Optimistic {
 pub(super) struct BondedStatement {
     #[schema(min_length = 5, max_length = 1000)]
     statement: String,
-    /// From 0.001 to 10 SUI.
+    /// In MIST, from 1000000 to 10000000000. A SUI is 1000000000 MIST.
     bond: Mist,
 }
 
@@ -43,28 +43,36 @@ pub(super) struct BondedStatement {
 ///
 /// Once it is on the ledger, propose through `/api/ledger/prepare`.
 #[utoipa::path(post, path = "/api/optimistic-claims", tag = "claims", operation_id = "open_optimistic_claim",
-    request_body = BondedStatement,
+    params(Idempotency), request_body = BondedStatement,
     responses(
         (status = 200, description = "Accepted", body = Accepted),
         PublicWrite,
+        (status = 422, description = "`idempotency_key_reused`"),
         (status = 503, description = "`queue_full`, `token_cap_reached`, `subsidy_cap_reached`"),
     ))]
 pub(super) async fn open(
     State(app): State<App>,
     caller: PublicWrite,
+    headers: HeaderMap,
     Json(BondedStatement { statement, bond: Mist(bond) }): Json<BondedStatement>,
 ) -> Result<Json<Accepted>, ApiError> {
     let submission = Submission::new(&statement, None, None, &[])
         .map_err(|error| ApiError::invalid("statement", error))?;
     if !(MIN_BOND..=PUBLIC_TERMS.bond).contains(&bond) {
         let (least, most) = (in_sui(MIN_BOND), in_sui(PUBLIC_TERMS.bond));
-        return Err(ApiError::invalid("bond", format!("give a bond of {least} to {most}")));
+        return Err(ApiError::invalid(
+            "bond",
+            format!("give {MIN_BOND} to {} MIST, which is {least} to {most}", PUBLIC_TERMS.bond),
+        ));
     }
     // With no proposal it uses no tokens, so no other cap would bound the gas that opens and ends it.
     if app.service.ledger().capabilities().charges_gas && !caller.is_operator {
         app.service.spend_subsidy(2 * GAS_ESTIMATE)?;
     }
-    let request = Request::new(submission, Options::clone(&app.options));
+    let request = Request {
+        idempotency_key: idempotency_key(&headers),
+        ..Request::new(submission, Options::clone(&app.options))
+    };
     let optimistic = Some(Optimistic { bond, ..PUBLIC_TERMS });
     accept(&app, Request { optimistic, is_public: !caller.is_operator, ..request }).await
 }

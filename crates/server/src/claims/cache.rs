@@ -22,6 +22,8 @@ pub(crate) enum Key {
     Report { id: Id, attempt: Option<u8> },
     Proof { id: Id, run: Id },
     CaseFile(Id),
+    Audit(Id),
+    VoidedPage { id: Id, attempt: u8 },
     Page(Id),
     Source { id: Id, hash: Hash },
 }

@@ -8,19 +8,19 @@ use axum::{
 };
 use openverdict_api::schema::Hex32;
 use openverdict_audit::{Check, CheckId, CheckStatus, Status};
-use openverdict_protocol::Id;
-use serde::Serialize;
+use openverdict_protocol::{Id, rules::Verification};
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::cache::Key;
-use crate::{ApiError, App, extract::Path};
+use crate::{ApiError, App, extract::Path, frame::Client, heavy::Keep};
 
 /// The server's audit of its own record. It proves nothing to whoever doubts the server.
-#[derive(Serialize, ToSchema)]
+#[derive(Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Recomputed {
     /// VERIFIED, FAILED or INCOMPLETE, which a claim is until it has ended.
-    status: &'static str,
+    status: String,
     /// Each is true if there was something to recompute, and all of it agreed.
     commitments_recomputed: bool,
     truth_score_recomputed: bool,
@@ -43,6 +43,7 @@ struct CaseFile(());
     ))]
 pub(super) async fn case_file(
     State(app): State<App>,
+    client: Client,
     Path(id): Path<Id>,
 ) -> Result<Response, ApiError> {
     let bytes = match app.cache.get(Key::CaseFile(id)) {
@@ -50,12 +51,13 @@ pub(super) async fn case_file(
         None => {
             let verification = app.claim(id).await?;
             let (service, claim) = (app.service.clone(), verification.id);
-            let export = app.heavy(async move { Ok(service.export(claim).await?) }).await?;
-            let bytes = Bytes::from(export.case_file.into_boxed_slice());
-            if export.fault.is_none() && verification.conclusion.is_some() {
-                app.cache.keep(Key::CaseFile(id), bytes.clone());
-            }
-            bytes
+            let has_ended = verification.conclusion.is_some();
+            let pack = async move {
+                let export = service.export(claim).await?;
+                let keep = Keep::for_good_if(has_ended && export.fault.is_none());
+                Ok((Bytes::from(export.case_file.into_boxed_slice()), keep))
+            };
+            app.heavy_once(client, Key::CaseFile(claim), &verification, Box::pin(pack)).await?
         }
     };
     let headers = [
@@ -66,11 +68,22 @@ pub(super) async fn case_file(
 }
 
 impl Recomputed {
-    pub(super) async fn of(app: &App, id: Id) -> Result<Self, ApiError> {
-        let service = app.service.clone();
-        let audit = async move { service.export(id).await?.audit().map_err(ApiError::internal) };
-        let report = app.heavy(audit).await?;
-        Ok(Self::from_checks(report.status, &report.checks))
+    pub(super) async fn of(
+        app: &App,
+        client: Client,
+        verification: &Verification,
+    ) -> Result<Self, ApiError> {
+        let (service, id) = (app.service.clone(), verification.id);
+        let audit = async move {
+            let export = service.export(id).await?;
+            let report = export.audit().map_err(ApiError::internal)?;
+            _ = service.note_audit(id, report.status);
+            let json = serde_json::to_vec(&Self::from_checks(report.status, &report.checks));
+            let keep = if export.fault.is_none() { Keep::WhileUnchanged } else { Keep::No };
+            Ok((json.map_err(ApiError::internal)?.into(), keep))
+        };
+        let json = app.heavy_once(client, Key::Audit(id), verification, Box::pin(audit)).await?;
+        serde_json::from_slice(&json).map_err(ApiError::internal)
     }
 
     pub(super) fn is_verified(&self) -> bool {
@@ -85,7 +98,7 @@ impl Recomputed {
         let issue =
             |check: &Check| format!("{} {}: {}", check.id.as_str(), check.subject, check.detail);
         Self {
-            status: status.as_str(),
+            status: status.as_str().into(),
             commitments_recomputed: agrees(CheckId::C2),
             truth_score_recomputed: agrees(CheckId::S1),
             evidence_roots_recomputed: agrees(CheckId::S4Manifest),

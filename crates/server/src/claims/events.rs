@@ -22,6 +22,7 @@ use utoipa::{IntoParams, ToSchema};
 use crate::{
     ApiError, App,
     extract::{Json, Path, Query},
+    frame::{Client, too_many_at_once},
 };
 
 #[derive(Deserialize, IntoParams)]
@@ -55,6 +56,7 @@ struct Snapshot {
     ))]
 pub(super) async fn events(
     State(app): State<App>,
+    client: Client,
     Path(id): Path<Id>,
     Query(Start { from, snapshot }): Query<Start>,
     headers: HeaderMap,
@@ -73,9 +75,13 @@ pub(super) async fn events(
     if after > 0 && app.service.has_ended(id)? && app.service.events(id, after)?.is_empty() {
         return Ok(StatusCode::NO_CONTENT.into_response());
     }
+    let turn = app.shares.streams.try_take(client).ok_or_else(too_many_at_once)?;
     let events = (app.service.follow(id, after))
         .take_until(app.stopping.clone().cancelled_owned())
-        .map(|event| Event::default().id(event.sequence.to_string()).json_data(event));
+        .map(move |event| {
+            let _held = &turn;
+            Event::default().id(event.sequence.to_string()).json_data(event)
+        });
     let interval = Duration::from_secs(app.settings.heartbeat_seconds.get().into());
     let stream = Sse::new(events).keep_alive(KeepAlive::new().interval(interval).text("heartbeat"));
     // Otherwise nginx would hold events back.

@@ -57,7 +57,7 @@ pub(super) struct NewClaim {
 #[derive(IntoParams)]
 #[into_params(parameter_in = Header)]
 #[expect(dead_code, reason = "it only describes the header")]
-struct Idempotency {
+pub(super) struct Idempotency {
     /// For a day, the same request with this key gets the same answer. Make it random: keys are not
     /// kept apart by client.
     #[param(rename = "Idempotency-Key", nullable = false, min_length = 1, max_length = 255)]
@@ -127,7 +127,7 @@ fn request(
     let (criteria, text) = (asked.resolution_criteria.as_deref(), asked.text.as_deref());
     let submission = Submission::new(&asked.claim, criteria, text, &urls).map_err(|error| {
         let field = match (&error, urls.iter().position(|url| public_url(url).is_none())) {
-            (SubmissionError::Statement(_), _) => name.into(),
+            (SubmissionError::Statement(_) | SubmissionError::Wordless, _) => name.into(),
             (SubmissionError::Criteria(_), _) => "resolutionCriteria".into(),
             (SubmissionError::Text(_), _) => "text".into(),
             (SubmissionError::Url(_), Some(at)) => format!("urls[{at}]"),
@@ -138,11 +138,18 @@ fn request(
     let mut options = Options::clone(&app.options);
     options.not_before_ms = asked.not_before.map(|moment| moment.0);
     options.evidence_cutoff_ms = asked.evidence_cutoff.map(|moment| moment.0);
-    // Each byte stands for itself, so that no two keys fall together.
-    let key = headers.get("idempotency-key");
-    let key = key.map(|key| key.as_bytes().iter().copied().map(char::from).collect());
+
     let webhook = asked.webhook.map(|it| Webhook::new(&it.url, &it.secret)).transpose()?;
-    Ok(Request { idempotency_key: key, webhook, ..Request::new(submission, options) })
+    Ok(Request {
+        idempotency_key: idempotency_key(headers),
+        webhook,
+        ..Request::new(submission, options)
+    })
+}
+
+/// Each byte stands for itself, so that no two keys fall together.
+pub(super) fn idempotency_key(headers: &HeaderMap) -> Option<String> {
+    Some(headers.get("idempotency-key")?.as_bytes().iter().copied().map(char::from).collect())
 }
 
 impl NewClaim {

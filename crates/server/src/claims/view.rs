@@ -23,6 +23,7 @@ use super::{
 use crate::{
     ApiError, App,
     extract::{Path, Query},
+    frame::Client,
 };
 
 #[derive(Deserialize, IntoParams)]
@@ -77,6 +78,9 @@ struct Claim {
     #[schema(value_type = Option<OutcomeWord>)]
     proposed_outcome: Option<Outcome>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Hex32>)]
+    proposer: Option<PublicKey>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     challenge: Option<Challenged>,
     evidence_roots: Vec<EvidenceRoot>,
     /// The seats of both rounds.
@@ -102,6 +106,8 @@ struct Claim {
 #[serde(rename_all = "camelCase")]
 pub(super) struct Deadlines {
     evidence_cutoff_ms: u64,
+    /// True while a claim that named no cutoff is queued. It is set again when the claim leaves the queue.
+    evidence_cutoff_is_provisional: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     not_before_ms: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -130,6 +136,7 @@ pub(super) struct Deadlines {
     ))]
 pub(super) async fn show(
     State(app): State<App>,
+    client: Client,
     Path(id): Path<Id>,
     Query(Detail { attempt, verify }): Query<Detail>,
 ) -> Result<Rendered, ApiError> {
@@ -143,15 +150,18 @@ pub(super) async fn show(
         let queued = app.queued(id)?;
         let terms = &queued.item.terms;
         let stage = if is_dropped(&queued) { Stage::Cancelled } else { Stage::Created };
-        let claim =
+        let mut claim =
             Claim::new(id, terms, reader.submission(terms).await?, stage, queued_state(&queued));
+        claim.deadlines.evidence_cutoff_is_provisional = !queued.item.has_cutoff;
         return Ok(app.cache.render(key, &claim, false));
     };
     let attempt = attempt_of(&verification, attempt)?;
-    let mut claim = Claim::read(&app, &mut reader, &verification, attempt).await?;
-    if is_verified {
-        claim.verification = Some(Recomputed::of(&app, verification.id).await?);
-    }
+    let audit =
+        if is_verified { Some(Recomputed::of(&app, client, &verification).await?) } else { None };
+    let claim = Claim {
+        verification: audit,
+        ..Claim::read(&app, &mut reader, &verification, attempt).await?
+    };
     let is_sound = reader.is_whole() && claim.verification.iter().all(Recomputed::is_verified);
     Ok(app.cache.render(key, &claim, verification.conclusion.is_some() && is_sound))
 }
@@ -176,6 +186,7 @@ impl Claim {
             opened_at_ms: None,
             creator: None,
             proposed_outcome: None,
+            proposer: None,
             challenge: None,
             evidence_roots: Vec::new(),
             commitments: Vec::new(),
@@ -207,6 +218,7 @@ impl Claim {
             opened_at_ms: Some(verification.opened_at_ms),
             creator: Some(verification.creator),
             proposed_outcome: verification.proposal.map(|proposal| proposal.outcome),
+            proposer: verification.proposal.map(|proposal| proposal.proposer),
             challenge: Challenged::of(verification),
             evidence_roots: EvidenceRoot::all(attempt),
             commitments: attempt.runs().map(Commitment::of).collect(),
@@ -236,6 +248,7 @@ impl Deadlines {
         let ladder = jury.map(|attempt| attempt.deadlines);
         Self {
             evidence_cutoff_ms: terms.evidence_cutoff_ms,
+            evidence_cutoff_is_provisional: false,
             not_before_ms: terms.not_before_ms,
             proposal_deadline_ms: None,
             challenge_deadline_ms: None,

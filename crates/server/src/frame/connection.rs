@@ -1,6 +1,9 @@
 //! Takes connections, and closes those that only hold a place.
+//!
+//! One that is over a limit gets a single answer, so a health check never waits behind the others.
 
 use std::{
+    collections::VecDeque,
     io::{self, IoSlice},
     net::SocketAddr,
     pin::Pin,
@@ -9,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use axum::{Extension, Router, extract::ConnectInfo};
+use axum::{Extension, Router, extract::ConnectInfo, http::StatusCode};
 use hyper_util::{
     rt::{TokioExecutor, TokioIo, TokioTimer},
     server::{conn::auto::Builder, graceful::GracefulShutdown},
@@ -19,50 +22,99 @@ use tokio::{
     io::{AsyncRead, AsyncWrite, ReadBuf},
     net::{TcpListener, TcpStream},
     sync::Semaphore,
-    task::JoinSet,
+    task::{AbortHandle, JoinSet},
     time::{Sleep, sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::Settings;
+use super::{Client, LONGEST_WAIT, Turns, too_many_at_once};
+use crate::{ApiError, App, routes::health};
 
 /// Also the most that a request's line and headers may take.
 const BUFFER_BYTES: usize = 32 << 10;
 /// How long requests may go on after a shutdown.
 const GRACE: Duration = Duration::from_secs(10);
 
+/// Connections that are over a limit, and open all the same.
+const SPARE_PLACES: usize = 256;
+
 pub(super) async fn accept(
     listener: TcpListener,
     router: Router,
-    settings: &Settings,
+    app: &App,
     shutdown: CancellationToken,
 ) {
-    let patience = settings.read_timeout();
-    let mut builder = Builder::new(TokioExecutor::new()).http1_only();
-    builder
+    let (settings, patience) = (&app.settings, app.settings.read_timeout());
+    let mut lasting = Builder::new(TokioExecutor::new()).http1_only();
+    lasting
         .http1()
         .timer(TokioTimer::new())
         .header_read_timeout(patience)
         .max_buf_size(BUFFER_BYTES);
+    let mut brief = lasting.clone();
+    brief.http1().keep_alive(false);
+    let refusing = |refusal: ApiError| {
+        Router::from(health::routes()).fallback(async move || refusal).with_state(app.clone())
+    };
+    let full = ApiError::new(
+        StatusCode::SERVICE_UNAVAILABLE,
+        "busy",
+        "the server has too many connections",
+    );
+    let (when_full, when_greedy) =
+        (refusing(full.retry_after(LONGEST_WAIT)), refusing(too_many_at_once()));
+
     let places = Arc::new(Semaphore::new(settings.max_connections.get() as usize));
-    let (graceful, mut connections) = (GracefulShutdown::new(), JoinSet::new());
-    let next = async || (places.clone().acquire_owned().await, next_connection(&listener).await);
-    while let Some((place, (stream, peer))) = shutdown.run_until_cancelled(next()).await {
+    let own_places = Turns::new(settings.max_connections_per_client.get() as usize);
+    let (graceful, mut connections, mut spares) =
+        (GracefulShutdown::new(), JoinSet::new(), Spares::default());
+    while let Some((stream, peer)) = shutdown.run_until_cancelled(next_connection(&listener)).await
+    {
         while connections.try_join_next().is_some() {}
+        let client = Client::at(peer.ip());
+        let (own_place, place) =
+            (own_places.try_take(client), places.clone().try_acquire_owned().ok());
+        let (builder, router, place) = match place {
+            _ if own_place.is_none() && !settings.is_proxy(peer.ip().to_canonical()) => {
+                (&brief, &when_greedy, None)
+            }
+            None => (&brief, &when_full, None),
+            Some(place) => (&lasting, &router, Some((place, own_place))),
+        };
         let service = Router::new().fallback_service(router.clone());
         let service = TowerToHyperService::new(service.layer(Extension(ConnectInfo(peer))));
         let stream = TokioIo::new(Impatient { stream, patience, stalled: None });
         let connection = graceful.watch(builder.serve_connection(stream, service).into_owned());
-        connections.spawn(async move {
+        let is_spare = place.is_none();
+        let task = connections.spawn(async move {
             if let Err(cause) = connection.await {
                 tracing::debug!(%cause, "a connection broke");
             }
             drop(place);
         });
+        if is_spare {
+            spares.add(client, task);
+        }
     }
     drop(listener);
     if timeout(GRACE, graceful.shutdown()).await.is_err() {
         tracing::warn!("requests were cut off by the shutdown");
+    }
+}
+
+/// Oldest first.
+#[derive(Default)]
+struct Spares(VecDeque<(Client, AbortHandle)>);
+
+impl Spares {
+    /// With no room left, a client pushes out its own oldest before anyone else's.
+    fn add(&mut self, client: Client, task: AbortHandle) {
+        self.0.retain(|(_, task)| !task.is_finished());
+        if self.0.len() >= SPARE_PLACES {
+            let at = self.0.iter().position(|(other, _)| *other == client).unwrap_or(0);
+            self.0.remove(at).inspect(|(_, oldest)| oldest.abort());
+        }
+        self.0.push_back((client, task));
     }
 }
 

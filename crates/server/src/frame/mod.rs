@@ -6,6 +6,7 @@ mod browser;
 mod connection;
 mod openapi;
 mod rate_limit;
+mod shares;
 
 use std::{io, panic::AssertUnwindSafe, sync::Arc};
 
@@ -38,6 +39,7 @@ use crate::{
 };
 
 pub(crate) use self::rate_limit::{Client, RATE_LIMITS};
+pub(crate) use self::shares::{LONGEST_WAIT, Shares, Turns, too_many_at_once};
 pub use openapi::openapi;
 
 /// Answers requests until `shutdown`. Then it ends the streams, and lets other requests finish.
@@ -48,10 +50,12 @@ pub fn serve(
 ) -> BoxFuture<'static, io::Result<()>> {
     // Boxed, so that it is compiled and optimised here, and not in the caller.
     Box::pin(async move {
-        let is_local = listener.local_addr()?.ip().to_canonical().is_loopback();
-        let app = App { stopping: shutdown.clone(), ..app };
-        let settings = app.settings.clone();
-        connection::accept(listener, router(app, is_local), &settings, shutdown).await;
+        let address = listener.local_addr()?;
+        let app = App { stopping: shutdown.clone(), ..app }
+            .listening_on(address)
+            .map_err(io::Error::other)?;
+        let router = router(app.clone(), address.ip().to_canonical().is_loopback());
+        connection::accept(listener, router, &app, shutdown).await;
         Ok(())
     })
 }
@@ -62,9 +66,9 @@ pub fn serve_health(
     listener: TcpListener,
     shutdown: CancellationToken,
 ) -> BoxFuture<'static, ()> {
-    let (settings, app) = (app.settings.clone(), App { stopping: shutdown.clone(), ..app });
-    let router = Router::from(crate::routes::health::routes()).with_state(app);
-    Box::pin(async move { connection::accept(listener, router, &settings, shutdown).await })
+    let app = App { stopping: shutdown.clone(), ..app };
+    let router = Router::from(crate::routes::health::routes()).with_state(app.clone());
+    Box::pin(async move { connection::accept(listener, router, &app, shutdown).await })
 }
 
 fn router(app: App, is_local: bool) -> Router {
@@ -85,6 +89,7 @@ fn router(app: App, is_local: bool) -> Router {
             let message = "this route does not take that method";
             ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message)
         })
+        .layer(from_fn_with_state(app.clone(), shares::ration))
         .layer(from_fn_with_state(Arc::new(policy), browser::screen))
         .layer(from_fn_with_state(app.http_metrics.clone(), observe))
         .with_state(app)

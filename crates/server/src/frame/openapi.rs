@@ -10,8 +10,9 @@ pub(super) const PATH: &str = "/api/openapi.json";
 
 const OF_ANY: &[(&str, &str)] = &[
     ("403", "`host_not_allowed`, or on a write `cross_origin_write`"),
+    ("429", "`too_many_at_once`"),
     ("500", "`internal_error`"),
-    ("503", "`unavailable`: a store is out of reach"),
+    ("503", "`unavailable`: a store is out of reach or full; `busy`"),
 ];
 const OF_INPUT: &[(&str, &str)] = &[("400", "`validation_error`")];
 const OF_A_PATH: &[(&str, &str)] = &[("404", "`route_not_found`: a parameter is empty")];

@@ -33,10 +33,12 @@ impl App {
             return Ok(());
         }
         let (name, now_ms) = (format!("{kind} {client}"), self.now_ms());
+        // A minute that ends later still began under a clock that has since been set back.
+        let latest_ms = now_ms + 2 * WINDOW_MS;
         let spent_until = |tx: &Tx| {
-            let sql =
-                "SELECT until_ms FROM rate_limits WHERE name = ?1 AND until_ms > ?2 AND used >= ?3";
-            tx.optional::<(u64,)>(sql, params![name.as_str(), now_ms, per_minute])
+            let sql = "SELECT until_ms FROM rate_limits
+                WHERE name = ?1 AND until_ms > ?2 AND until_ms <= ?3 AND used >= ?4";
+            tx.optional::<(u64,)>(sql, params![name.as_str(), now_ms, latest_ms, per_minute])
         };
         // A flood costs reads alone.
         let mut spent = self.service.database().read(spent_until)?;
@@ -45,7 +47,8 @@ impl App {
                 tx.lock("rate_limits")?;
                 let spent = spent_until(tx)?;
                 if spent.is_none() {
-                    tx.execute("DELETE FROM rate_limits WHERE until_ms <= ?1", params![now_ms])?;
+                    let forget = "DELETE FROM rate_limits WHERE until_ms <= ?1 OR (name = ?2 AND until_ms > ?3)";
+tx.execute(forget, params![now_ms, name.as_str(), latest_ms])?;
                     tx.execute(
                         "INSERT INTO rate_limits VALUES (?1, ?2, 1)
                          ON CONFLICT (name) DO UPDATE SET used = rate_limits.used + 1",
@@ -56,10 +59,13 @@ impl App {
             })?;
         }
         let Some((until_ms,)) = spent else { return Ok(()) };
-        let message = format!("a client may make {per_minute} such requests a minute");
-        let refusal = ApiError::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message);
-        Err(refusal.retry_after(Duration::from_millis(until_ms.saturating_sub(now_ms))))
+        Err(rate_limited(per_minute, Duration::from_millis(until_ms.saturating_sub(now_ms))))
     }
+}
+
+pub(super) fn rate_limited(per_minute: u32, wait: Duration) -> ApiError {
+    let message = format!("a client may make {per_minute} such requests a minute");
+    ApiError::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message).retry_after(wait)
 }
 
 /// Whom a request counts against.
@@ -82,10 +88,16 @@ impl FromRequestParts<App> for Client {
         {
             address = hop;
         }
-        Ok(Self(match address.to_canonical() {
+        Ok(Self::at(address))
+    }
+}
+
+impl Client {
+    pub(super) fn at(address: IpAddr) -> Self {
+        Self(match address.to_canonical() {
             IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
             address => address,
-        }))
+        })
     }
 }
 

@@ -60,7 +60,10 @@ pub(super) async fn seats(State(app): State<App>) -> Result<Json<SeatBooks>, Api
 /// What a key holds.
 #[utoipa::path(get, path = "/api/ledger/accounts/{owner}", tag = "ledger", operation_id = "ledgerAccount",
     params(("owner" = Hex32, Path, description = "An Ed25519 public key")),
-    responses((status = 200, description = "Its coins and tickets", body = Holdings)))]
+    responses(
+        (status = 200, description = "Its coins and tickets", body = Holdings),
+        (status = 429, description = "`rate_limited`"),
+    ))]
 pub(super) async fn account(
     State(app): State<App>,
     Path(owner): Path<PublicKey>,

@@ -1,6 +1,7 @@
 //! The ledger itself, for those who check the server and for those who act on it by their own key.
 
 mod books;
+mod history;
 mod policy;
 mod positions;
 mod prepare;
@@ -25,6 +26,7 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
         .routes(routes!(books::seats))
         .routes(routes!(books::account))
         .routes(routes!(positions::positions))
+        .routes(routes!(history::history))
         .routes(routes!(books::admit))
         .routes(routes!(record::find))
         .routes(routes!(record::excerpt))

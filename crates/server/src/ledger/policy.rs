@@ -59,7 +59,7 @@ pub(super) fn of_ledger(error: openverdict_ledger::Error) -> ApiError {
 impl App {
     /// Refuses `commands` unless the rules would take them all now.
     pub(super) async fn screen(&self, commands: &[Signed]) -> Result<RateClass, ApiError> {
-        let (ledger, now_ms) = (self.service.ledger(), self.now_ms());
+        let ledger = self.service.ledger();
         let Some(first) = commands.first().filter(|_| commands.len() <= MAX_COMMANDS) else {
             return Err(ApiError::invalid("commands", "send one, or two of a seat"));
         };
@@ -67,6 +67,10 @@ impl App {
         if commands.len() > 1 && !is_seats {
             return Err(ApiError::invalid("commands", "only one seat's steps go together"));
         }
+        let now_ms = match first.verification_id() {
+            Some(id) => self.service.now_ms_of(id).await?,
+            None => self.now_ms(),
+        };
         let capabilities = ledger.capabilities();
         for signed in commands {
             signed.authenticate(ledger.id(), now_ms).map_err(refused)?;
@@ -123,7 +127,7 @@ impl App {
         let mut verification = ledger.verification(id).await.map_err(of_ledger)?;
         let context = Context {
             ledger: domain,
-            now_ms: self.now_ms(),
+            now_ms: self.service.now_ms_of(id).await?,
             chain_head: Hash::ZERO,
             registry: None,
             seed: None,

@@ -86,7 +86,10 @@ struct PayoutPosition {
 /// An account's staked seats, its bonds on open claims, and its payouts.
 #[utoipa::path(get, path = "/api/ledger/accounts/{owner}/positions", tag = "ledger", operation_id = "ledgerPositions",
     params(("owner" = Hex32, Path, description = "An Ed25519 public key, or the address of a Sui wallet")),
-    responses((status = 200, description = "Its positions", body = Positions)))]
+    responses(
+        (status = 200, description = "Its positions", body = Positions),
+        (status = 429, description = "`rate_limited`"),
+    ))]
 pub(super) async fn positions(
     State(app): State<App>,
     Path(owner): Path<PublicKey>,

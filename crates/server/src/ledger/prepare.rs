@@ -38,6 +38,7 @@ pub(super) struct CommandRequest {
 enum MoneyAction {
     /// Takes as much play money as the faucet gives at a time.
     Faucet {},
+    /// Closes a staked seat.
     #[serde(rename_all = "camelCase")]
     Unstake {
         #[schema(value_type = Hex32)]
@@ -49,11 +50,13 @@ enum MoneyAction {
         #[schema(value_type = Hex32)]
         agent_profile_id: Id,
     },
+    /// Moves a payout to the balance.
     #[serde(rename_all = "camelCase")]
     Withdraw {
         #[schema(value_type = Hex32)]
         ticket_id: Id,
     },
+    /// Proposes an answer, on the claim's bond.
     #[serde(rename_all = "camelCase")]
     Propose {
         #[schema(value_type = Hex32)]
@@ -61,6 +64,7 @@ enum MoneyAction {
         #[schema(value_type = OutcomeWord)]
         outcome: Outcome,
     },
+    /// Matches a proposal's bond, which calls a jury.
     #[serde(rename_all = "camelCase")]
     Challenge {
         #[schema(value_type = Hex32)]
@@ -88,13 +92,14 @@ pub(super) struct PreparedCommand {
 
 /// Gives the command for an action, if the rules would take it now.
 ///
-/// Nothing is kept, and no rate limit applies. A stake comes from `/api/agents/stake/prepare`.
+/// Nothing is kept, and it counts as a read. A stake comes from `/api/agents/stake/prepare`.
 #[utoipa::path(post, path = "/api/ledger/prepare", tag = "ledger", operation_id = "prepareCommand",
     request_body = CommandRequest,
     responses(
         (status = 200, description = "The command to sign", body = PreparedCommand),
         (status = 403, description = "`wrong_signer`, `writes_disabled`"),
         (status = 404, description = "`claim_not_found`"),
+        (status = 429, description = "`rate_limited`"),
         (status = 409, description = "The rules' refusal by its name, such as `insufficient_funds`"),
     ))]
 pub(super) async fn prepare(
@@ -102,12 +107,16 @@ pub(super) async fn prepare(
     mut parts: Parts,
     Json(CommandRequest { signer, action }): Json<CommandRequest>,
 ) -> Result<Json<PreparedCommand>, ApiError> {
-    if !app.settings.public_writes {
+    if !app.is_open_to(&parts.headers) {
         PublicWrite::from_request_parts(&mut parts, &app).await?;
     }
     let ledger = app.service.ledger();
     let command = action.command(&app, signer).await?;
-    let message = Message::new(ledger.id(), app.now_ms() + LIFETIME_MS, command);
+    let now_ms = match command {
+        Command::Claim { verification_id, .. } => app.service.now_ms_of(verification_id).await?,
+        _ => app.now_ms(),
+    };
+    let message = Message::new(ledger.id(), now_ms + LIFETIME_MS, command);
     let (pays, receives) = match message.command {
         Command::Bank { action: BankAction::Faucet { amount }, .. } => (0, amount),
         _ => {

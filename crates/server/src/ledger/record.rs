@@ -93,7 +93,8 @@ pub(super) async fn excerpt(
         proof: included.proof.iter().copied().map(Hash).collect(),
     };
     let entries = excerpt.entries.iter().filter(|it| it.index >= from).map(proven).collect();
-    Ok(Json(LogExcerpt { checkpoint: excerpt.checkpoint.clone(), entries }))
+    let clock_offset_ms = app.service.ledger().clock_offset_ms(id).await?;
+    Ok(Json(LogExcerpt { checkpoint: excerpt.checkpoint.clone(), entries, clock_offset_ms }))
 }
 
 /// A blob that the verification has made public.

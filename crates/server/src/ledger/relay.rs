@@ -70,7 +70,7 @@ pub(super) async fn commands(
     }
     let turn = match class {
         RateClass::Seat(id) => Some(busy.enter(id, commands[0].signer)?),
-        RateClass::Owed if app.settings.public_writes => None,
+        RateClass::Owed if app.is_open_to(&parts.headers) => None,
         RateClass::Owed | RateClass::Public => {
             PublicWrite::from_request_parts(&mut parts, &app).await?;
             app.charge(&commands[0])?;
@@ -90,7 +90,7 @@ pub(super) async fn commands(
     responses(
         (status = 200, description = "It was applied", body = Relayed),
         (status = 403, description = "`bad_signature`, `wrong_signer`, `not_relayed`"),
-        (status = 409, description = "The rules' refusal by its name, such as `already_done`"),
+        (status = 409, description = "The rules' refusal by its name, such as `already_challenged`"),
         (status = 429, description = "`seat_busy`"),
     ))]
 pub(super) async fn deliver(
@@ -115,8 +115,9 @@ pub(super) async fn deliver(
     if blobs.first().map(Hash::of) != Some(cited) {
         return Err(ApiError::invalid("body", "its first blob is not the one that is cited"));
     }
+    let now_ms = app.service.now_ms_of(id).await?;
     // Otherwise a seat could store blobs again and again, by letting its command expire meanwhile.
-    if commands.iter().any(|it| it.message.expires_at_ms < app.now_ms() + STORING_MS) {
+    if commands.iter().any(|it| it.message.expires_at_ms < now_ms + STORING_MS) {
         return Err(refused(Refusal::Expired));
     }
     app.service.store_blobs(&blobs).await?;

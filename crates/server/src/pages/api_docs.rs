@@ -244,6 +244,14 @@ fn choices(schema: &Value) -> impl Iterator<Item = &Value> {
     items(&schema["oneOf"]).chain(items(&schema["anyOf"]))
 }
 
+fn has_fields(schema: &Value) -> bool {
+    members(&schema["properties"]).next().is_some()
+}
+
+fn is_union(schema: &Value) -> bool {
+    choices(schema).next().is_some() && choices(schema).all(has_fields)
+}
+
 /// A schema's own fields. Those of the types in it are a link away.
 pub(super) fn set_out(schema: &Value) -> Markup {
     let schema = resolve(schema);
@@ -260,6 +268,15 @@ pub(super) fn set_out(schema: &Value) -> Markup {
                     (field(name, if place(name).is_some() { "" } else { "optional" }, it, description(it)))
                 }
             }
+        } @else if is_union(schema) {
+            p { "An object with exactly one of these fields." }
+            dl.fields {
+                @for choice in choices(schema) {
+                    @for (name, it) in members(&choice["properties"]) {
+                        (field(name, "", it, choice.get("description").unwrap_or(&Value::Null)))
+                    }
+                }
+            }
         } @else if schema["allOf"].is_null() {
             p.kind { (kind(schema)) }
         }
@@ -270,7 +287,10 @@ pub(super) fn field(name: &str, note: &str, schema: &Value, description: &Value)
     html! {
         div {
             dt { code { (name) } @if !note.is_empty() { " " span.muted { (note) } } }
-            dd { span.kind { (kind(schema)) } @if description.is_string() { p { (prose(description)) } } }
+            dd { span.kind { (kind(schema)) } @if description.is_string() && !(has_fields(schema) && schema["description"] == *description) { p { (prose(description)) } }
+                // One with no name of its own has no page to link to.
+                @if has_fields(schema) { (set_out(schema)) }
+            }
         }
     }
 }

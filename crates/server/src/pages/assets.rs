@@ -19,6 +19,7 @@ macro_rules! embed {
 
 const FILES: &[(&str, &[u8])] = embed![
     "ask.js",
+    "board.js",
     "claim.css",
     "court.css",
     "dom.js",
@@ -33,6 +34,7 @@ const FILES: &[(&str, &[u8])] = embed![
     "money/coins.js",
     "money/confirm.js",
     "money/google.js",
+    "money/history.js",
     "money/keeping.js",
     "money/money.css",
     "money/page.js",
@@ -49,6 +51,7 @@ const FILES: &[(&str, &[u8])] = embed![
     "verifier/auditor.js",
     "verifier/checks.js",
     "verifier/element.js",
+    "verifier/reasons.js",
     "verifier/report.js",
     "verifier/runs.js",
     "verifier/verifier.css",

@@ -13,22 +13,25 @@ use serde::Deserialize;
 
 use super::{
     PageError,
-    layout::{Page, stylesheet},
-    listing::listing,
+    layout::{Page, script, stylesheet},
+    listing::{listing, with_queued},
     parts::{empty, sentence},
 };
 use crate::{ApiError, App, extract::Query};
 
 const PAGE_ROWS: u32 = 25;
+/// On the first page of all claims. The rest are under their own filter.
+const QUEUED_ROWS: u32 = 10;
 
 /// Its word in the address, its name, and what it keeps.
 type View = (&'static str, &'static str, Option<ClaimState>, Option<Stage>);
 
-const VIEWS: [View; 9] = [
+const VIEWS: [View; 10] = [
     ("", "All", None, None),
     ("yes", "Yes", Some(ClaimState::Yes), None),
     ("no", "No", Some(ClaimState::No), None),
     ("unresolved", "Unresolved", Some(ClaimState::Unresolved), None),
+    ("queued", "Queued", Some(ClaimState::Queued), None),
     ("open", "In progress", Some(ClaimState::Open), None),
     ("unproposed", "Awaiting a proposal", Some(ClaimState::Open), Some(Stage::Created)),
     ("proposed", "Open to challenge", Some(ClaimState::Proposed), None),
@@ -60,7 +63,11 @@ async fn show(
     let Filter { content_hash, before, .. } = filter;
     let text = Some(filter.q.clone());
     let query = service::Query { state, stage, text, content_hash, before, limit: PAGE_ROWS };
-    match app.service.claims(query).map_err(ApiError::from) {
+    let found = match (state, before) {
+        (None, None) => with_queued(&app, query, QUEUED_ROWS),
+        _ => app.service.claims(query).map_err(ApiError::from),
+    };
+    match found {
         Ok(found) => Ok(filter.page(None, filter.results(&found, app.now_ms())).into_response()),
         Err(error) if error.field() == Some("q") => {
             Ok(error.respond_with(filter.page(Some(error.problem()), Markup::default())))
@@ -96,7 +103,7 @@ impl Filter {
                     }
                     @match fault {
                         Some(fault) => p.error #q-hint { (sentence(fault)) },
-                        None => p.hint #q-hint { "Whole words of the statement, in any order." },
+                        None => p.hint #q-hint { "Words of the statement, in any order." },
                     }
                 }
                 @if !self.show.is_empty() { input type="hidden" name="show" value=(self.show); }
@@ -121,7 +128,7 @@ impl Filter {
             title: "Verdicts and open claims".into(),
             description: "Every claim that was put to this court, newest first.".into(),
             section: "/claims",
-            head: stylesheet("court.css"),
+            head: html! { (stylesheet("court.css")) (script("board.js")) },
             body,
             ..Page::default()
         }

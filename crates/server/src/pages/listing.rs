@@ -6,14 +6,26 @@ use openverdict_protocol::{
     rules::Stage,
     text::head,
 };
-use openverdict_service::Row;
+use openverdict_service::{Page, Query, Row};
 
 use super::{
     claim::words::out_of_100,
     parts::{Tone, badge, when},
 };
+use crate::{ApiError, App};
 
 const SHOWN_CHARS: usize = 280;
+
+/// The newest `most` that match in the queue, and then a page of those on the ledger.
+pub(super) fn with_queued(app: &App, query: Query, most: u32) -> Result<Page, ApiError> {
+    let in_queue = Query { state: Some(State::Queued), limit: most, ..query.clone() };
+    // Read first, so that one which is launched meanwhile is not missed.
+    let mut rows = app.service.claims(in_queue)?.rows;
+    let mut page = app.service.claims(query)?;
+    rows.retain(|queued| page.rows.iter().all(|it| it.verification_id != queued.verification_id));
+    page.rows.splice(..0, rows);
+    Ok(page)
+}
 
 pub(super) fn listing(rows: &[Row], now_ms: u64) -> Markup {
     html! { ul.ruled.claims { @for row in rows { (item(row, now_ms)) } } }
@@ -35,7 +47,7 @@ fn item(row: &Row, now_ms: u64) -> Markup {
                     (shown) @if shown.len() < row.statement.len() { "…" }
                 }
                 p.particulars {
-                    @if let Some(bps) = row.truth_score_bps { span { "Truth Score " (out_of_100(bps)) " of 100" } " " }
+                    @if let Some(bps) = row.truth_score_bps.filter(|_| !row.fails_audit) { span { "Truth Score " (out_of_100(bps)) " of 100" } " " }
                     @if let Some(detail) = detail { span { (detail) } " " }
                     @if has_own_criteria { span { "Under its own criteria" } " " }
                     @if row.attempt > 1 { span { "Attempt " (row.attempt) } " " }
@@ -43,6 +55,7 @@ fn item(row: &Row, now_ms: u64) -> Markup {
                         @match start_ms {
                             Some(start_ms) => { "Starts " (when(start_ms)) }
                             None if row.state.is_final() => (when(row.updated_at_ms)),
+                            None if row.state == State::Queued => { "Asked " (when(row.opened_at_ms)) }
                             None => { "Opened " (when(row.opened_at_ms)) }
                         }
                     }
@@ -59,6 +72,10 @@ fn state(row: &Row, starts_later: bool) -> (Tone, &'static str, Option<&'static 
     let unreviewed = row.truth_score_bps.is_none().then_some("Unchallenged: no jury looked at it");
     let result = |tone, word| (unreviewed.map_or(tone, |_| Tone::Plain), word, unreviewed);
     match (row.state, row.stage) {
+        _ if row.fails_audit => {
+            (Tone::Plain, "Failed audit", Some("Its record breaks the rules. Do not rely on it"))
+        }
+        (State::Queued, _) => (Tone::Provisional, "Queued", Some("Waiting for its turn")),
         (State::Yes, _) => result(Tone::Yes, "Yes"),
         (State::No, _) => result(Tone::No, "No"),
         (State::Unresolved, _) => result(Tone::Unsure, "Unresolved"),

@@ -69,15 +69,16 @@ pub(super) async fn page(State(app): State<App>) -> Page {
         p.eyebrow { @if ledger.has_faucet { "Play money" } @else { "Coins on Sui" } }
         h1 { "Your account" }
         p.lede { "It is only for bonds and stakes. Reading and asking need none." }
-        @if !app.settings.public_writes {
+        @if !app.has_public_writes() {
             p.notice.unsure { "This server is closed to visitors’ transactions. You can still see your positions." }
         }
         money-account data-rules=(rules(&app, PUBLIC_TERMS.challenge_window_ms)) {
             (signer())
-            div.signed-out.columns hidden { (uses()) }
+            div.signed-out.columns hidden { (uses(&app)) }
             div.signed-in hidden {
                 div.positions {}
                 div.columns { (propose()) (stake(&app)) }
+                div.history {}
             }
         }
     };
@@ -91,7 +92,18 @@ pub(super) async fn page(State(app): State<App>) -> Page {
     }
 }
 
-fn uses() -> Markup {
+/// What a stake brings on this server.
+pub(super) fn stake_prospects(app: &App) -> &'static str {
+    match app.pays_jurors() {
+        true => "Its staker takes the seat’s share of each jury’s budget, and bears its penalties.",
+        false => {
+            "This server pays jurors nothing for a visitor’s claim, and the staker still bears the seat’s penalties."
+        }
+    }
+}
+
+fn uses(app: &App) -> Markup {
+    let stake = format!("Open a juror’s seat. {}", stake_prospects(app));
     let uses = [
         (
             "Propose",
@@ -101,7 +113,7 @@ fn uses() -> Markup {
             "Challenge",
             "Match the bond on an answer that you think is wrong. A jury decides who takes both.",
         ),
-        ("Stake", "Open a juror’s seat. You take its rewards, and bear its penalties."),
+        ("Stake", &stake),
     ];
     html! { @for (name, words) in uses { div { h2 { (name) } p.muted { (words) } } } }
 }
@@ -130,7 +142,7 @@ fn stake(app: &App) -> Markup {
         form #stake aria-labelledby="stake-title" {
             h2 #stake-title { "Stake on a juror" }
             p.muted {
-                "Your stake opens a new seat, which this server runs. You take its rewards and bear its penalties. "
+                "Your stake opens a new seat, which this server runs. " (stake_prospects(app)) " "
                 a href="/jurors" { "See the track records" } "."
             }
             div.field {
@@ -159,13 +171,13 @@ fn amount(name: &str, label: &str, suggested: u64, hint: &str) -> Markup {
 }
 
 /// Nothing, unless the claim takes a bond now.
-pub(in crate::pages) fn panel(app: &App, verification: &Verification) -> Markup {
+pub(in crate::pages) fn panel(app: &App, verification: &Verification, now_ms: u64) -> Markup {
     let terms = verification.terms.optimistic.filter(|_| verification.awaits_party());
     let proposal = verification.proposal;
     let closes_at_ms =
         proposal.map(|it| it.challenge_deadline_ms).or(verification.proposal_deadline_ms());
     let window = verification.attempt().starts_at_ms..=closes_at_ms.unwrap_or(0);
-    let Some(terms) = terms.filter(|_| window.contains(&app.now_ms())) else { return html! {} };
+    let Some(terms) = terms.filter(|_| window.contains(&now_ms)) else { return html! {} };
     let bond = in_sui(terms.bond);
     let is_foreign = matches!(app.service.queued(verification.id), Ok(None));
     html! {

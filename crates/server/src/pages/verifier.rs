@@ -138,11 +138,12 @@ fn element(claim_id: Option<Id>, server_key: Option<PublicKey>, controls: Markup
 
 const STYLES: [&str; 2] = ["site.css", "verifier/verifier.css"];
 /// Each after those that it imports. They become one module, so no two may share a top-level name.
-const MODULES: [&str; 6] = [
+const MODULES: [&str; 7] = [
     "dom.js",
     "verifier/auditor.js",
     "verifier/checks.js",
     "verifier/runs.js",
+    "verifier/reasons.js",
     "verifier/report.js",
     "verifier/element.js",
 ];

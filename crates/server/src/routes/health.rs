@@ -1,8 +1,9 @@
 //! What a supervisor, a load balancer and Prometheus ask.
 
-use std::{fmt::Display, time::Duration};
+use std::{error::Error, fmt::Display, time::Duration};
 
 use axum::{extract::State, http::header, response::IntoResponse};
+use openverdict_database::Error::Unwritable;
 use serde::Serialize;
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
@@ -29,24 +30,40 @@ async fn healthz() -> Json<Healthy> {
     Json(Healthy { status: "ok" })
 }
 
-/// The database and the ledger answer, and the process is not shutting down.
+/// The database takes writes, the ledger answers, the clock has not leapt, and the process is not
+/// shutting down.
 #[utoipa::path(get, path = "/readyz", tag = "server", responses(
     (status = 200, description = "It is so", body = Healthy),
     (status = 503, description = "`not_ready`"),
 ))]
 async fn readyz(State(app): State<App>) -> Result<Json<Healthy>, ApiError> {
-    let not_ready = |why| {
+    let not_ready = |why: &str| {
         let status = axum::http::StatusCode::SERVICE_UNAVAILABLE;
         ApiError::new(status, "not_ready", why).retry_after(CHECK_LIMIT)
     };
     if app.tools.draining.is_cancelled() || app.stopping.is_cancelled() {
         return Err(not_ready("this process is shutting down"));
     }
+    if let Some(leap_ms) = app.service.clock_leap_ms() {
+        let seconds = leap_ms / 1_000;
+        return Err(not_ready(&format!(
+            "the system's clock has leapt by {seconds} s; set it right, or restart if it is right"
+        )));
+    }
     // Database calls block, so only a thread of their own can be left behind.
     let database = app.service.database().clone();
-    let ping = tokio::task::spawn_blocking(move || database.ping());
-    let ping = async { ping.await.map_err(|it| it.to_string())?.map_err(|it| it.to_string()) };
-    in_time("database", ping).await.ok_or_else(|| not_ready("the database is out of reach"))?;
+    let check = async {
+        match tokio::task::spawn_blocking(move || database.check_writes()).await? {
+            Err(fault @ Unwritable(_)) => Ok::<_, Box<dyn Error + Send + Sync>>(Some(fault)),
+            checked => Ok(checked.map(|()| None)?),
+        }
+    };
+    let checked = in_time("database", check)
+        .await
+        .ok_or_else(|| not_ready("the database is out of reach"))?;
+    if let Some(fault) = checked {
+        return Err(not_ready(&fault.to_string()));
+    }
     let registry = in_time("ledger", app.service.ledger().registry()).await;
     registry.ok_or_else(|| not_ready("the ledger is out of reach"))?;
     Ok(Json(Healthy { status: "ok" }))

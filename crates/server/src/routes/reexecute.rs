@@ -22,6 +22,7 @@ use crate::{
     ApiError, App,
     claims::run_of,
     extract::{Json, Path},
+    frame::Client,
     guard::PublicWrite,
 };
 
@@ -88,6 +89,7 @@ struct Rescoring {
 async fn reexecute(
     State(app): State<App>,
     _: PublicWrite,
+    client: Client,
     Path((id, run)): Path<(Id, Id)>,
 ) -> Result<Json<Reexecution>, ApiError> {
     let conflict = |code, message| ApiError::new(StatusCode::CONFLICT, code, message);
@@ -95,7 +97,7 @@ async fn reexecute(
     let verification = app.claim(id).await?;
     let SeatRun { attempt, phase, seat, .. } = run_of(&verification, run)?;
     seat.revealed.ok_or_else(sealed)?;
-    let case = app.heavy(read_case(app.clone(), verification.id)).await?;
+    let case = app.heavy(client, read_case(app.clone(), verification.id)).await?;
     let attempt = case.attempts.get(usize::from(attempt.number) - 1).ok_or_else(sealed)?;
     let seats = attempt.rounds.get(phase as usize - 1).ok_or_else(sealed)?;
     let (number, record) =

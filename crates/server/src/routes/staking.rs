@@ -169,7 +169,8 @@ async fn confirm_stake(
             let roster = ledger.registry().await?.map(|it| it.roster).unwrap_or_default();
             match roster.into_iter().find(is_reserved) {
                 _ if reservation_id(signed.signer, manifest_hash) != id => None,
-                Some(agent) => Some(agent),
+                // The same staker may have taken this seat by another command, as from another tab.
+                Some(agent) => was_applied(&app, &signed)?.then_some(agent),
                 None if ledger.account(signed.signer).await?.balance < amount => {
                     return Err(Refusal::InsufficientFunds.into());
                 }
@@ -223,6 +224,15 @@ pub(super) async fn with_admission(app: &App, signed: Signed) -> Result<Vec<Sign
     })?;
     service.store_blobs(&[canonical::to_string(&manifest).as_bytes()]).await?;
     Ok(vec![admission, signed])
+}
+
+fn was_applied(app: &App, signed: &Signed) -> Result<bool, ApiError> {
+    let (Some(log), Command::Registry { sequence, .. }) =
+        (app.service.ledger().log(), &signed.message.command)
+    else {
+        return Ok(false);
+    };
+    Ok(log.registry_change((*sequence).min(i64::MAX as u64))?.as_ref() == Some(signed))
 }
 
 fn on_offer(owner: PublicKey, pins: &[ModelPin], manifest_hash: Hash) -> Option<Manifest> {

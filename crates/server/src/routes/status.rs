@@ -103,9 +103,9 @@ pub(crate) async fn status(State(app): State<App>) -> Json<ServerStatus> {
         latest_checkpoint: size,
         gonka_mode: mode(app.is_on_gonka()),
         walrus_mode: mode(origin.capabilities().publishes_blobs),
-        db_healthy: service.database().ping().is_ok(),
+        db_healthy: service.database().check_writes().is_ok(),
         paused: registry.map(|registry| registry.is_some_and(|registry| registry.paused)),
-        public_writes: app.settings.public_writes,
+        public_writes: app.has_public_writes(),
     })
 }
 

@@ -82,9 +82,9 @@ impl Service {
             followers.position.store(end, Ordering::Relaxed);
             return Ok(());
         }
-        let rows: Vec<(u64, [u8; 32], String)> = self.database.read(|tx| {
+        let rows: Vec<(u64, [u8; 32], _, _, _)> = self.database.read(|tx| {
             tx.all(
-                "SELECT position, verification_id, events FROM feed WHERE position > ?1
+                "SELECT position, verification_id, events, compressed, size FROM feed WHERE position > ?1
                  ORDER BY position LIMIT ?2",
                 params![position, ROWS_PER_POLL as u64],
             )
@@ -92,12 +92,12 @@ impl Service {
         if rows.len() == ROWS_PER_POLL {
             followers.has_news.notify_one();
         }
-        for (position, id, events) in rows {
+        for (position, id, text, compressed, size) in rows {
             followers.position.store(position, Ordering::Relaxed);
             let channel = followers.channels().get(&Id(id)).cloned();
             if let Some(channel) = channel {
                 // It fails only if the last stream has just closed.
-                let _ = channel.send(serde_json::from_str(&events)?);
+                let _ = channel.send(super::read((text, compressed, size))?.into());
             }
         }
         Ok(())
@@ -124,7 +124,7 @@ impl Follower {
                 continue;
             }
             match self.news.recv().await {
-                Ok(events) => events.iter().for_each(|event| self.take(event.clone())),
+                Ok(events) => events.iter().for_each(|event| self.take(event)),
                 Err(_) => self.is_behind = true,
             }
         }
@@ -132,13 +132,13 @@ impl Follower {
 
     fn catch_up(&mut self) -> Result<(), Error> {
         let had_ended = self.service.has_ended(self.id)?;
-        self.service.events(self.id, self.after)?.into_iter().for_each(|event| self.take(event));
+        self.service.events(self.id, self.after)?.iter().for_each(|event| self.take(event));
         self.has_ended |= had_ended;
         self.is_behind = false;
         Ok(())
     }
 
-    fn take(&mut self, event: ClaimEvent) {
+    fn take(&mut self, event: &ClaimEvent) {
         if event.sequence - 1 > self.after {
             self.is_behind = true;
             return;
@@ -146,7 +146,7 @@ impl Follower {
         self.has_ended |= event.is_last();
         if event.sequence > self.after {
             self.after = event.sequence;
-            self.ready.push_back(event);
+            self.ready.push_back(event.clone());
         }
     }
 }

@@ -5,9 +5,9 @@ use openverdict_protocol::{
     claim::ClaimState,
     debate::DebateTranscript,
     evidence::EvidenceManifest,
-    juror::{Bundle, FailureRecord, Seen, run_id},
+    juror::{FailureRecord, Output, Seen, run_id},
     log::Entry,
-    rules::{ClaimAction, Command, Event, SeatAction, Stage, Terms, Void},
+    rules::{ClaimAction, Command, Event, SeatAction, Stage, Void},
     vote::Phase,
 };
 use serde_json::{Value, json};
@@ -23,23 +23,6 @@ fn seat_action(entry: &Entry) -> Option<&SeatAction> {
 }
 
 impl Update {
-    pub(super) fn open(&mut self, terms: &Terms, statement: String, at_ms: u64) {
-        self.state.row = Some(Row {
-            verification_id: self.id,
-            attempt_id: self.id,
-            attempt: 1,
-            statement,
-            content_hash: terms.content_hash,
-            is_optimistic: terms.optimistic.is_some(),
-            stage: Stage::Created,
-            state: ClaimState::Open,
-            truth_score_bps: None,
-            not_before_ms: terms.not_before_ms,
-            opened_at_ms: at_ms,
-            updated_at_ms: at_ms,
-        });
-    }
-
     fn ledger_event(&mut self, entry: &Entry, event: &Event) {
         self.remember(entry, event);
         if let Some((kind, seat, mut payload)) = describe(entry, event) {
@@ -177,8 +160,7 @@ impl Update {
         }
     }
 
-    fn argument(&mut self, seat: Id, run: Bundle, at_ms: u64) {
-        let (output, model_id) = (run.validated_output, run.audit.model_id);
+    fn argument(&mut self, seat: Id, model_id: &str, output: Output, at_ms: u64) {
         let mut emit = |kind, payload| self.emit(kind, Source::Model, at_ms, Some(seat), payload);
         let dropped = output.citations().iter().filter(|it| it.quote.is_empty()).count();
         if dropped > 0 {
@@ -305,7 +287,8 @@ impl Service {
         let mut reader = self.reader();
         match &entry.signed.message.command {
             Command::Open { terms, .. } => {
-                update.open(terms, reader.submission(terms).await?.statement, at_ms);
+                let statement = reader.submission(terms).await?.statement;
+                update.state.row = Some(Row::new(update.id, terms, statement, at_ms));
             }
             Command::Claim {
                 action: ClaimAction::FreezeEvidence { manifest_hash, .. }, ..
@@ -330,10 +313,14 @@ impl Service {
             if let Event::VoteRevealed { jury_seat_id, .. } = *event
                 && let verification = self.stores.ledger.verification(update.id).await?
                 && let Some(run) = verification.runs().find(|run| run.seat.id == jury_seat_id)
-                && let Some(run) = reader.run(run.seat).await?
+                && let Some(output) = reader.output(run.seat).await?
             {
-                update.argument(jury_seat_id, run, at_ms);
+                update.argument(jury_seat_id, &run.seat.agent.profile.model_id, output, at_ms);
             }
+        }
+        // The embedded log is read whole for these, with the bank's entries.
+        if self.ledger().log().is_none() {
+            update.movements.extend(self.movements(entry).await?);
         }
         update.close_entry(entry, before);
         update.ledger_index = None;

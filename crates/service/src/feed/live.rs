@@ -51,6 +51,14 @@ impl Listener {
             Activity::Seated { jurors, .. } => {
                 *jury = jurors.into_iter().map(|juror| Seat { juror, has_begun: false }).collect();
             }
+            Activity::Working { seat, work: work @ (Work::Retrying { .. } | Work::Answered) } => {
+                let Some(Seat { juror, .. }) = jury.get(seat) else { return };
+                if let Work::Retrying { .. } = work {
+                    tracing::warn!(claim = %id, model_id = juror.model_id, "its host keeps failing");
+                }
+                let (jury_seat_id, at_ms) = (juror.jury_seat_id, service.now_ms());
+                inbox.hear(*id, Heard::Step { jury_seat_id, at_ms, work: Some(work) });
+            }
             Activity::Working { seat, work } => {
                 let is_open = jury.iter().all(|seat| !seat.juror.independent);
                 let Some(seat) = jury.get_mut(seat) else { return };
@@ -97,7 +105,8 @@ impl Update {
         let seat = self.state.seats.get_mut(&jury_seat_id);
         let Some(seat) = seat.filter(|seat| seat.sealed_hash.is_none()) else { return };
         let ordinal = seat.steps;
-        seat.steps += u32::from(!matches!(work, Some(Work::Thinking)));
+        seat.steps +=
+            u32::from(matches!(work, None | Some(Work::Searching { .. } | Work::Opening(_))));
         let (kind, source, payload) = match work {
             Some(Work::Thinking) if ordinal == 0 => (
                 "agent_activity",
@@ -117,6 +126,14 @@ impl Update {
                 Source::Tool,
                 json!({ "jury_seat_id": jury_seat_id, "ordinal": ordinal, "kind": "open", "urls": urls }),
             ),
+            Some(Work::Retrying { until_ms }) => (
+                "host_failing",
+                Source::Engine,
+                json!({ "jury_seat_id": jury_seat_id, "retried_until_ms": until_ms }),
+            ),
+            Some(Work::Answered) => {
+                ("host_recovered", Source::Engine, json!({ "jury_seat_id": jury_seat_id }))
+            }
             Some(_) => return,
             None => (
                 "RESEARCH_TICK",

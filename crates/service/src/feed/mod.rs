@@ -11,28 +11,28 @@ mod write;
 use std::collections::BTreeMap;
 
 use openverdict_api::ClaimEvent;
-use openverdict_database::params;
+use openverdict_database::{decompress, params};
 use openverdict_protocol::{Hash, Id, log::Origin, rules::VoidReason, time};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Bond, Error, Row, Service, webhooks::Message};
+use crate::{Bond, Error, Row, Service, history, webhooks::Message};
 
 pub(crate) use self::{follow::Followers, live::Listener, write::Inbox};
 
 impl Service {
     /// The stored events of a verification whose sequence is above `after`.
     pub fn events(&self, id: Id, after: u64) -> Result<Vec<ClaimEvent>, Error> {
-        let rows: Vec<(String,)> = self.database.read(|tx| {
+        let rows: Vec<Stored> = self.database.read(|tx| {
             tx.all(
-                "SELECT events FROM feed WHERE verification_id = ?1 AND last_sequence > ?2
-                 ORDER BY last_sequence",
+                "SELECT events, compressed, size FROM feed
+                 WHERE verification_id = ?1 AND last_sequence > ?2 ORDER BY last_sequence",
                 params![id.0, after.min(i64::MAX as u64)],
             )
         })?;
         let mut events = Vec::new();
-        for (row,) in rows {
-            events.extend(serde_json::from_str::<Vec<ClaimEvent>>(&row)?);
+        for row in rows {
+            events.extend(read(row)?);
         }
         events.retain(|event| event.sequence > after);
         Ok(events)
@@ -43,6 +43,14 @@ impl Service {
     pub fn changed(&self, id: Id) {
         self.shared.inbox.mark_changed(id);
     }
+}
+
+/// A row's JSON array, as text or else compressed, with its size.
+type Stored = (String, Option<Vec<u8>>, Option<u32>);
+
+fn read((text, compressed, size): Stored) -> Result<Vec<ClaimEvent>, Error> {
+    let json = compressed.map_or(Some(text.into_bytes()), |it| decompress(it, size));
+    Ok(serde_json::from_slice(&json.unwrap_or_default())?)
 }
 
 #[derive(Default, Serialize, Deserialize)]
@@ -76,6 +84,7 @@ pub(super) struct Update {
     pub(super) messages: Vec<Message>,
     pub(super) voids: Vec<VoidReason>,
     pub(super) bonds: Vec<Bond>,
+    pub(super) movements: Vec<history::Line>,
     /// Whether someone has acted in a way that a worker must answer.
     pub(super) wakes: bool,
     /// Of the entry that is being taken in.
@@ -110,6 +119,7 @@ impl Update {
             messages: Vec::new(),
             voids: Vec::new(),
             bonds: Vec::new(),
+            movements: Vec::new(),
             wakes: false,
             ledger_index: None,
             origin,

@@ -8,12 +8,12 @@ use std::{
 };
 
 use futures::{StreamExt, stream};
-use openverdict_database::{Tx, params};
+use openverdict_database::{Tx, compress, params};
 use openverdict_ledger::EmbeddedLedger;
 use openverdict_protocol::{Id, canonical, log::Entry, rules::Refusal};
 
 use super::{Projection, Update, follow::END_OF_FEED, live::Heard};
-use crate::{Error, Service, board, service, tables};
+use crate::{Error, Service, board, history, service, tables};
 
 const PERIOD: Duration = Duration::from_millis(100);
 const CLAIMS_READ_AT_ONCE: usize = 16;
@@ -149,10 +149,13 @@ impl Service {
         if kept == 0 {
             return Ok(false);
         }
-        if !events.is_empty() {
+        if state.has_ended {
+            replace_rows(tx, update, position)?;
+        } else if !events.is_empty() {
             let row = params![position, id.0, state.sequence, serde_json::to_string(events)?];
-            tx.execute("INSERT INTO feed VALUES (?1, ?2, ?3, ?4)", row)?;
+            tx.execute("INSERT INTO feed VALUES (?1, ?2, ?3, ?4, NULL, NULL)", row)?;
         }
+        history::keep(tx, &update.movements)?;
         if let Some(row) = state.row.as_ref().filter(|row| Some(*row) != earlier_row.as_ref()) {
             board::keep(tx, earlier_row.as_ref(), row)?;
             if earlier_row.is_none() {
@@ -216,6 +219,7 @@ impl Service {
             self.project().await?;
         }
         tail.size_last_turn = size;
+        self.tail_history(ledger).await?;
         // What is only in the inbox would be lost with the process, so the stored cursor waits.
         if tail.next_index > stored && !self.shared.inbox.has_failures() {
             self.database.write(|tx| tables::advance(tx, LOG, tail.next_index))?;
@@ -234,6 +238,20 @@ impl Service {
             Ok(tables::advance(tx, QUEUE, last.position)?)
         })
     }
+}
+
+/// Stores all the events of a claim that has ended in one row, where their ids compress well.
+fn replace_rows(tx: &Tx, update: &Update, position: u64) -> Result<(), Error> {
+    let Update { id, state, events, .. } = update;
+    let earlier = "SELECT events FROM feed WHERE verification_id = ?1 ORDER BY last_sequence";
+    let mut arrays: Vec<(String,)> = tx.all(earlier, params![id.0])?;
+    arrays.push((serde_json::to_string(events)?,));
+    let members = arrays.iter().filter_map(|(it,)| it.strip_prefix('[')?.strip_suffix(']'));
+    let all = format!("[{}]", Vec::from_iter(members.filter(|it| !it.is_empty())).join(","));
+    tx.execute("DELETE FROM feed WHERE verification_id = ?1", params![id.0])?;
+    let row = params![position, id.0, state.sequence, compress(all.as_bytes()), all.len()];
+    tx.execute("INSERT INTO feed VALUES (?1, ?2, ?3, '', ?4, ?5)", row)?;
+    Ok(())
 }
 
 const LONGEST_WAIT: Duration = Duration::from_secs(30);

@@ -13,6 +13,7 @@ import json
 import struct
 import sys
 import zipfile
+import zlib
 
 OUTCOME_CODES = {"YES": 1, "NO": 2, "UNSURE": 3}
 
@@ -83,6 +84,8 @@ def unseal(sealed, key):
     counters = range(2, len(ciphertext) // 16 + 3)
     stream = b"".join(encrypt(raw(sealed["ivHex"]) + struct.pack(">I", n)) for n in counters)
     core = bytes(a ^ b for a, b in zip(ciphertext, stream))
+    if sealed["version"] > 1:
+        core = zlib.decompress(core, wbits=-15)
     expect("core hash", blake(core), raw(sealed["coreHash"]))
     return json.loads(core)
 

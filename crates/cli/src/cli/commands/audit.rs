@@ -70,10 +70,17 @@ fn print(report: &Report, voided: &[Recovery], verbose: bool, online: bool) {
     say!();
     say!(Heading: "What this audit proves");
     let has_jury = report.case.as_ref().is_some_and(|case| case.seats().next().is_some());
+    let is_untrusted = report
+        .checks
+        .iter()
+        .any(|it| (it.id, it.status) == (CheckId::L2, CheckStatus::Unavailable));
     match report.status {
         Status::Verified if !has_jury => say!("  {}", PROVES[0]),
         Status::Verified => PROVES.iter().for_each(|proof| say!("  {proof}")),
         Status::Failed => say!("  That this record breaks the rules. Do not rely on its outcome."),
+        Status::Incomplete if is_untrusted => {
+            say!("  Nothing: it is not signed by a key that you trust, and anyone can make one up.")
+        }
         Status::Incomplete => say!("  Nothing yet: no check failed, but not all could be made."),
     }
     let documents = report.checks.iter().filter(|check| check.id == CheckId::E4);

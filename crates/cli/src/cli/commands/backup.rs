@@ -42,11 +42,14 @@ struct Manifest {
 }
 
 pub(super) async fn run(cx: &Context, command: Backup) -> Result<Exit> {
+    let mut damage = Vec::new();
     let (manifest, done) = match &command {
         Backup::Backup { file } => {
             let done =
                 format!("Wrote {}. It holds the secret key; keep it private.", file.display());
-            (backup(cx, file)?, done)
+            let manifest;
+            (manifest, damage) = backup(cx, file)?;
+            (manifest, done)
         }
         Backup::Restore { file } => {
             (restore(cx, file)?, format!("Restored {}.", cx.setup.home_path.display()))
@@ -55,16 +58,21 @@ pub(super) async fn run(cx: &Context, command: Backup) -> Result<Exit> {
     let Manifest { ledger_key, checkpoint, files, not_covered, .. } = manifest;
     let entries = Checkpoint::open(&checkpoint, ledger_key)?.size;
     if cx.json {
-        terminal::json(&json!({ "files": files, "entries": entries, "notCovered": not_covered }));
+        terminal::json(
+            &json!({ "files": files, "entries": entries, "notCovered": not_covered, "damage": damage }),
+        );
     } else {
         terminal::raw(&done);
         say!("Files: {}", files.join(", "));
         not_covered.iter().for_each(|part| say!("Not covered: {part}."));
     }
-    Ok(Exit::Done)
+    // It is written all the same, since it may be the only copy of all the rest.
+    damage.iter().for_each(|it| note!("error: {it}; keep your earlier backups"));
+    Ok(if damage.is_empty() { Exit::Done } else { Exit::Failed })
 }
 
-fn backup(cx: &Context, file: &Path) -> Result<Manifest> {
+/// Also says what is damaged in the data folder.
+fn backup(cx: &Context, file: &Path) -> Result<(Manifest, Vec<String>)> {
     require_absent(file, "name another file")?;
     let config = cx.setup.config()?;
     let (postgres, path) = (crate::home::postgres(&config)?, &cx.setup.home_path);
@@ -103,7 +111,7 @@ fn backup(cx: &Context, file: &Path) -> Result<Manifest> {
     sources.insert(0, (MANIFEST_FILE, manifest_file));
     pack(&sources, &packed).map_err(|cause| anyhow!("cannot write {}: {cause}", file.display()))?;
     publish(&packed, file)?;
-    Ok(manifest)
+    Ok((manifest, if home.database.is_postgres() { Vec::new() } else { home.damage()? }))
 }
 
 fn restore(cx: &Context, file: &Path) -> Result<Manifest> {
@@ -116,12 +124,30 @@ fn restore(cx: &Context, file: &Path) -> Result<Manifest> {
         File::open(file).map_err(|cause| bad_input!("cannot read {}: {cause}", file.display()))?;
     DataFolder::make_folder(home)?;
     let staging = staging_in(home)?;
-    let manifest = unpack_and_check(packed, staging.path())
+    let mut manifest = unpack_and_check(packed, staging.path())
         .map_err(|cause| bad_input!("{} cannot be restored: {cause}", file.display()))?;
+
+    if let Some(at) = manifest.files.iter().position(|it| it == DataFolder::DATABASE_FILE)
+        && let Some(postgres) = crate::home::postgres(&cx.setup.config()?)?
+    {
+        move_database(staging.path(), postgres)?;
+        manifest.files[at] = DataFolder::POSTGRES_MARK.into();
+    }
     for name in FILES.into_iter().filter(|name| manifest.files.iter().any(|it| it == name)) {
         publish(&staging.path().join(name), &home.join(name))?;
     }
     Ok(manifest)
+}
+
+/// Leaves `staging` as a data folder whose database is in `postgres`.
+fn move_database(staging: &Path, postgres: Database) -> Result<()> {
+    if !postgres.is_blank()? {
+        return Err(bad_input!("the PostgreSQL database is not empty; give the URL of a new one"));
+    }
+    let file = staging.join(DataFolder::DATABASE_FILE);
+    Database::open(&file)?.transfer_to(&postgres)?;
+    fs::remove_file(file)?;
+    Ok(DataFolder::open_on(staging, Some(postgres)).map(drop)?)
 }
 
 fn unpack_and_check(packed: File, staging: &Path) -> Result<Manifest> {
@@ -149,6 +175,10 @@ fn unpack_and_check(packed: File, staging: &Path) -> Result<Manifest> {
         "its key is not the one that signed its checkpoint"
     );
     if has(DataFolder::DATABASE_FILE) {
+        ensure!(
+            staging.join(DataFolder::DATABASE_FILE).metadata()?.len() > 0,
+            "its database is empty"
+        );
         let home = DataFolder::open(staging)?;
         home.database.check()?;
         ensure!(

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, anyhow};
 use openverdict_engine::Keys;
-use openverdict_protocol::rules::in_sui;
+use openverdict_protocol::{rules::in_sui, time::iso};
 use serde_json::json;
 
 use self::findings::Findings;
@@ -55,6 +55,10 @@ pub(super) async fn doctor(cx: &Context, args: Doctor) -> Result<Exit> {
         findings.add("gas", gas(home).await, String::clone);
     }
     if let Some(home) = home {
+        findings.add("storage", storage(&home), |()| {
+            "it takes writes, and nothing in it is damaged".into()
+        });
+        findings.add("clock", clock(&home), |()| "it is not behind the ledger's last entry".into());
         if let Some(jury) = &jury {
             findings.add("roster", roster(&home, jury).await, String::clone);
         }
@@ -105,6 +109,25 @@ pub(super) async fn weather(cx: &Context, corpus: &[PathBuf]) -> Result<Exit> {
         }
     }
     Ok(if is_clear { Exit::Done } else { Exit::Unsettled })
+}
+
+fn storage(home: &Home) -> Result<()> {
+    home.folder.database.check_writes()?;
+    match &home.folder.damage()?[..] {
+        [] => Ok(()),
+        damage => Err(anyhow!("{}; restore a backup into a new data folder", damage.join("; "))),
+    }
+}
+
+fn clock(home: &Home) -> Result<()> {
+    let due = home.stores.ledger.log().map(|log| log.due_clock_step()).transpose()?.flatten();
+    let Some(step) = due.filter(|step| step.is_back()) else { return Ok(()) };
+    Err(anyhow!(
+        "it reads {}, and the ledger's last entry is from {}. If it is wrong, set it right. If it \
+         is right, do nothing: the next entry records the step back",
+        iso(step.to_ms),
+        iso(step.from_ms)
+    ))
 }
 
 async fn gas(home: &Home) -> Result<String> {

@@ -76,7 +76,7 @@ pub(super) async fn voided(cx: &Context, case: &Case, online: bool) -> Result<Ve
     let locks = if online { Locks::of(cx, case)? } else { offline() };
     // A file can claim any void, so only this folder's own ledger releases this folder's keys.
     let mut own = None;
-    if let Some(home) = home_of(cx, case)?
+    if let Ok(Some(home)) = home_of(cx, case)
         && let Ok(verification) = home.stores.ledger.verification(case.verification.id).await
     {
         own = Some((home.stores.keys, verification));
@@ -112,7 +112,7 @@ impl Recovery {
 }
 
 fn home_of(cx: &Context, case: &Case) -> Result<Option<Home>> {
-    Ok(cx.setup.existing_home()?.filter(|home| home.ledger_key() == case.ledger_key))
+    if cx.setup.ledger_key() == Some(case.ledger_key) { cx.setup.existing_home() } else { Ok(None) }
 }
 
 impl Locks {

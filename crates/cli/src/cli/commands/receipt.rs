@@ -48,7 +48,7 @@ pub(crate) fn read(path: &Path) -> Result<Receipt> {
 }
 
 pub(super) async fn run(cx: &Context, args: CheckReceipt) -> Result<Exit> {
-    let (receipt, trusted) = (read(&args.file)?, cases::trusted_keys(cx, &args.trust)?);
+    let (receipt, trusted) = (read(&args.file)?, cases::trusted_keys(cx, &args.trust));
     let (promise, key) = (receipt.promise, PublicKey(receipt.promise.ledger.0));
     if !trusted.contains(&key) {
         return Err(bad_input!(
@@ -124,7 +124,7 @@ impl Found {
     /// No proof shows that an entry is absent, so the whole log is audited.
     async fn in_log(cx: &Context, name: Option<&str>, key: PublicKey, id: Id) -> Result<Self> {
         let is_named = name.is_some() || cx.server.is_some();
-        if !is_named && cx.setup.existing_home()?.is_none_or(|home| home.ledger_key() != key) {
+        if !is_named && cx.setup.ledger_key() != Some(key) {
             return Err(bad_input!(
                 "the receipt's ledger is not this data folder's; name it with --server, --log or --sui-node"
             ));

@@ -12,7 +12,7 @@ use openverdict_audit::{
     Asking, CheckId, CheckStatus, LogAudit, LogReport,
     case_file::{self, MAX_FILE_BYTES},
 };
-use openverdict_protocol::Hash;
+use openverdict_protocol::{Hash, time::iso};
 use serde_json::json;
 
 use crate::{
@@ -55,7 +55,7 @@ pub(super) async fn export(cx: &Context, out: Option<PathBuf>) -> Result<Exit> {
 }
 
 pub(super) async fn audit(cx: &Context, args: Audit) -> Result<Exit> {
-    let trusted = cases::trusted_keys(cx, &args.trust)?;
+    let trusted = cases::trusted_keys(cx, &args.trust);
     let since = args.since.as_deref().map(earlier_checkpoint).transpose()?;
     let start = |Header { ledger_key, checkpoint, .. }| {
         let audit = LogAudit::new(ledger_key, &checkpoint, &trusted, since.as_deref());
@@ -70,13 +70,14 @@ pub(super) async fn audit(cx: &Context, args: Audit) -> Result<Exit> {
     let report = audit.finish();
     if cx.json {
         terminal::json(&json!({
-            "status": report.status,
-            "ledgerKey": key,
-            "checkpoint": checkpoint,
-            "entries": report.entries,
-            "claims": report.claims,
-            "checks": report.checks,
-        }));
+                   "status": report.status,
+                   "ledgerKey": key,
+                   "checkpoint": checkpoint,
+                   "entries": report.entries,
+                   "claims": report.claims,
+        "clockSteps": report.clock_steps,
+                   "checks": report.checks,
+               }));
     } else {
         print(&report, args.verbose, since.is_some());
     }
@@ -113,6 +114,9 @@ fn print(report: &LogReport, verbose: bool, has_earlier: bool) {
         report.entries,
         text::count(report.claims.len(), "claim")
     );
+    for step in report.clock_steps.iter().filter(|step| step.is_back()) {
+        say!("  Its clock was set back from {} to {}.", iso(step.from_ms), iso(step.to_ms));
+    }
     findings::problems(&report.checks);
     if report.checks.iter().any(|it| it.id == CheckId::G3 && it.status == CheckStatus::Fail) {
         say!("  G3 also fails if what --since names is from another ledger.");

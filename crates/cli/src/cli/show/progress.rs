@@ -12,6 +12,7 @@ use openverdict_engine::{Activity, Juror, Work};
 use openverdict_protocol::{
     juror::Intent,
     rules::{Event, Stage},
+    time,
     vote::Phase,
 };
 
@@ -112,6 +113,11 @@ impl Seats {
                 self.status(seat, &format!("searches {side}: {query}"));
             }
             Work::Opening(urls) => self.status(seat, &format!("reads {}", urls.join(", "))),
+            Work::Retrying { until_ms } => self.status(
+                seat,
+                &format!("gets no answer from its host, and tries until {}", time::iso(until_ms)),
+            ),
+            Work::Answered => self.status(seat, "has an answer from its host"),
             // What a seat last did says more than that it is thinking.
             _ => {
                 if let Some((_, row)) = self.rows().get(seat).filter(|it| it.1.message().is_empty())

@@ -5,6 +5,7 @@
 use maud::{Markup, html};
 use openverdict_audit::Why;
 use openverdict_protocol::{
+    Id,
     claim::DEFAULT_CRITERIA,
     rules::{Certificate, Conclusion, Verification},
     vote::{JURY_SIZE, Outcome, Verdict, Vote, quorum, truth_score_bps},
@@ -144,14 +145,13 @@ impl Answer {
         }
     }
 
-    pub(super) fn show_closed(&self, statement: &str) -> Markup {
-        let filled: String = url::form_urlencoded::byte_serialize(statement.as_bytes()).collect();
+    pub(super) fn show_closed(&self, id: Id) -> Markup {
         html! {
             (self.show_warning())
             div.closed {
                 h2 data-headline { (self.headline) }
                 p { (self.why) }
-                p.screen-only { a.button href={ "/?statement=" (filled) } { "Put it to a jury" } }
+                p.screen-only { a.button href={ "/?again=" (id) } { "Put it to a jury" } }
             }
         }
     }

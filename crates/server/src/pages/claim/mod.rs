@@ -22,7 +22,11 @@ use axum::{
     routing::get,
 };
 use maud::{Markup, html};
-use openverdict_protocol::{Hash, Id, rules::Verification, text::Text};
+use openverdict_protocol::{
+    Hash, Id,
+    rules::{Verification, Void},
+    text::Text,
+};
 
 use self::hearing::PublicAttempt;
 use super::{
@@ -33,6 +37,8 @@ use crate::{
     ApiError, App,
     claims::{Key, attempt_of},
     extract::Path,
+    frame::Client,
+    heavy::Keep,
 };
 
 pub(super) fn routes() -> Router<App> {
@@ -44,6 +50,7 @@ pub(super) fn routes() -> Router<App> {
 
 async fn claim(
     State(app): State<App>,
+    client: Client,
     path: Result<Path<Id>, ApiError>,
 ) -> Result<Response, PageError> {
     let Path(id) = path?;
@@ -63,51 +70,53 @@ async fn claim(
             page::on_ledger(&app, &mut app.service.reader(), &verification, &events, None).await;
         return Ok(page?.into_response());
     }
-    Ok(respond(app.heavy(ended(app.clone(), verification)).await?, None))
+    let work = Box::pin(ended(app.clone(), verification.clone()));
+    Ok(respond(app.heavy_once(client, Key::Page(id), &verification, work).await?, None))
 }
 
-async fn ended(app: App, verification: Verification) -> Result<Bytes, ApiError> {
-    let key = Key::Page(verification.id);
-    // All who watched the jury ask at once, and only the first need do the work.
-    if let Some(kept) = app.cache.get(key) {
-        return Ok(kept);
-    }
+async fn ended(app: App, verification: Verification) -> Result<(Bytes, Keep), ApiError> {
     let export = app.service.export(verification.id).await?;
     let (report, mut reader) = (export.audit().ok(), app.service.reader());
     let page = page::on_ledger(&app, &mut reader, &verification, &[], report.as_ref()).await?;
-    let page = page.to_bytes();
-    if export.fault.is_none() && reader.is_whole() {
-        app.cache.keep(key, page.clone());
-    }
-    Ok(page)
+    // The page says so itself, even if the board cannot be written to.
+    report.inspect(|report| _ = app.service.note_audit(verification.id, report.status));
+    Ok((page.to_bytes(), Keep::for_good_if(export.fault.is_none() && reader.is_whole())))
 }
 
 async fn attempt(
     State(app): State<App>,
+    client: Client,
     path: Result<Path<(Id, u8)>, ApiError>,
 ) -> Result<Response, PageError> {
     let Path((id, number)) = path?;
     let verification = app.claim(id).await?;
-    app.heavy(voided(app.clone(), verification, number)).await.map_err(PageError::from)
-}
-
-/// It opens up to ten runs, and is not kept.
-async fn voided(app: App, verification: Verification, number: u8) -> Result<Response, ApiError> {
-    let (id, attempt) = (verification.id, attempt_of(&verification, Some(number))?);
-    let Some(void) = attempt.void else {
+    let id = verification.id;
+    let Some(void) = attempt_of(&verification, Some(number))?.void else {
         return Ok(Redirect::to(&format!("/claims/{id}")).into_response());
     };
+    let work = Box::pin(voided(app.clone(), verification.clone(), number, void));
+    let key = Key::VoidedPage { id, attempt: number };
+    Ok(respond(app.heavy_once(client, key, &verification, work).await?, None))
+}
+
+async fn voided(
+    app: App,
+    verification: Verification,
+    number: u8,
+    void: Void,
+) -> Result<(Bytes, Keep), ApiError> {
+    let (id, attempt) = (verification.id, attempt_of(&verification, Some(number))?);
     let mut reader = app.service.reader();
     let submission = reader.submission(&verification.terms).await?;
     let statement = page::statement_of(&submission);
     let hearing = PublicAttempt::read(&app, &mut reader, &verification, attempt).await?;
-    let failure = hearing.failure.as_ref().map(|record| &record.failure);
+
     let body = html! {
         p.eyebrow { "Voided attempt" }
         (page::headline(statement))
         div.closed {
             h2 { "Attempt " (number) " was voided, and none of its votes count." }
-            (record::voided(attempt, void, failure))
+            (record::voided(attempt, void, hearing.failure.as_ref()))
             p { a href={ "/claims/" (id) } { "See what became of the claim" } }
         }
         (page::part("jury", true, &pending::seats(&hearing, &[])))
@@ -115,11 +124,13 @@ async fn voided(app: App, verification: Verification, number: u8) -> Result<Resp
         (page::part("reasons", true, &reasons::reasons(&hearing, false)))
     };
     let title = page::title(&format!("Voided attempt {number}"), statement);
-    Ok(annex(title, "This attempt was voided, and gave no verdict.", body).into_response())
+    let page = annex(title, "This attempt was voided, and gave no verdict.", body).to_bytes();
+    Ok((page, Keep::for_good_if(verification.conclusion.is_some() && reader.is_whole())))
 }
 
 async fn source(
     State(app): State<App>,
+    client: Client,
     path: Result<Path<(Id, Hash)>, ApiError>,
 ) -> Result<Response, PageError> {
     let Path((id, hash)) = path?;
@@ -127,11 +138,17 @@ async fn source(
         return Ok(respond(kept, None));
     }
     let verification = app.claim(id).await?;
-    Ok(respond(app.heavy(archived(app.clone(), verification, hash)).await?, None))
+    let work = Box::pin(archived(app.clone(), verification.clone(), hash));
+    let key = Key::Source { id: verification.id, hash };
+    Ok(respond(app.heavy_once(client, key, &verification, work).await?, None))
 }
 
 /// Only a text that the claim has made public: any other would tell what a sealed run has read.
-async fn archived(app: App, verification: Verification, hash: Hash) -> Result<Bytes, ApiError> {
+async fn archived(
+    app: App,
+    verification: Verification,
+    hash: Hash,
+) -> Result<(Bytes, Keep), ApiError> {
     let (id, mut reader, mut hearings) = (verification.id, app.service.reader(), Vec::new());
     for attempt in verification.attempts.iter().rev() {
         hearings.push(PublicAttempt::read(&app, &mut reader, &verification, attempt).await?);
@@ -152,10 +169,7 @@ async fn archived(app: App, verification: Verification, hash: Hash) -> Result<By
     let body = document::show(id, page::statement_of(&submission), item, &text, quotes);
     let title = page::title("Archived source", &document::name(item));
     let page = annex(title, "The text of a page, as it was archived for a jury.", body).to_bytes();
-    if verification.conclusion.is_some() && reader.is_whole() {
-        app.cache.keep(Key::Source { id, hash }, page.clone());
-    }
-    Ok(page)
+    Ok((page, Keep::for_good_if(verification.conclusion.is_some() && reader.is_whole())))
 }
 
 /// A page under a claim's. Found by a search, it could pass for this site's own word.

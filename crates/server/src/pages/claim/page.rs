@@ -72,14 +72,14 @@ pub(super) async fn queued(
             reason.map(|reason| format!(": {reason}")).unwrap_or_default()
         ));
         let answer = Answer::closed(&why);
-        let shown = answer.show_closed(&submission.statement);
+        let shown = answer.show_closed(id);
         (Progress::Ended(answer, None), shown)
     } else {
         let pending = Pending::in_queue(queued, app.service.weather()?.as_ref(), app.now_ms());
         let shown = pending.show();
         (Progress::Pending(pending, last_sequence(events)), shown)
     };
-    let sections = [("asked", record::asked(id, &submission, terms, &[]))];
+    let sections = [("asked", record::asked(id, &submission, terms, queued.item.has_cutoff, &[]))];
     Ok(assemble(app, id, &submission, &progress, state, &sections))
 }
 
@@ -96,6 +96,8 @@ pub(super) async fn on_ledger(
     let hearing = PublicAttempt::read(app, reader, verification, verification.attempt()).await?;
     let (certificate, coin) = (verification.certificate(), Coin::of(app, verification).await?);
     let basis = audit.and_then(|audit| audit.case.as_ref()).map(openverdict_engine::basis);
+    let (now_ms, offset_ms) =
+        (app.service.now_ms_of(*id).await?, app.service.ledger().clock_offset_ms(*id).await?);
     let (progress, state) = match conclusion {
         Some(conclusion) => {
             let mut answer =
@@ -103,19 +105,23 @@ pub(super) async fn on_ledger(
             answer.fails_audit = audit.is_some_and(|audit| audit.status == Status::Failed);
             let shown = match certificate {
                 Some(certificate) => answer.show(certificate, &hearing),
-                None => answer.show_closed(&submission.statement),
+                None => answer.show_closed(*id),
             };
             (Progress::Ended(answer, certificate), shown)
         }
         None => {
-            let pending = Pending::on_ledger(verification, &coin, app.now_ms());
+            let weather = app.service.weather()?.filter(|it| !it.is_stale(app.now_ms()));
+            let pending = Pending::on_failing_host(&hearing, events).unwrap_or_else(|| {
+                Pending::on_ledger(verification, &hearing, weather.as_ref(), &coin, now_ms)
+            });
+            let pending = pending.on_ledgers_time(offset_ms);
             let shown = pending.show();
             (Progress::Pending(pending, last_sequence(events)), shown)
         }
     };
     let mut sections = vec![("parties", record::parties(verification, &coin))];
     if !matches!(coin, Coin::Foreign(_)) {
-        sections.push(("bond", money::panel(app, verification)));
+        sections.push(("bond", money::panel(app, verification, now_ms)));
     }
     match certificate.and_then(|certificate| certificate.truth_score_bps) {
         Some(score_bps) => {
@@ -133,7 +139,7 @@ pub(super) async fn on_ledger(
     sections.extend([
         ("attempts", record::attempts(verification, reader).await?),
         ("payouts", record::payouts(verification, &coin)),
-        ("asked", record::asked(*id, &submission, terms, &hearing.omitted)),
+        ("asked", record::asked(*id, &submission, terms, true, &hearing.omitted)),
         ("basis", record::basis(&basis.unwrap_or_default())),
     ]);
     if conclusion.is_some() {

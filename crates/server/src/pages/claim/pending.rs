@@ -2,9 +2,11 @@
 //!
 //! The five seats of a jury that has no certificate: what each is doing, or how far it got.
 
+use std::collections::BTreeSet;
+
 use maud::{Markup, html};
 use openverdict_api::ClaimEvent;
-use openverdict_engine::Weather;
+use openverdict_engine::{QUEUE_LIFETIME_MS, Weather};
 use openverdict_protocol::{
     juror::Intent,
     rules::{
@@ -56,28 +58,73 @@ impl Pending {
     pub(super) fn in_queue(queued: &Queued, weather: Option<&Weather>, now_ms: u64) -> Self {
         let Terms { not_before_ms, optimistic, .. } = queued.item.terms;
         let weather = weather.filter(|weather| !weather.is_stale(now_ms));
-        let trouble = weather.and_then(Weather::trouble);
+        let needs_jury = optimistic.is_none() && not_before_ms.is_none_or(|ms| ms <= now_ms);
+        let outage = weather.and_then(Weather::outage);
+        let reason = outage.as_ref().filter(|_| needs_jury).or(queued.held_back.as_ref());
         let detail = html! {
             p {
                 "It was accepted on " (when(queued.item.queued_at_ms)) ". "
                 @if let Some(ms) = not_before_ms.filter(|ms| *ms > now_ms) {
                     "No jury sits before " (when(ms)) ". "
-                } @else if weather.is_some() && trouble.is_none() {
+                } @else if weather.is_some() && outage.is_none() {
                     "Every model and the search are answering. "
                 }
             }
-            @if let Some(reason) = trouble.as_ref().or(queued.held_back.as_ref()) {
+            @if let Some(reason) = reason {
                 p { "It is held back. " bdi { (sentence(reason)) } " " a href="/status" { "See the status" } }
+                p {
+                    "The court keeps trying, and draws a jury as soon as it can. If it cannot in \
+                     time, the claim is closed without a verdict, and you can ask again."
+                }
             }
         };
         let headline = match queued.place {
             Some(place @ 2..) => format!("Number {place} in the queue"),
             _ => "Next in the queue".into(),
         };
-        Self { headline, detail, due: None, step: optimistic.is_none().then_some(0) }
+        let due = reason
+            .map(|_| ("The court stops trying", queued.item.queued_at_ms + QUEUE_LIFETIME_MS));
+        Self { headline, detail, due, step: optimistic.is_none().then_some(0) }
     }
 
-    pub(super) fn on_ledger(verification: &Verification, coin: &Coin, now_ms: u64) -> Self {
+    /// Nothing unless the host of a seat that has still to vote keeps failing.
+    pub(super) fn on_failing_host(hearing: &PublicAttempt, events: &[ClaimEvent]) -> Option<Self> {
+        let attempt = hearing.attempt;
+        let round = attempt.rounds.last().filter(|_| attempt.void.is_none())?;
+        let failing = round
+            .seats
+            .iter()
+            .filter_map(|seat| Some((retried_until(seat, events)?, &seat.agent.profile.model_id)));
+        let (ends, models): (BTreeSet<_>, BTreeSet<_>) = failing.unzip();
+        let next = match attempt.number {
+            MAX_ATTEMPTS.. => {
+                "the claim is closed without a verdict, since this is its last attempt"
+            }
+            _ => "this attempt is voided, and a new jury is drawn once the models are answering",
+        };
+        let detail = format!(
+            "The court is getting no answer from {}, and keeps trying. If none comes in time, {next}.",
+            words::listed(models)
+        );
+        let step = if round.phase == Phase::One { 2 } else { 5 };
+        Some(
+            Self::new("A juror’s model is not answering", &detail, Some(step))
+                .until("The court stops trying", *ends.first()?),
+        )
+    }
+
+    /// A reader's clock is the ledger's, and after a step of that the claim's is not.
+    pub(super) fn on_ledgers_time(self, offset_ms: i64) -> Self {
+        Self { due: self.due.map(|(what, ms)| (what, ms.saturating_sub_signed(offset_ms))), ..self }
+    }
+
+    pub(super) fn on_ledger(
+        verification: &Verification,
+        hearing: &PublicAttempt,
+        weather: Option<&Weather>,
+        coin: &Coin,
+        now_ms: u64,
+    ) -> Self {
         let attempt = verification.attempt();
         let (first, second) = (attempt.deadlines.first, attempt.deadlines.second);
         let bond = coin.amount(verification.terms.optimistic.map_or(0, |terms| terms.bond));
@@ -90,7 +137,9 @@ impl Pending {
                 MAX_ATTEMPTS.. => "That was the last attempt, so the claim is being closed.",
                 _ => "A new jury is drawn once the models are answering.",
             };
-            let detail = format!("{} {next}", sentence(words::void(void.reason)));
+            let cause = sentence(words::void(void.reason, hearing.failure.as_ref()));
+            let outage = weather.and_then(Weather::outage).map(|it| format!(" Just now {it}."));
+            let detail = format!("{cause} {next}{}", outage.unwrap_or_default());
             return Self::new(&format!("Attempt {} was voided", attempt.number), &detail, None)
                 .until("The claim closes at the latest", void.at_ms + RELAUNCH_WINDOW_MS);
         }
@@ -194,7 +243,7 @@ pub(super) fn seats(hearing: &PublicAttempt, events: &[ClaimEvent]) -> Markup {
                     @for ballot in &juror.ballots {
                         p.ballot {
                             @if juror.ballots.len() > 1 { span.small.muted { (words::round(ballot.phase)) } }
-                            (state(hearing, ballot))
+                            (state(hearing, ballot, events))
                         }
                     }
                     // From its reveal on, the run's own record tells of them.
@@ -214,7 +263,16 @@ pub(super) fn who(agent: &Agent) -> Markup {
     }
 }
 
-fn state(hearing: &PublicAttempt, ballot: &Ballot) -> Markup {
+/// When the court stops trying the host of `seat`, if that is failing now.
+fn retried_until(seat: &Seat, events: &[ClaimEvent]) -> Option<u64> {
+    let id = seat.id.to_string();
+    let is_news =
+        |it: &&ClaimEvent| it.kind.starts_with("host_") && it.payload["jury_seat_id"] == id;
+    let latest = events.iter().rfind(is_news).filter(|_| seat.commitment.is_none())?;
+    latest.payload["retried_until_ms"].as_u64()
+}
+
+fn state(hearing: &PublicAttempt, ballot: &Ballot, events: &[ClaimEvent]) -> Markup {
     let Ballot { seat, phase, .. } = ballot;
     let is_void = hearing.attempt.void.is_some();
     html! {
@@ -225,6 +283,7 @@ fn state(hearing: &PublicAttempt, ballot: &Ballot) -> Markup {
             _ if seat.commitment.is_some() => (badge(Tone::Plain, "Vote sealed")),
             (_, Acceptance::Declined) => span.small { "Declined to serve" },
             _ if is_void => span.small.muted { "Had not voted" },
+            _ if retried_until(seat, events).is_some() => span.small.working { "Its model is not answering" },
             (_, Acceptance::Offered { .. }) => span.small.working { "Asked to serve" },
             _ if *phase == Phase::One => span.small.working { "Researching" },
             _ => span.small.working { "Deciding" },

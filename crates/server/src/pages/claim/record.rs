@@ -6,7 +6,7 @@ use openverdict_protocol::{
     Id,
     claim::{DEFAULT_CRITERIA, Submission},
     evidence::Omission,
-    juror::Failure,
+    juror::FailureRecord,
     rules::{Attempt, Terms, Verification, Void, in_sui},
 };
 use openverdict_record::Reader;
@@ -17,7 +17,14 @@ use crate::{
     pages::parts::{Tone, badge, count, outside_link, rests_on, sentence, short_id, when},
 };
 
-pub(super) fn asked(id: Id, asked: &Submission, terms: &Terms, omitted: &[Omission]) -> Markup {
+/// A claim that names no cutoff has none until it leaves the queue.
+pub(super) fn asked(
+    id: Id,
+    asked: &Submission,
+    terms: &Terms,
+    has_cutoff: bool,
+    omitted: &[Omission],
+) -> Markup {
     html! {
         h2 { "What was asked" }
         dl.facts.terms {
@@ -38,7 +45,10 @@ pub(super) fn asked(id: Id, asked: &Submission, terms: &Terms, omitted: &[Omissi
                 dd { @for it in omitted { p { bdi { (it.url) } span.muted { ": " bdi { (it.reason) } } } } }
             }
             dt { "Evidence cutoff" }
-            dd { (when(terms.evidence_cutoff_ms)) }
+            dd {
+                @if has_cutoff { (when(terms.evidence_cutoff_ms)) }
+                @else { "Not set yet. It is set when the claim leaves the queue." }
+            }
             dt { "A YES or NO needs" }
             dd { "Quotes from " (count(terms.min_sites, "site")) " for each vote, and four votes of five" }
             dt { "Claim" }
@@ -75,9 +85,9 @@ pub(super) async fn attempts(
     verification: &Verification,
     reader: &mut Reader<'_>,
 ) -> Result<Markup, ApiError> {
-    let mut failures: Vec<Option<Failure>> = Vec::new();
+    let mut failures: Vec<_> = Vec::new();
     for attempt in &verification.attempts {
-        failures.push(reader.failure(attempt).await?.map(|record| record.failure));
+        failures.push(reader.failure(attempt).await?);
     }
     Ok(html! {
         @if verification.attempts[0].void.is_some() {
@@ -115,13 +125,14 @@ pub(super) async fn attempts(
     })
 }
 
-pub(super) fn voided(attempt: &Attempt, void: Void, failure: Option<&Failure>) -> Markup {
+pub(super) fn voided(attempt: &Attempt, void: Void, failure: Option<&FailureRecord>) -> Markup {
     let failed = attempt.runs().find(|it| Some(it.seat.id) == void.jury_seat_id);
     html! {
-        p { (sentence(words::void(void.reason))) }
+        p { (sentence(words::void(void.reason, failure))) }
         @if let Some((failed, failure)) = failed.zip(failure) {
-            p.small.muted {
-                "The error on record, for " bdi { (failed.seat.agent.profile.model_id) } ": " code { bdi { (failure.message) } }
+            details.small.muted {
+                summary { "The error on record, for " bdi { (failed.seat.agent.profile.model_id) } }
+                code { bdi { (failure.failure.message) } }
             }
         }
     }

@@ -5,7 +5,7 @@ use std::fmt::Display;
 use maud::{Markup, html};
 use openverdict_protocol::{
     debate::SkipReason,
-    juror::Assessment,
+    juror::{Assessment, FailureRecord, Seen},
     rules::{GiveUpReason, PayoutReason, VoidReason},
     text::head,
     vote::{MAX_BPS, Outcome, Phase, Vote},
@@ -84,8 +84,13 @@ pub(super) fn assessment(assessment: Assessment) -> &'static str {
     }
 }
 
-pub(super) fn void(reason: VoidReason) -> &'static str {
+pub(super) fn void(reason: VoidReason, failure: Option<&FailureRecord>) -> &'static str {
+    let last = failure.and_then(|record| record.observations.last()).map(|it| &it.seen);
+    let was_host = matches!(last, Some(Seen::Reply(call)) if call.served().is_none() && !call.other_tries.is_empty());
     match reason {
+        VoidReason::Timeout if was_host => {
+            "the host of a juror’s model gave no answer, though it was tried until time ran out"
+        }
         VoidReason::InvalidSchema => "a juror kept giving replies that could not be read",
         VoidReason::CitationInvalid => "a juror could not back its vote with real quotes",
         VoidReason::Timeout => "a juror ran out of time",

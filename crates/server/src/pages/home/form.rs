@@ -4,7 +4,9 @@
 use maud::{Markup, html};
 use openverdict_protocol::{
     Hash,
-    claim::{DEFAULT_CRITERIA, MAX_CRITERIA_CHARS, MAX_TEXT_CHARS, MAX_URLS, STATEMENT_CHARS},
+    claim::{
+        DEFAULT_CRITERIA, MAX_CRITERIA_CHARS, MAX_TEXT_CHARS, MAX_URLS, STATEMENT_CHARS, Submission,
+    },
 };
 
 use crate::{
@@ -98,17 +100,27 @@ impl Form {
         Ok(Self { statement, nonce: Hash(nonce).to_string(), ..Self::default() })
     }
 
+    /// With all that was submitted before.
+    pub(super) fn repeating(asked: Submission) -> Result<Self, ApiError> {
+        let criteria = Some(asked.resolution_criteria).filter(|it| it != DEFAULT_CRITERIA);
+        Ok(Self {
+            text: asked.text.unwrap_or_default(),
+            urls: asked.urls.join("\n"),
+            criteria: criteria.unwrap_or_default(),
+            ..Self::starting_with(asked.statement)?
+        })
+    }
+
     pub(super) fn render(&self, app: &App, earlier: Markup) -> Markup {
         let extras = [(&CONTEXT, &self.text), (&LINKS, &self.urls), (&CRITERIA, &self.criteria)];
         let general = self.fault.as_ref().filter(|fault| fault.field.is_none());
         html! {
             form #ask method="post" action="/" {
-                @if !app.settings.public_writes {
+                @if !app.has_public_writes() {
                     p.notice { "This court takes claims only from its operator. Its verdicts are open to all." }
                 }
                 input type="hidden" name="nonce" value=(self.nonce);
                 (self.field(&STATEMENT, &self.statement))
-                #earlier aria-live="polite" { (earlier) }
                 details.more open[extras.iter().any(|(_, value)| !value.is_empty())] {
                     summary { "Add context, links or criteria" }
                     @for (field, value) in extras { (self.field(field, value)) }
@@ -124,6 +136,8 @@ impl Form {
                     button.primary { "Ask the jury" }
                     span.small.muted { "No sign-in. What you submit is public, for good." }
                 }
+                // Below the button, which it would otherwise push from under the pointer.
+                #earlier aria-live="polite" { (earlier) }
                 details.more.from-article open[!self.article.is_empty() || self.fault_of(&ARTICLE).is_some()] {
                     summary { "Or pick a claim from an article" }
                     (self.field(&ARTICLE, &self.article))

@@ -7,7 +7,7 @@ use std::cmp::Reverse;
 
 use axum::{Router, extract::State, routing::get};
 use maud::{Markup, html};
-use openverdict_protocol::claim::ClaimState;
+use openverdict_protocol::{Id, claim::ClaimState};
 use openverdict_service as service;
 use openverdict_service::Row;
 use serde::Deserialize;
@@ -30,18 +30,29 @@ pub(super) fn routes() -> Router<App> {
     Router::new().route("/", get(show).post(submit::post))
 }
 
-/// A link can fill the statement in.
+/// A link can fill in the statement, or all of an earlier claim.
 #[derive(Deserialize)]
 struct Start {
     statement: Option<String>,
+    again: Option<Id>,
 }
 
 async fn show(
     State(app): State<App>,
     start: Result<Query<Start>, ApiError>,
 ) -> Result<Page, PageError> {
-    let statement = start?.0.statement.unwrap_or_default();
-    Ok(page(&app, &Form::starting_with(statement)?).await)
+    let Query(Start { statement, again }) = start?;
+    let form = match again {
+        Some(id) => {
+            let terms = match app.service.find_claim(id).await? {
+                Some(claim) => claim.terms,
+                None => app.queued(id)?.item.terms,
+            };
+            Form::repeating(app.service.reader().submission(&terms).await?)?
+        }
+        None => Form::starting_with(statement.unwrap_or_default())?,
+    };
+    Ok(page(&app, &form).await)
 }
 
 /// It cannot fail, so that a store's outage loses nothing that was typed.

@@ -10,7 +10,7 @@ use axum::{
 use maud::{Markup, html};
 use openverdict_api::FactCheck;
 use openverdict_protocol::{Hash, Id, claim::Submission};
-use openverdict_service::{MAX_PAGE, MAX_WORDS, Query};
+use openverdict_service::{MAX_PAGE, Query};
 
 use super::{
     form::{Fault, Form},
@@ -23,7 +23,7 @@ use crate::{
     guard::PublicWrite,
     pages::{
         PageError,
-        listing::listing,
+        listing::{listing, with_queued},
         parts::{count, sentence},
     },
     routes::extraction::{Extraction, ExtractionRequest, extract_claim},
@@ -153,23 +153,22 @@ fn words(error: &ApiError, is_beside_field: bool) -> String {
 }
 
 const SHOWN: usize = 3;
+const QUOTATION_MARKS: &str = "\"'`‘’‚“”„«»‹›「」『』";
 
-/// Under any criteria, and whatever the case, the spacing and a last full stop.
+/// Under any criteria, and whatever the case, accents, spacing, quotation marks and last stop.
 pub(super) fn askings(app: &App, statement: &str) -> Result<Markup, ApiError> {
     let Ok(hash) = Submission::new(statement, None, None, &[]).map(|it| it.content_hash()) else {
         return Ok(Markup::default());
     };
-    let mut words: Vec<_> = statement.split(|it: char| !it.is_alphanumeric()).collect();
-    words.sort_by_key(|word| Reverse(word.len()));
-    words.truncate(MAX_WORDS);
+
     let newest = Query { limit: MAX_PAGE, ..Query::default() };
-    let by_words = Query { text: Some(words.join(" ")), ..newest.clone() };
+    let by_words = Query { text: Some(statement.trim().into()), ..newest.clone() };
     // Common words could bury the very same question, which its hash always finds.
     let by_hash = Query { content_hash: Some(hash), ..newest };
 
-    let (mut rows, wanted) = (app.service.claims(by_words)?.rows, fold(statement));
+    let (mut rows, wanted) = (with_queued(app, by_words, MAX_PAGE)?.rows, fold(statement));
     rows.retain(|row| row.content_hash != hash && fold(&row.statement) == wanted);
-    rows.extend(app.service.claims(by_hash)?.rows);
+    rows.extend(with_queued(app, by_hash, MAX_PAGE)?.rows);
     rows.sort_by_key(|row| Reverse(row.opened_at_ms));
     Ok(html! {
         @if !rows.is_empty() {
@@ -186,6 +185,7 @@ pub(super) fn askings(app: &App, statement: &str) -> Result<Markup, ApiError> {
 }
 
 fn fold(statement: &str) -> String {
-    let words: Vec<_> = statement.split_whitespace().collect();
-    words.join(" ").trim_end_matches('.').to_lowercase()
+    let bare = openverdict_service::fold(statement).replace(|it| QUOTATION_MARKS.contains(it), "");
+    let words: Vec<_> = bare.split_whitespace().collect();
+    words.join(" ").trim_end_matches(['.', '。', '!', '?', ' ']).into()
 }

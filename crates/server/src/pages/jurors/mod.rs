@@ -42,7 +42,7 @@ async fn show(State(app): State<App>) -> Result<Page, PageError> {
         p.lede { (PURPOSE) }
         p {
             "A seat is a model in a role, with instructions that are fixed before any draw. Anyone can "
-            a href="/account" { "stake on a seat" } " and earn its rewards. A larger stake does not make it likelier to be drawn."
+            a href="/account" { "stake on a seat" } ". " (super::money::stake_prospects(&app)) " A larger stake does not make it likelier to be drawn."
             @if app.service.ledger().capabilities().has_faucet { " The coins here are play money." }
         }
         @if families.is_empty() {
@@ -134,7 +134,7 @@ fn backing(seat: &AgentRow) -> (&'static str, &'static str) {
         ),
         _ => (
             "Staked by a wallet",
-            "Its staker earns its rewards, and loses a fifth of the stake for each offence.",
+            "Its staker takes whatever it is paid, and loses a fifth of the stake for each offence.",
         ),
     }
 }

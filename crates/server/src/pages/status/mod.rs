@@ -10,7 +10,7 @@ use openverdict_protocol::{canonical, juror::Backend};
 
 use super::{
     layout::{Page, stylesheet},
-    parts::{Tone, badge, empty, grouped, rests_on, sentence, when},
+    parts::{Tone, badge, empty, grouped, rests_on, when},
 };
 use crate::{
     App,
@@ -32,6 +32,8 @@ async fn show(State(app): State<App>) -> Page {
             Some(outlook) => (outlook.summary()),
             None => p.notice.no { "The database is out of reach, so the weather and the queue are unknown." },
         }
+        @if outlook.is_some() && !server.db_healthy { p.notice.no { "The database cannot store anything, so no new claim is taken." } }
+        @if app.service.clock_leap_ms().is_some() { p.notice.unsure { "This machine’s clock has leapt. The court ignores that, and keeps its own time." } }
         @if !server.sui_healthy { p.notice.no { "The ledger is out of reach, so no jury can sit." } }
         @if server.paused == Some(true) { p.notice.unsure { "The admin has paused new claims and stakes." } }
         @if let Some(outlook) = &outlook {
@@ -70,7 +72,7 @@ fn probes(weather: &WeatherReport) -> Markup {
             html! { "That happens once the court starts work." },
         );
     };
-    let row = |name: &str, kind: &str, ok: bool, latency_ms: u64, status: &str| {
+    let row = |name: &str, kind: &str, ok: bool, latency_ms: u64| {
         let tone = if weather.stale {
             Tone::Provisional
         } else if ok {
@@ -82,7 +84,7 @@ fn probes(weather: &WeatherReport) -> Markup {
             tr {
                 th scope="row" {
                     (name) span.small.muted { " " (kind) }
-                    @if !ok { p.small.muted { (sentence(status)) } }
+                    @if !ok { p.small.muted { "It cannot be reached, or answers with an error. The operator’s log has the cause." } }
                 }
                 td { (badge(tone, if ok { "Up" } else { "Down" })) }
                 td.number { @if ok { (grouped(latency_ms)) " ms" } }
@@ -94,9 +96,9 @@ fn probes(weather: &WeatherReport) -> Markup {
             thead { tr { th { "Model or service" } th { "State" } th.number { "Took" } } }
             tbody {
                 @for it in &weather.families {
-                    (row(&it.model_id, &format!("{} family", it.family), it.ok, it.latency_ms, &it.status))
+                    (row(&it.model_id, &format!("{} family", it.family), it.ok, it.latency_ms))
                 }
-                @if let Some(it) = &weather.search { (row(&it.provider, "search", it.ok, it.latency_ms, &it.status)) }
+                @if let Some(it) = &weather.search { (row(&it.provider, "search", it.ok, it.latency_ms)) }
             }
         }
         p.hint { "Tested " (when(probed_at_ms)) @if weather.stale { ", which is too long ago to go by" } "." }

@@ -1,20 +1,15 @@
 //! SQLite in write-ahead mode: one writer, and readers that never wait for it.
-//!
-//! Group commit. Each write is a savepoint in a shared transaction. A writer that sees another
-//! waiting leaves the commit to it, so those that arrive during one sync share the next.
+
+mod writer;
 
 use std::{
     fmt::Display,
     fs::File,
     io,
-    panic::{self, AssertUnwindSafe},
     path::{Path, PathBuf},
-    sync::{
-        Arc, Mutex, OnceLock, PoisonError,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::Arc,
     thread,
-    time::{Duration, Instant},
+    time::Duration,
 };
 
 use rusqlite::{
@@ -22,8 +17,11 @@ use rusqlite::{
     types::{ToSqlOutput, ValueRef},
 };
 
+pub(crate) use self::writer::Queued;
+use self::writer::Writer;
 use crate::{
     Access, Error, Param, Tx, Work, create_private,
+    error::DISK_FULL,
     pool::Pool,
     tx,
     value::{Bound, Cell},
@@ -33,10 +31,12 @@ const READERS: usize = 16;
 const CACHED_STATEMENTS: usize = 256;
 /// How long to wait for another process's write.
 const BUSY_MS: i32 = 60_000;
+/// With less free space than this, a claim might not be stored whole.
+const LEAST_ROOM_BYTES: u64 = 16 << 20;
 
 pub(crate) struct Sqlite {
     readers: Pool<Connection>,
-    writer: Writer,
+    writer: Arc<Writer>,
     /// Absent for a database in memory, which only the writer's connection can see.
     path: Option<PathBuf>,
 }
@@ -73,6 +73,21 @@ impl Sqlite {
         let name = name.to_str().ok_or_else(|| failed(&"the name is not UTF-8"))?;
         create_private(copy).map_err(|cause| failed(&cause))?;
         connect(path, "")?.execute("VACUUM INTO ?1", [name]).map(drop).map_err(Error::sqlite)
+    }
+
+    pub(crate) fn has_readers(&self) -> bool {
+        self.path.is_some()
+    }
+
+    pub(crate) fn check_room(&self) -> Result<(), Error> {
+        match self.path.as_ref().map(fs4::available_space) {
+            Some(Ok(..LEAST_ROOM_BYTES)) => Err(Error::Unwritable(DISK_FULL.into())),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn enqueue(&self, write: Box<dyn Queued>) {
+        self.writer.enqueue(write);
     }
 
     pub(crate) fn transact(&self, access: Access, work: Work) -> Result<(), Error> {
@@ -127,7 +142,7 @@ impl tx::Connection for Connection {
     }
 }
 
-pub(super) fn run(connection: &Connection, sql: &str) -> Result<(), Error> {
+fn run(connection: &Connection, sql: &str) -> Result<(), Error> {
     tx::Connection::execute(connection, sql, &[]).map(drop)
 }
 
@@ -160,81 +175,4 @@ fn cell(row: &rusqlite::Row, at: usize) -> rusqlite::Result<Cell> {
         ValueRef::Blob(bytes) => Cell::Blob(bytes.to_vec()),
         ValueRef::Integer(_) | ValueRef::Real(_) => Cell::Integer(row.get(at)?),
     })
-}
-
-/// How long a group may take in writers, while its first one waits.
-const LONGEST_GROUP: Duration = Duration::from_millis(20);
-
-pub(super) struct Writer {
-    state: Mutex<State>,
-    waiting: AtomicUsize,
-}
-
-struct State {
-    connection: Connection,
-    open: Option<Arc<Group>>,
-}
-
-struct Group {
-    began: Instant,
-    commit: OnceLock<Result<(), Error>>,
-}
-
-impl Writer {
-    pub(super) fn new(connection: Connection) -> Self {
-        Self { state: Mutex::new(State { connection, open: None }), waiting: AtomicUsize::new(0) }
-    }
-
-    pub(super) fn transact(&self, access: Access, work: Work) -> Result<(), Error> {
-        self.waiting.fetch_add(1, Ordering::SeqCst);
-        let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
-        self.waiting.fetch_sub(1, Ordering::SeqCst);
-
-        let group = state.join()?;
-        let mut ran = Ok(false);
-        let saved = run(&state.connection, "SAVEPOINT write").and_then(|()| {
-            // The rest of the group waits for a commit, which a panic must not skip.
-            let tx = Tx::new(&state.connection, access);
-            ran = panic::catch_unwind(AssertUnwindSafe(|| work(&tx)));
-            if let Some(failure) = tx.failure().filter(|_| state.connection.is_autocommit()) {
-                // SQLite has undone the whole group, as it may when the disk is full.
-                return Err(failure);
-            } else if !matches!(ran, Ok(true)) {
-                run(&state.connection, "ROLLBACK TO write")?;
-            }
-            run(&state.connection, "RELEASE write")
-        });
-        let is_last =
-            self.waiting.load(Ordering::SeqCst) == 0 || group.began.elapsed() > LONGEST_GROUP;
-        if is_last || saved.is_err() {
-            _ = group.commit.set(state.end(saved));
-        }
-        drop(state);
-
-        if let Err(cause) = ran {
-            panic::resume_unwind(cause);
-        }
-        // A write that was refused waits too: its reason may rest on an earlier one of the group.
-        group.commit.wait().clone()
-    }
-}
-
-impl State {
-    fn join(&mut self) -> Result<Arc<Group>, Error> {
-        if let Some(group) = &self.open {
-            return Ok(group.clone());
-        }
-        run(&self.connection, "BEGIN IMMEDIATE")?;
-        let group = Group { began: Instant::now(), commit: OnceLock::new() };
-        Ok(self.open.insert(Arc::new(group)).clone())
-    }
-
-    fn end(&mut self, saved: Result<(), Error>) -> Result<(), Error> {
-        self.open = None;
-        let committed = saved.and_then(|()| run(&self.connection, "COMMIT"));
-        if !self.connection.is_autocommit() {
-            _ = run(&self.connection, "ROLLBACK");
-        }
-        committed
-    }
 }
