@@ -5,7 +5,14 @@ use std::path::PathBuf;
 use anyhow::{Result, anyhow};
 use openverdict_archive::Error::Missing;
 use openverdict_audit::case_file;
-use openverdict_protocol::{canonical, claim::Submission, rules::Verification, time};
+use openverdict_engine::Stores;
+use openverdict_ledger::Error::Refused;
+use openverdict_protocol::{
+    canonical,
+    claim::{ClaimState, Submission},
+    rules::{Refusal, Terms},
+    time,
+};
 use serde_json::json;
 
 use crate::{
@@ -26,36 +33,52 @@ use crate::{
 };
 
 pub(super) async fn list(cx: &Context, limit: u32) -> Result<Exit> {
-    let mut claims = Vec::new();
+    let mut rows = Vec::new();
     if let Some(home) = cx.setup.existing_home()? {
-        for id in home.stores.ledger.find("0x", limit).await? {
-            let verification = home.stores.ledger.verification(id).await?;
-            let statement = match home.stores.archive.get(verification.terms.submission_hash).await
-            {
-                // On Sui anyone can open a claim.
-                Err(Missing(_)) if home.stores.ledger.capabilities().is_permissionless => {
-                    "(opened elsewhere)".into()
-                }
-                blob => canonical::read::<Submission>(&blob?)?.statement,
-            };
-            claims.push((verification, statement));
+        let Stores { ledger, queue, .. } = &home.stores;
+        // Read first, so that one which is launched meanwhile is not missed.
+        let (waiting, opened) = (queue.unfinished()?, ledger.find("0x", limit).await?);
+        for item in waiting.iter().rev().filter(|it| !opened.contains(&it.verification_id)) {
+            match ledger.verification(item.verification_id).await {
+                _ if rows.len() == limit as usize => break,
+                Err(Refused(Refusal::UnknownClaim)) => rows.push(board::Row {
+                    claim_id: item.verification_id,
+                    opened_at: time::iso(item.queued_at_ms),
+                    state: ClaimState::Queued,
+                    result: None,
+                    truth_score_bps: None,
+                    attempts: 0,
+                    statement: statement(&home, &item.terms).await?,
+                }),
+                found => drop(found?),
+            }
+        }
+        for id in opened.into_iter().take(limit as usize - rows.len()) {
+            let verification = ledger.verification(id).await?;
+            let certificate = verification.certificate();
+            rows.push(board::Row {
+                claim_id: id,
+                opened_at: time::iso(verification.opened_at_ms),
+                state: verification.state(),
+                result: certificate.map(|certificate| certificate.result),
+                truth_score_bps: certificate.and_then(|certificate| certificate.truth_score_bps),
+                attempts: verification.attempts.len(),
+                statement: statement(&home, &verification.terms).await?,
+            });
         }
     }
-    let row = |(verification, statement): (Verification, String)| {
-        let certificate = verification.certificate();
-        board::Row {
-            claim_id: verification.id,
-            opened_at: time::iso(verification.opened_at_ms),
-            state: verification.state(),
-            result: certificate.map(|certificate| certificate.result),
-            truth_score_bps: certificate.and_then(|certificate| certificate.truth_score_bps),
-            attempts: verification.attempts.len(),
-            statement,
-        }
-    };
-    let rows: Vec<_> = claims.into_iter().map(row).collect();
     board::emit(cx.json, &rows, &cx.setup.home_path.display().to_string());
     Ok(Exit::Done)
+}
+
+async fn statement(home: &Home, terms: &Terms) -> Result<String> {
+    match home.stores.archive.get(terms.submission_hash).await {
+        // On Sui anyone can open a claim.
+        Err(Missing(_)) if home.stores.ledger.capabilities().is_permissionless => {
+            Ok("(opened elsewhere)".into())
+        }
+        blob => Ok(canonical::read::<Submission>(&blob?)?.statement),
+    }
 }
 
 pub(super) async fn show(cx: &Context, name: &CaseName) -> Result<Exit> {
