@@ -1,6 +1,6 @@
 //! A data folder, the processes that run on it, and a client of one of them.
 
-use std::{fs, ops::Range, process::Stdio, time::Duration};
+use std::{fs, ops::Range, path::PathBuf, process::Stdio, time::Duration};
 
 use anyhow::{Context, Result, bail, ensure};
 use futures::{StreamExt, TryStreamExt, stream};
@@ -27,6 +27,8 @@ const TICK: Duration = Duration::from_millis(10);
 pub(crate) struct Court {
     folder: TempDir,
     pub(crate) postgres_url: Option<String>,
+    /// This build, unless another is measured beside it.
+    pub(crate) program: PathBuf,
 }
 
 /// Dropping it kills it.
@@ -45,7 +47,13 @@ impl Court {
         let config =
             format!("{}[server]\nrate_limit_per_minute = 0\n{settings}", world.configuration());
         fs::write(folder.path().join("openverdict.toml"), config)?;
-        Ok(Self { folder, postgres_url: None })
+        Ok(Self { folder, postgres_url: None, program: env!("CARGO_BIN_EXE_openverdict").into() })
+    }
+
+    /// All that the data folder holds. Its processes must have ended cleanly, which empties SQLite's log.
+    pub(crate) fn stored_bytes(&self) -> Result<u64> {
+        let files = fs::read_dir(self.folder.path().join("home"))?;
+        files.map(|file| Ok(file?.metadata()?.len())).sum()
     }
 
     pub(crate) async fn serve(&self, options: &[&str]) -> Result<Server> {
@@ -75,7 +83,7 @@ impl Court {
     }
 
     fn command(&self, name: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_openverdict"));
+        let mut command = Command::new(&self.program);
         command.current_dir(self.folder.path()).env_clear().kill_on_drop(true);
         command.envs(self.postgres_url.iter().map(|url| ("OPENVERDICT_DATABASE_URL", url)));
         command.args(["--home", "home", "--config", "openverdict.toml", "--json", name]);
@@ -140,6 +148,13 @@ impl Server {
         let name = format!("openverdict_{name}");
         let series = text.lines().filter(|line| line.split(['{', ' ']).next() == Some(&name));
         series.map(|line| Ok(line.rsplit(' ').next().unwrap_or_default().parse::<f64>()?)).sum()
+    }
+
+    pub(crate) async fn stop(mut self) -> Result<()> {
+        let id = self.process.id().context("the server has ended")?;
+        Command::new("sh").args(["-c", &format!("kill {id}")]).status().await?;
+        ensure!(self.process.wait().await?.success(), "the server did not end cleanly");
+        Ok(())
     }
 
     pub(crate) fn cpu_time(&self) -> Result<Duration> {

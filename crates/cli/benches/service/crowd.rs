@@ -22,7 +22,9 @@ const TARGET_MIB: u64 = 1_024;
 pub(crate) async fn run() -> Result<()> {
     let world = World::start(CALL)?;
     world.hold_answers();
-    let settings = format!("max_juries = {JURIES}\n[gateway]\nmax_concurrent_calls = {SEATS}\n");
+    let settings = format!(
+        "max_juries = {JURIES}\nmax_connections_per_client = 10000\n[gateway]\nmax_concurrent_calls = {SEATS}\n"
+    );
     let court = Court::new(&world, &settings)?;
     let (server, started) = (court.serve(&[]).await?, Instant::now());
 

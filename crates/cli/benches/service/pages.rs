@@ -19,6 +19,13 @@ pub(crate) fn number_in(text: &str) -> Option<u64> {
     text.split_whitespace().find_map(|word| word.parse().ok())
 }
 
+pub(crate) fn one_line(claim: u64, page: u64) -> String {
+    format!(
+        "<title>Ferry {claim}, part {page}</title><p>Register {page} says: {}",
+        statement(claim as usize)
+    )
+}
+
 /// An article of 20 KiB, with a style sheet, a menu and links.
 pub(crate) fn html(claim: u64, page: u64) -> String {
     let mut state = claim << 8 | page;

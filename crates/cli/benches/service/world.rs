@@ -40,6 +40,7 @@ pub(crate) struct World {
 struct Shared {
     sites: Vec<SocketAddr>,
     delay: Duration,
+    page: fn(u64, u64) -> String,
     calls: AtomicU64,
     /// The runs that have asked for their answer while answers are held back.
     held: watch::Sender<Option<HashSet<Hash>>>,
@@ -49,6 +50,10 @@ struct Shared {
 impl World {
     /// Every call of a juror takes `delay`.
     pub(crate) fn start(delay: Duration) -> Result<Self> {
+        Self::with_pages(delay, pages::html)
+    }
+
+    pub(crate) fn with_pages(delay: Duration, html: fn(u64, u64) -> String) -> Result<Self> {
         let mut listeners = Vec::new();
         for site in SITES {
             let socket = TcpSocket::new_v4()?;
@@ -59,6 +64,7 @@ impl World {
         let shared = Arc::new(Shared {
             sites: listeners.iter().map(|it| it.local_addr()).collect::<Result<_, _>>()?,
             delay,
+            page: html,
             calls: AtomicU64::default(),
             held: watch::Sender::default(),
             is_holding: watch::Sender::default(),
@@ -150,8 +156,11 @@ async fn search(State(shared): State<Arc<Shared>>, Query(asked): Query<Search>) 
     Json(json!({ "results": (0..5).map(hit).collect::<Vec<_>>() }))
 }
 
-async fn page(Path((claim, page)): Path<(u64, u64)>) -> Html<String> {
-    Html(pages::html(claim, page))
+async fn page(
+    State(shared): State<Arc<Shared>>,
+    Path((claim, page)): Path<(u64, u64)>,
+) -> Html<String> {
+    Html((shared.page)(claim, page))
 }
 
 async fn table(Path((claim, page)): Path<(u64, u64)>) -> Html<String> {
