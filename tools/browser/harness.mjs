@@ -27,7 +27,7 @@ export function launch(executablePath) {
 export async function run(test) {
   const input = await json(process.stdin);
   const origins = [input.url, ...(input.otherOrigins ?? [])].filter(Boolean);
-  const browser = await launch(input.chromium);
+  const browser = await launch(input.browser);
   const faults = [];
   const visitor = async (options = {}) => {
     if (options.baseURL) origins.push(options.baseURL);

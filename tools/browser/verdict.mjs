@@ -68,6 +68,7 @@ async function watch({ claim, gates }, visitor, line) {
   assert.equal(await page.locator("#state .result, #votes").count(), 0);
   await openGate();
   await announced("Final: YES. The jury found this statement true.");
+  await page.locator("#told").getByText("This claim has ended.").waitFor();
   assert(Math.abs((await top()) - before) <= 2, `the page moved from ${before} to ${await top()}`);
   assert(await research.evaluate((summary) => summary === document.activeElement && summary.parentElement.open));
   assert.match(await page.title(), /^Verdict YES: /);

@@ -5,7 +5,7 @@ import { json } from "node:stream/consumers";
 import { setTimeout as pause } from "node:timers/promises";
 import { launch } from "./harness.mjs";
 
-const { url, claimId, rounds, chromium } = await json(process.stdin);
+const { url, claimId, rounds, browser: chromium } = await json(process.stdin);
 /** Long enough for a page to settle, and shorter than reading a verdict takes. */
 const READING_MS = 2000;
 

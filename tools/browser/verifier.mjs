@@ -55,8 +55,11 @@ async function choose(page, { file, key }) {
 async function matchesCommandLine(page, trial) {
   await choose(page, trial);
   const { error, status, checks } = trial.expected;
-  assert.equal(await verify(page), error ?? STANDINGS[status]);
+  const isUntrusted = checks?.some((it) => it.id === "L2" && it.status === "UNAVAILABLE");
+  assert.equal(await verify(page), error ?? (isUntrusted ? "Signed by another key" : STANDINGS[status]));
+  assert.doesNotMatch(await page.innerText("case-verifier"), /zip/i);
   if (error) return;
+  if (trial.quote) await page.locator(".reasons figure", { hasText: trial.quote }).getByText("Quoted by seat").first().waitFor();
   assert.deepEqual(JSON.parse(await saved(page, "Save it as JSON")), trial.expected);
   assert.equal(await page.locator(".check li").count(), checks.length);
   const problems = (await page.locator(".problems").allTextContents()).join();

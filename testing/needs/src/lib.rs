@@ -7,8 +7,8 @@ use std::{env, path::Path};
 
 use proc_macro::TokenStream;
 
-/// `#[needs(node)]`, before a test's own attribute. The tools are `chromium`, `node`, `postgres`,
-/// `python` and `seaweedfs`.
+/// `#[needs(node)]`, before a test's own attribute. The tools are `chromium`, `faketime`, `firefox`,
+/// `node`, `postgres`, `python` and `seaweedfs`.
 #[proc_macro_attribute]
 pub fn needs(tool: TokenStream, test: TokenStream) -> TokenStream {
     let ignore = lacking(&tool.to_string()).map(|name| format!("#[ignore = \"needs {name}\"]"));
@@ -37,6 +37,11 @@ fn lacking(tool: &str) -> Option<&'static str> {
     };
     let (is_installed, name) = match tool {
         "chromium" => (has_browser() && is_on_path("npm"), "Chromium, Node.js and npm"),
+        "faketime" => (is_on_path("faketime"), "faketime"),
+        "firefox" => (
+            ["firefox", "firefox-esr"].into_iter().any(is_on_path) && is_on_path("npm"),
+            "Firefox, Node.js and npm",
+        ),
         "node" => (is_on_path("npm"), "Node.js and npm"),
         "postgres" => {
             (is_on_path("initdb") || Path::new("/usr/lib/postgresql").is_dir(), "PostgreSQL")

@@ -74,7 +74,7 @@ fn a_command_that_only_reads_makes_no_data_folder() {
     sandbox.run(&["list"]).exits(0).notes(&["No claims"]);
     sandbox.run(&["show", "0xabcd"]).exits(2).notes(&["holds no ledger"]);
     sandbox.run(&["audit", "missing.ovcase"]).exits(2).notes(&["cannot read missing.ovcase"]);
-    sandbox.run(&["audit", "notes.ovcase"]).exits(2).notes(&["not a ZIP"]);
+    sandbox.run(&["audit", "notes.ovcase"]).exits(2).notes(&["another kind of file"]);
     sandbox.run(&["audit", "notes.ovcase", "--trust", "0x12"]).exits(2).notes(&["--trust"]);
     sandbox.run(&["audit", "--ledger", "notes.ovcase"]).exits(2).notes(&["is not a log"]);
     sandbox.run(&["evidence", "notes.ovcase"]).exits(2).notes(&[".pdf"]);

@@ -18,7 +18,6 @@ pub(super) fn translate(sql: &str) -> String {
             "BLOB" => "BYTEA",
             "INTEGER" => "BIGINT",
             "TEXT" if last_word != "AS" => "TEXT COLLATE \"C\"",
-
             other => other,
         });
         if is_word(first) {

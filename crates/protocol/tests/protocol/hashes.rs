@@ -1,3 +1,6 @@
+use std::io::Read;
+
+use base64::prelude::*;
 use openverdict_protocol::{
     Hash, Id, RunKey, SecretKey, canonical,
     claim::{Submission, SubmissionError},
@@ -98,7 +101,11 @@ fn a_checkpoint_opens_only_as_it_was_signed() {
 fn a_submission_is_held_to_its_limits_in_characters() {
     let new = |statement: &str| Submission::new(statement, None, None, &[]);
     assert_eq!(new(" four "), Err(SubmissionError::Statement(4)));
-    assert!(new(&"😀".repeat(1_000)).is_ok());
+    assert!(new(&"𠮷".repeat(1_000)).is_ok());
+    for unreadable in ["\u{200b}".repeat(6), "😀".repeat(6), format!("a{}", "\u{2060}".repeat(6))]
+    {
+        assert!(new(&unreadable).is_err(), "{unreadable:?}");
+    }
     assert_eq!(new(&"x".repeat(1_001)), Err(SubmissionError::Statement(1_001)));
     let long = "x".repeat(20_001);
     assert_eq!(
@@ -150,4 +157,22 @@ proptest! {
         prop_assert_eq!(vote::verdict(&votes) == Verdict::Yes, count(Outcome::Yes) >= 4);
         prop_assert_eq!(vote::verdict(&votes) == Verdict::No, count(Outcome::No) >= 4);
     }
+}
+
+#[test]
+fn a_run_of_any_size_is_sealed_and_none_inflates_past_the_limit() {
+    let (id, key, large) = (Id([1; 32]), RunKey([2; 32]), vec![b' '; (4 << 20) + 1]);
+    for (core, version) in [(&large[1..], 2), (&large[..], 1)] {
+        let sealed = Sealed::new(id, core, &key);
+        assert_eq!((sealed.version, &*sealed.open(&key).unwrap()), (version, core));
+    }
+    let mut deflated = Vec::new();
+    flate2::read::DeflateEncoder::new(&large[..], Default::default())
+        .read_to_end(&mut deflated)
+        .unwrap();
+    let mut bomb = Sealed::new(id, &large, &key);
+    let ciphertext =
+        openverdict_protocol::seal::encrypt(&key.0, bomb.iv_hex, &id.to_string(), &deflated);
+    (bomb.version, bomb.ciphertext_base64) = (2, BASE64_STANDARD.encode(ciphertext));
+    assert_eq!(bomb.open(&key), Err(OpenError::Deflate));
 }

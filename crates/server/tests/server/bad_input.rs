@@ -169,10 +169,10 @@ async fn a_client_that_stops_reading_loses_its_place() {
     let mut stalled = TcpStream::connect(&server.url["http://".len()..]).await.unwrap();
     let request = "GET /api/openapi.json HTTP/1.1\r\nhost: localhost\r\n\r\n";
     stalled.write_all(request.repeat(1_000).as_bytes()).await.unwrap();
-    let document = server.get("/api/openapi.json").await;
+    let document = server.until("/api/openapi.json", |_| true).await.to_string();
     let mut answers = Vec::new();
     stalled.read_to_end(&mut answers).await.ok();
-    assert!(answers.len() < 1_000 * document.bytes.len(), "it was served to the end");
+    assert!(answers.len() < 1_000 * document.len(), "it was served to the end");
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -9,12 +9,14 @@ use futures::future::join_all;
 use openverdict_engine::Keys;
 use openverdict_postgres_server::databases;
 use openverdict_protocol::time::{Clock, iso};
-use openverdict_server::Settings;
+use openverdict_server::{App, Settings};
 use openverdict_trials::{Court, STATEMENT, Scenario};
 use reqwest::Method;
 use serde_json::{Value, json};
 
 use crate::harness::{Reply, Server, Setup, TOKEN, courts};
+
+const DAILY_TOKENS: u64 = 1_000_000;
 
 pub(crate) struct SetClock(pub(crate) AtomicU64);
 
@@ -69,11 +71,43 @@ async fn public_writes_can_be_left_to_the_operator() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn strangers_may_write_only_once_the_operator_opens_a_capped_jury() {
+    let closed = (403, "writes_disabled", "");
+    let server = idle(Court::new(), json!({})).await;
+    assert_eq!(submit_with(&server, &[("x-forwarded-for", "192.0.2.1")]).await.error(), closed);
+    submit_with(&server, &[]).await.ok();
+    for reachable in [
+        json!({ "hosts": ["verdicts.example"] }),
+        json!({ "trusted_proxies": ["10.0.0.1"] }),
+        json!({ "public_url": "https://verdicts.example" }),
+    ] {
+        let server = idle(Court::new(), reachable).await;
+        assert_eq!(submit_with(&server, &[]).await.error(), closed);
+        let article = json!({ "text": STATEMENT.repeat(3) });
+        assert_eq!(server.post("/api/extract-claim", &article).await.error(), closed);
+        server.post_as_operator("/api/fact-checks", &json!({ "claim": STATEMENT })).await.ok();
+    }
+
+    // Nothing is bound: the address only decides.
+    let is_open_everywhere = |settings: Value| {
+        let settings = serde_json::from_value(settings).unwrap();
+        let app = App::new(server.service.clone(), settings, Default::default()).unwrap();
+        app.listening_on(([0, 0, 0, 0], 8420).into()).map(|app| app.has_public_writes())
+    };
+    assert!(!is_open_everywhere(json!({})).unwrap());
+    let uncapped = is_open_everywhere(json!({ "public_writes": true })).unwrap_err();
+    assert!(uncapped.to_string().contains("daily_tokens"));
+    assert!(
+        is_open_everywhere(json!({ "public_writes": true, "daily_tokens": DAILY_TOKENS })).unwrap()
+    );
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn servers_on_one_database_share_a_clients_allowance() {
     for database in databases() {
         let clock = Arc::new(SetClock(1_800_000_000_000.into()));
         let court = Court::on(database, Keys::from_secret([7; 32]), clock.clone());
-        let settings = json!({ "rate_limit_per_minute": 3 });
+        let settings = json!({ "rate_limit_per_minute": 3, "public_writes": true, "daily_tokens": DAILY_TOKENS });
         let servers = [idle(court.reopened(), settings.clone()).await, idle(court, settings).await];
         let replies = join_all((0..10).map(|at| submit_with(&servers[at % 2], &[]))).await;
         assert_eq!(replies.iter().filter(|reply| reply.status == 200).count(), 3);
@@ -121,8 +155,10 @@ async fn only_the_operators_webhook_may_be_on_the_allow_list() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn a_client_is_the_last_address_that_no_trusted_proxy_has() {
-    let settings =
-        json!({ "rate_limit_per_minute": 1, "trusted_proxies": ["127.0.0.1", "10.0.0.0/8"] });
+    let settings = json!({
+        "rate_limit_per_minute": 1, "trusted_proxies": ["127.0.0.1", "10.0.0.0/8"],
+        "public_writes": true, "daily_tokens": DAILY_TOKENS,
+    });
     let server = idle(Court::new(), settings).await;
     for (forwarded, status) in [
         ("192.0.2.1", 200),

@@ -4,6 +4,7 @@ mod asking_models;
 mod bad_input;
 mod claims;
 mod events;
+mod fairness;
 mod guards;
 mod harness;
 mod ledger;

@@ -2,10 +2,12 @@
 
 use std::sync::{Arc, Mutex};
 
+use openverdict_database::params;
 use openverdict_engine::Keys;
 use openverdict_models::gateway::{HttpRequest, HttpResponse, Transport, TransportError};
 use openverdict_needs::needs;
 use openverdict_postgres_server::Postgres;
+use openverdict_protocol::Hash;
 use openverdict_server::Tools;
 use openverdict_sui_simulator::{Fault, UNTIL_HEALED};
 use openverdict_trials::{Court, LedgerKind, Line, STATEMENT, Scenario, ScriptedJury, TokioClock};
@@ -71,6 +73,28 @@ async fn without_its_database_a_server_is_alive_and_not_ready() {
     assert_eq!(server.get("/api/status").await.ok()["dbHealthy"], false);
     postgres.start();
     server.until("/readyz", |it| it["status"] == "ok").await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn on_a_full_disk_a_server_says_so_and_is_not_ready_until_there_is_room() {
+    let setup =
+        Setup { has_worker: false, ..Setup::new(Court::new(), &Scenario::Unanimous.jury()) };
+    let server = setup.start().await;
+    // SQLite gives the error of a full disk once it reaches this limit.
+    let limit = |pages: u32| {
+        let pragma = format!("PRAGMA max_page_count = {pages}");
+        server.court.database.write(|tx| tx.all::<(u64,)>(&pragma, params![])).unwrap();
+    };
+    limit(1);
+    let context: String = (0..250).map(|n| Hash::of([n]).to_string()).collect();
+    let long = json!({ "claim": STATEMENT, "text": context });
+    for reply in [server.post("/api/fact-checks", &long).await, server.get("/readyz").await] {
+        assert_eq!(reply.status, 503);
+        assert!(reply.body["message"].as_str().unwrap().contains("full"), "{}", reply.body);
+    }
+    limit(u32::MAX - 1);
+    server.get("/readyz").await.ok();
+    server.post("/api/fact-checks", &long).await.ok();
 }
 
 #[tokio::test(flavor = "multi_thread")]

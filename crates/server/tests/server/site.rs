@@ -72,7 +72,7 @@ async fn the_plain_form_opens_one_claim_however_often_it_is_sent() {
         reply.header("location").unwrap().to_owned()
     };
     // It is at the limit only if a line break counts once, and so does each of these characters.
-    let longest = format!("{}\r\n{}", "🌉".repeat(500), "🌉".repeat(499));
+    let longest = format!("{}\r\n{}", "𠮷".repeat(500), "𠮷".repeat(499));
     let (first, twin) = tokio::join!(opened(&nonces[0], &longest), opened(&nonces[0], &longest));
     assert_eq!(first, twin);
     let claim = server.get(&format!("/api{first}")).await.ok();
@@ -198,7 +198,7 @@ async fn a_bad_address_gets_a_page_that_says_what_is_wrong() {
         ("/claims?show=%3Cimg", 400, "no list has this name"),
         ("/claims?before=soon", 400, "Before: invalid digit"),
         ("/claims?contentHash=%3Cimg", 400, "ContentHash: "),
-        ("/claims?q=a+b+c+d+e+f+g+h+i", 400, r#"value="a b c d e f g h i""#),
+        (&format!("/claims?q={}", "a+".repeat(501)), 400, r#"value="a a a "#),
         ("/claims?q=%00", 400, "NUL character"),
         ("/?statement=a&statement=b", 400, "duplicate field"),
         ("/jurors/%3Cimg", 400, "This address is not quite right"),
@@ -209,14 +209,15 @@ async fn a_bad_address_gets_a_page_that_says_what_is_wrong() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn the_status_shows_bad_weather_in_the_hosts_own_words() {
+async fn the_status_shows_bad_weather_without_the_hosts_own_words() {
     let refusal = json!({ "error": { "message": HOSTILE } }).to_string();
     let jury = ScriptedJury::new(move |_| Line::http(400, refusal.as_str()));
     let server = Setup { has_worker: false, ..Setup::new(Court::new(), &jury) }.start().await;
     assert_has(&html(server.get("/status").await, 200), &["Nothing has been tested yet"]);
     server.engine.weather().await.unwrap();
     let page = html(server.get("/status").await, 200);
-    assert_has(&page, &["Held up", ">Down<", "&lt;img src=x", "Play money"]);
+    assert_has(&page, &["Held up", ">Down<", "Play money"]);
+    assert!(!page.contains("img src=x"));
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -58,6 +58,8 @@ fn review(page: &str) -> Value {
 async fn every_scenario_reads_as_what_happened() {
     let mut setup = Setup::new(Court::new(), &Scenario::by_name());
     setup.settings.public_url = Some(ORIGIN.into());
+    (setup.settings.public_writes, setup.settings.daily_tokens) =
+        (Some(true), Some(u32::MAX.into()));
     let server = setup.start().await;
     for scenario in Scenario::ALL {
         let statement = format!("The ferry is {scenario:?}.");
@@ -89,7 +91,7 @@ async fn every_scenario_reads_as_what_happened() {
                     "<title>Closed without a verdict",
                     "jury of attempt 3",
                     "Verify this record",
-                    "/?statement=The+ferry+is+GaveUp.",
+                    "/?again=0x",
                 ],
             ),
         };
@@ -222,7 +224,7 @@ async fn a_claim_that_waits_says_what_for_and_one_that_is_dropped_says_so() {
         .until(&format!("/api/fact-checks/queue/{second}"), |it| it["heldBack"].is_string())
         .await;
     assert_has(&provisional_page(&server, first).await, &["Next in the queue"]);
-    assert_has(&provisional_page(&server, second).await, &["Number 2 in", "is not answering"]);
+    assert_has(&provisional_page(&server, second).await, &["Number 2 in", "not answering"]);
 
     let stores = &server.court.stores;
     stores
@@ -347,6 +349,7 @@ async fn a_record_that_fails_its_audit_is_not_passed_off_as_a_verdict() {
         &["<title>Failed its audit: ", "content=\"This record fails", "See what failed"],
     );
     assert_eq!(review(&page), Value::Null);
+    assert_eq!(server.get("/api/claims").await.ok()["claims"][0]["failsAudit"], true);
 }
 
 #[tokio::test(flavor = "multi_thread")]

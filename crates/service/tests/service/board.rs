@@ -60,7 +60,7 @@ async fn claims_are_found_by_word_state_and_hash_newest_first() {
         let certificate = site.court.trial(decided).await.verification.certificate().cloned();
         let row = service.claim(decided).unwrap().unwrap();
         assert_eq!(row.truth_score_bps, certificate.unwrap().truth_score_bps);
-        for query in [Query { limit: 0, ..all }, text("a b c d e f g h i")] {
+        for query in [Query { limit: 0, ..all }, text(&"long ".repeat(201))] {
             assert!(matches!(service.claims(query), Err(Error::Invalid { .. })));
         }
     }
@@ -80,5 +80,37 @@ async fn a_search_for_common_words_stops_early_and_misses_nothing() {
         site.court.database.write(|tx| tx.execute(crowd, params![])).unwrap();
         assert_eq!(walk(&service, text("odd even")), (vec![id], 3));
         assert_eq!(walk(&service, text("even rare")), (vec![id], 1));
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_search_takes_any_form_of_a_word_in_the_queue_and_on_the_board() {
+    const LONG: &str = "The three stone arches beside the old Café Müller were rebuilt in 1931.";
+    for site in sites() {
+        let service = site.service(&Scenario::Unanimous.jury(), Limits::default());
+        let mut ids = Vec::new();
+        for statement in [LONG, "南京长江大桥于1968年通车。"] {
+            ids.push(
+                submit(&service, Request { optimistic: Some(TERMS), ..request(statement) }).await,
+            );
+        }
+        let search = |state| {
+            for (words, found) in [
+                (LONG, &ids[..1]),
+                ("arch cafe muller", &ids[..1]),
+                ("大桥", &ids[1..]),
+                ("桥 1968", &ids[1..]),
+                ("长桥", &[]),
+                (&format!("{LONG} again"), &[]),
+            ] {
+                assert_eq!(walk(&service, Query { state, ..text(words) }).0, found, "{words}");
+            }
+        };
+        search(Some(State::Queued));
+        let _working = Process::working(&service);
+        for id in &ids {
+            until_seen(&service, *id, "claim_created", 1).await;
+        }
+        search(None);
     }
 }

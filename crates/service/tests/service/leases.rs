@@ -10,9 +10,11 @@ use openverdict_trials::{Court, Line, STATEMENT, Scenario, ScriptedJury, Task, s
 
 use crate::site::*;
 
+const LEASE_MS: u64 = 200_000;
+
 fn take(site: &Site, id: Id, holder: &str) -> Option<Lease> {
     let now_ms = site.now_ms();
-    site.court.stores.queue.take_lease(id, holder, now_ms, now_ms + HOUR_MS).unwrap()
+    site.court.stores.queue.take_lease(id, holder, now_ms, now_ms + LEASE_MS).unwrap()
 }
 
 /// It never gets past its second call.
@@ -29,10 +31,10 @@ async fn a_lease_has_one_holder_and_its_epoch_only_rises() {
         let (id, queue) = (Id([1; 32]), &site.court.stores.queue);
         let first = take(&site, id, "first").unwrap();
         assert_eq!(take(&site, id, "second"), None);
-        assert_eq!(queue.renew_leases("first", site.now_ms() + 3 * HOUR_MS).unwrap(), [first]);
-        site.skip(2 * HOUR_MS);
+        assert_eq!(queue.renew_leases("first", site.now_ms() + 3 * LEASE_MS).unwrap(), [first]);
+        site.skip(2 * LEASE_MS);
         assert_eq!(take(&site, id, "second"), None);
-        site.skip(HOUR_MS);
+        site.skip(LEASE_MS);
         assert_eq!(take(&site, id, "second").unwrap().epoch, first.epoch + 1);
 
         assert_eq!(queue.renew_leases("first", u64::MAX).unwrap(), []);
@@ -40,6 +42,20 @@ async fn a_lease_has_one_holder_and_its_epoch_only_rises() {
         assert_eq!(take(&site, id, "third"), None);
         queue.release_leases("second").unwrap();
         assert_eq!(take(&site, id, "third").unwrap().epoch, first.epoch + 2);
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_lease_that_was_taken_on_a_clock_far_ahead_holds_nobody_up() {
+    for site in sites() {
+        let (id, later_ms) = (Id([1; 32]), site.now_ms() + 48 * HOUR_MS);
+        site.court
+            .stores
+            .queue
+            .take_lease(id, "ahead", later_ms, later_ms + LEASE_MS)
+            .unwrap()
+            .unwrap();
+        assert!(take(&site, id, "right").is_some());
     }
 }
 
@@ -64,7 +80,7 @@ async fn a_stalled_holder_can_neither_journal_nor_command_after_its_successor() 
         assert_eq!(site.count("journal"), 0);
 
         // Its next step is a command that the rules would take.
-        site.skip(HOUR_MS);
+        site.skip(LEASE_MS);
         let size = court.ledger.size().unwrap();
         assert!(matches!(stalled.settle(&item, Patience::Wait).await, Err(Error::LeaseLost)));
         assert_eq!(court.ledger.size().unwrap(), size);
@@ -83,7 +99,12 @@ async fn a_worker_that_finds_its_lease_gone_stops_its_jury() {
         let (id, _working) =
             (submit(&service, request(STATEMENT)).await, Process::working(&service));
         until(|| jury.calls().len() >= 10).await;
-        site.court.stores.queue.take_lease(id, "successor", 2 << 50, 3 << 50).unwrap().unwrap();
+        site.court
+            .stores
+            .queue
+            .take_lease(id, "successor", u64::MAX / 4, site.now_ms() + LEASE_MS)
+            .unwrap()
+            .unwrap();
         until(|| has_metric(&service, "claims_running 0")).await;
         assert!(has_metric(&service, "leases_lost_total 1"));
     }

@@ -138,7 +138,7 @@ fn each_event_has_the_name_and_the_fields_of_its_variant() {
         assert_eq!(leaves("", &json!(event)[variant]), leaves("", &sample["value"]), "{variant}");
         assert_eq!(event.to_bcs(), Some(numbered), "{variant}");
     }
-    assert_eq!(absent, ["RegistryChanged", "CoinsMinted"]);
+    assert_eq!(absent, ["RegistryChanged", "CoinsMinted", "ClockStepped"]);
     let sample = |event| bytes(&package.read["samples"][name((layout::EVENTS, event))]);
     bcs::from_bytes::<layout::PayoutWithdrawn>(&sample("PayoutWithdrawn")).unwrap();
     bcs::from_bytes::<layout::Unstaked>(&sample("Unstaked")).unwrap();

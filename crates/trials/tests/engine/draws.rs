@@ -8,7 +8,7 @@ use std::sync::{
 use openverdict_engine::{Engine, Options, Outcome, Patience, Stores};
 use openverdict_protocol::{
     juror::Role,
-    rules::{ClaimAction, Signed, VoidReason},
+    rules::{ClaimAction, SeatAction, Signed, VoidReason},
     vote::Verdict,
 };
 use openverdict_trials::*;
@@ -73,4 +73,20 @@ async fn a_roster_that_admits_no_jury_is_tried_slowly_until_the_attempt_lapses()
     assert!(outcome.held_back.unwrap().contains("no jury can be drawn"));
     assert!((2..=6).contains(&draws.load(Ordering::SeqCst)));
     assert_eq!(court.trial(item.verification_id).await.voids(), [VoidReason::MissingCommittee]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_stall_after_the_draw_does_not_cost_the_operator_its_own_seats() {
+    let (court, jury) = (Court::new(), Scenario::Unanimous.jury());
+    let mut stores = court.stores.clone();
+    stores.ledger = Relay::to(stores.ledger, |signed| async {
+        let action = signed.message.command.action();
+        if matches!(action, Some(ClaimAction::Seat { action: SeatAction::Accept, .. })) {
+            tokio::time::sleep(std::time::Duration::from_secs(21)).await;
+        }
+        Some(signed)
+    });
+    let trial = court.decide(&court.engine_on(stores, &jury), &submission(STATEMENT)).await;
+    assert_eq!(trial.voids(), []);
+    trial.assert_verified();
 }

@@ -23,7 +23,7 @@ use openverdict_trials::*;
 use super::LEDGER_KIND;
 use crate::mixed;
 
-fn assert_log_verifies(court: &Court) {
+pub(crate) fn assert_log_verifies(court: &Court) {
     let key = court.ledger.key();
     let audit = court.ledger.read_log::<_, Error>(
         |checkpoint| Ok(LogAudit::new(key, checkpoint, &[key], None)),

@@ -1,5 +1,6 @@
 //! Whole claims through the real engine, with scripted jurors, and the stores beneath it.
 
+mod clock_steps;
 mod corpus;
 mod draws;
 mod folder;

@@ -1,6 +1,8 @@
 //! The end-to-end tests again, with every store in a real PostgreSQL.
 #![allow(clippy::duplicate_mod)]
 
+#[path = "clock_steps.rs"]
+mod clock_steps;
 #[path = "corpus.rs"]
 mod corpus;
 #[path = "independent.rs"]

@@ -45,7 +45,8 @@ async fn a_late_resume_voids_on_the_record_or_carries_on() {
     let finalize = steps(|w| claim_action(w) == Some(&ClaimAction::Finalize))[0];
     for (step, seconds, void) in [
         (freezes[0], 700, Some(MissingEvidence)),
-        (accepts[0], 30, Some(MissingCommittee)),
+        // The draw is in the same write.
+        (accepts[0], 30, None),
         (replies[12], 560, Some(Timeout)),
         (replies[12], 700, Some(MissingCommit)),
         (reveals[2], 730, None),

@@ -13,10 +13,17 @@ use openverdict_protocol::{
 };
 use openverdict_trials::*;
 
-use crate::seat_action;
+use crate::claim_action;
 
+/// The engine's own draw would come with its seats' answers, so this one is sent by hand.
 async fn crash_after_the_draw(jury: &ScriptedJury) -> Crash {
-    Crash::when(jury, |_, next| seat_action(next) == Some(&SeatAction::Accept)).await
+    let crash = Crash::when(jury, |_, next| claim_action(next) == Some(&ClaimAction::Draw)).await;
+    let (stores, id) = (&crash.court.stores, crash.item.verification_id);
+    let draw = Command::Claim { verification_id: id, attempt_id: id, action: ClaimAction::Draw };
+    let draw =
+        Signed::new(&stores.keys.operator(), stores.ledger.id(), stores.clock.now_ms(), draw);
+    stores.ledger.submit(draw).await.unwrap();
+    crash
 }
 
 /// An engine whose first model is at another host than the one in the court's roster.

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use openverdict_database::{Error, params};
+use openverdict_database::{Error, decompress, params};
 use openverdict_engine::{Activity, Keys};
 use openverdict_protocol::{
     Id,
@@ -17,7 +17,7 @@ use crate::{observed, seat_action};
 pub(crate) const BALLOT_MARKS: [&str; 3] =
     ["told to vote", "confidenceBps\":9000", "The script says"];
 
-/// Every text and blob in every table.
+/// Every text and blob in every table, and what those that are compressed hold.
 pub(crate) fn dump(court: &Court) -> Vec<u8> {
     let read = court.database.read(|tx| {
         let mut bytes = Vec::new();
@@ -27,7 +27,10 @@ pub(crate) fn dump(court: &Court) -> Vec<u8> {
         for (table, column) in tx.all::<(String, String)>(columns, params![])? {
             let query = format!("SELECT CAST({column} AS BLOB) FROM {table}");
             let values = tx.all::<(Option<Vec<u8>>,)>(&query, params![])?;
-            bytes.extend(values.into_iter().flat_map(|(value,)| value.unwrap_or_default()));
+            for value in values.into_iter().filter_map(|(value,)| value) {
+                bytes.extend(&value);
+                bytes.extend(decompress(value, Some(1 << 20)).unwrap_or_default());
+            }
         }
         Ok::<_, Error>(bytes)
     });

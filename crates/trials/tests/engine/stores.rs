@@ -94,20 +94,23 @@ async fn a_refused_command_changes_nothing() {
 async fn an_entry_that_was_changed_on_disk_is_reported() {
     let court = Court::new();
     let id = court.hear(&Scenario::Unanimous.jury()).await.verification.id;
-    let flip = r#"UPDATE ledger_entries SET body = CAST(replace(body, '"YES"', '"NO"') AS BLOB)"#;
-    execute(&court.database, flip);
+    for (index, entry) in court.ledger.entries(0, 1_000).unwrap().into_iter().enumerate() {
+        let flipped = String::from_utf8(entry).unwrap().replace(r#""YES""#, r#""NO""#).into_bytes();
+        let store = "UPDATE ledger_entries SET body = ?1, size = NULL WHERE idx = ?2";
+        court.database.write(|tx| tx.execute(store, params![flipped, index])).unwrap();
+    }
     let read = court.reopened().stores.ledger.verification(id).await;
     assert!(matches!(read, Err(LedgerError::Damaged(_))), "{read:?}");
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_clock_that_is_far_behind_the_ledger_is_named() {
-    let (court, jury) = (Court::new(), Scenario::Unanimous.jury());
+async fn a_clock_that_is_far_behind_suis_is_named() {
+    let (court, jury) = (LedgerKind::SuiSimulator.court(), Scenario::Unanimous.jury());
     tokio::time::sleep(Duration::from_secs(3_600)).await;
     court.hear(&jury).await;
-    let keys = court.stores.keys.clone();
-    let set_back = Court::on(court.database.clone(), keys, Arc::new(TokioClock::default()));
-    let engine = set_back.engine(&jury);
+    let mut set_back = court.stores.clone();
+    set_back.clock = Arc::new(TokioClock::default());
+    let engine = court.engine_on(set_back, &jury);
     let item = engine.submit(&submission(STATEMENT), Options::default()).await.unwrap();
     let error = engine.settle(&item, Patience::GiveUp).await.unwrap_err();
     assert!(error.to_string().contains("clock"), "{error}");

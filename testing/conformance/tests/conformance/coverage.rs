@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use crate::{relay::FUNCTIONS, trace::Trace};
 
 /// What cannot happen on Sui, and the refusal that must be seen in its place.
-const NOT_ON_SUI: [(&str, Option<&str>); 5] = [
+const NOT_ON_SUI: [(&str, Option<&str>); 8] = [
     // A draw in one step could be starved of gas and tried again.
     ("accepted Draw", Some("refused Draw: MissingContext")),
     ("accepted Faucet", Some("refused Faucet: NoFaucet")),
@@ -18,6 +18,10 @@ const NOT_ON_SUI: [(&str, Option<&str>); 5] = [
     ("abort ZeroAmount", Some("an empty Faucet: NoFaucet")),
     // It hashes canonical JSON. The count of each step's events shows that Move has none.
     ("event RegistryChanged", None),
+    // Sui has a clock of its own, and Move has no such command.
+    ("accepted StepClock", None),
+    ("refused StepClock", None),
+    ("event ClockStepped", None),
 ];
 
 /// What is wanted but not reached, and what is reached though it is listed as impossible.

@@ -14,12 +14,12 @@ fn every_kind_of_value_comes_back_as_it_went_in() {
         (Some(i64::MAX), true, Some(String::new()), Some(Vec::new()), [3, 4]),
     ];
     let table = "CREATE TABLE t
-        (id INTEGER PRIMARY KEY AUTOINCREMENT, a INTEGER, b INTEGER, c TEXT, d BLOB, e BLOB)";
+        (id INTEGER PRIMARY KEY, a INTEGER, b INTEGER, c TEXT, d BLOB, e BLOB)";
     for database in databases() {
         database.migrate("t", &[table]).unwrap();
-        for (a, b, c, d, e) in &rows {
-            let insert = "INSERT INTO t (a, b, c, d, e) VALUES (?1, ?2, ?3, ?4, ?5)";
-            assert_eq!(database.write(|tx| tx.execute(insert, params![a, b, c, d, e])), Ok(1));
+        for (id, (a, b, c, d, e)) in rows.iter().enumerate() {
+            let insert = "INSERT INTO t VALUES (?1, ?2, ?3, ?4, ?5, ?6)";
+            assert_eq!(database.write(|tx| tx.execute(insert, params![id, a, b, c, d, e])), Ok(1));
         }
         let read = database.read(|tx| tx.all("SELECT a, b, c, d, e FROM t ORDER BY id", params![]));
         assert_eq!(read, Ok(rows.to_vec()));

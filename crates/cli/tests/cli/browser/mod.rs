@@ -1,6 +1,8 @@
-//! The web app of a real `serve`, in real Chromium. The steps are in `tools/browser/`.
+//! The web app of a real `serve`, in real browsers. The steps are in `tools/browser/`.
 #![cfg(unix)]
 
+mod firefox;
+mod mishaps;
 mod money;
 mod site;
 mod verdict;

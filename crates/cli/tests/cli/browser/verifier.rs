@@ -75,7 +75,7 @@ fn a_browser_gives_the_command_lines_report_served_or_offline() {
     let sui = Site::deployed(Scenario::Unanimous);
     let court = sui.sandbox.check(&["--json"]).exits(0).json()["ledgerKey"].take();
     let server = Running::start(&sandbox, &["serve"]);
-    let input = json!({
+    let mut input = json!({
         "url": server.url,
         "claimId": verdict["claimId"],
         "offline": { "file": sandbox.path("verifier.html"), "sha256": written["sha256"] },
@@ -91,5 +91,6 @@ fn a_browser_gives_the_command_lines_report_served_or_offline() {
             "sealed": sealed(&voided, &voided_id),
         },
     });
+    input["trials"]["honest"]["quote"] = json!("Quillmere");
     browser.run("verifier", input);
 }

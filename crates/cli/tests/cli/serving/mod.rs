@@ -1,6 +1,7 @@
 //! `serve` and `worker`, as real processes.
 #![cfg(unix)]
 
+mod clock;
 mod running;
 
 use std::{

@@ -24,7 +24,7 @@ fn a_folder_that_is_being_written_is_copied_whole_and_nothing_is_replaced() {
 
     let on_copy = |args: &[&str]| sandbox.run(&[args, &["--home", "copy"]].concat());
     assert_eq!(on_copy(&["restore", "b.zip", "--json"]).exits(0).json(), made);
-    assert_eq!(fs::read_dir(sandbox.path("copy")).unwrap().count(), 3);
+    assert!(sandbox.path("copy/openverdict.toml").exists());
     on_copy(&["audit", &first_claim(on_copy(&["list", "--json"]))]).exits(0);
     on_copy(&["faucet"]).exits(0);
     on_copy(&["audit", "--ledger"]).exits(0);
@@ -59,7 +59,7 @@ fn a_damaged_or_newer_backup_restores_nothing() {
         (whole[..whole.len() / 2].to_vec(), "cut short"),
         (with("backup.json", br#"{"version":2}"#), "upgrade OpenVerdict"),
         (with("secret.key", other_key.as_bytes()), "its key is not the one"),
-        (with("openverdict.sqlite", b""), "another copy's"),
+        (with("openverdict.sqlite", b""), "its database is empty"),
     ] {
         sandbox.write("bad.zip", bytes);
         sandbox.run(&["restore", "bad.zip", "--home", "copy"]).exits(2).notes(&[cause]);

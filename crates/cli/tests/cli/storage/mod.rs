@@ -1,6 +1,7 @@
 //! PostgreSQL, S3, and backups.
 
 mod backup;
+mod damage;
 mod postgres;
 #[cfg(unix)]
 mod s3;

@@ -5,7 +5,7 @@ use openverdict_postgres_server::Postgres;
 use openverdict_trials::Scenario;
 
 use super::{CHECK, URL, first_claim, run_with};
-use crate::sandbox::Sandbox;
+use crate::sandbox::{EXAMPLE, Sandbox};
 
 #[needs(postgres)]
 #[test]
@@ -50,4 +50,30 @@ fn a_folder_with_records_in_sqlite_does_not_start_a_second_log() {
 
     unused.write("home/openverdict.toml", format!("[database]\nurl_env = \"{url}\""));
     assert!(!unused.run(&["faucet"]).exits(2).notes(&["not the URL"]).err.contains(&url));
+}
+
+#[needs(postgres)]
+#[test]
+fn a_backup_moves_a_folder_from_sqlite_to_postgres() {
+    let [url, blank] = [(); 2].map(|()| Postgres::find().map(|server| server.url()).unwrap());
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    sandbox.run(&CHECK).exits(0);
+    sandbox.run(&["faucet"]).exits(0);
+    sandbox.run(&["backup", "b.zip"]).exits(0);
+
+    let on = |url, home, args: &[&str]| {
+        run_with(&sandbox, &[(URL, url)], &[args, &["--home", home]].concat())
+    };
+    let moved = |args: &[&str]| on(&url, "moved", args);
+    moved(&["restore", "b.zip"]).exits(0);
+    assert!(!sandbox.path("moved/openverdict.sqlite").exists());
+    assert_eq!(moved(&["checkpoint"]).exits(0).out, sandbox.run(&["checkpoint"]).out);
+    moved(&["audit", &first_claim(moved(&["list", "--json"]))]).exits(0);
+    moved(&["faucet"]).exits(0).prints(&["20 SUI"]);
+    moved(&["check", "The bridge is of steel.", "--corpus", EXAMPLE]).exits(0);
+    moved(&["audit", "--ledger"]).exits(0);
+    moved(&["doctor"]).exits(0);
+
+    on(&url, "again", &["restore", "b.zip"]).exits(2).notes(&["is not empty"]);
+    on(&blank, "moved", &["faucet"]).exits(1).notes(&["missing or empty"]);
 }

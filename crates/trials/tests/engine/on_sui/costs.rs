@@ -20,15 +20,15 @@ async fn costs(scenario: Scenario) -> [(usize, usize); 2] {
 }
 
 #[tokio::test(start_paused = true)]
-async fn one_round_takes_eight_transactions_and_four_writes() {
+async fn one_round_takes_seven_transactions_and_four_writes() {
     for (transactions, writes) in costs(Scenario::Unanimous).await {
-        assert!(transactions <= 8 && writes <= 4, "{transactions} and {writes}");
+        assert!(transactions <= 7 && writes <= 4, "{transactions} and {writes}");
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_debate_adds_three_transactions_and_two_writes() {
-    assert_eq!(costs(Scenario::SplitSettled).await[0], (11, 6));
+    assert_eq!(costs(Scenario::SplitSettled).await[0], (10, 6));
 }
 
 #[tokio::test(start_paused = true)]
