@@ -170,8 +170,7 @@ impl LogAudit {
         let step =
             ClockStep::in_entry(entry, self.key).filter(|_| entry.previous == self.clock_head);
         let step = step.ok_or("its step of the clock is not the ledger's own")?;
-        let previous = self.clock_steps.last().copied();
-        self.open.values_mut().for_each(|(_, clock)| clock.note_step(previous, step));
+        self.open.values_mut().for_each(|(_, clock)| clock.note_step(step));
         self.clock_steps.push(step);
         (self.time_ms, self.clock_head) = (step.to_ms, entry.hash());
         Ok(())
@@ -179,11 +178,14 @@ impl LogAudit {
 
     fn replay(&mut self, index: u64, entry: &Entry) -> Result<(), String> {
         let (id, step) = (entry.signed.verification_id(), ClockStep::named_by(entry));
-        let offset_ms = id.and_then(|id| self.open.get(&id)).map_or(0, |(_, it)| it.offset_ms());
-        let time_ms = step.map_or(entry.time_ms.saturating_sub_signed(offset_ms), |it| it.from_ms);
-        if entry.index != index || time_ms < self.time_ms {
+        let time_ms = match (step, id.and_then(|id| self.open.get(&id))) {
+            (Some(step), _) => Some(step.from_ms),
+            (_, Some((_, clock))) => clock.ledger_ms(entry.time_ms, self.time_ms),
+            _ => Some(entry.time_ms),
+        };
+        let Some(time_ms) = time_ms.filter(|ms| entry.index == index && *ms >= self.time_ms) else {
             return Err("its index or its time is out of order".into());
-        }
+        };
         self.time_ms = time_ms;
         if step.is_some() {
             return self.step_clock(entry);

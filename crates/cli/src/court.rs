@@ -249,7 +249,10 @@ impl Court {
     ) -> Result<Summary> {
         let (case, case_file) = audit::own_case(&self.home, id).await?;
         let coin = Coin::on(&*self.home.stores.ledger, id).await;
-        let summary = Summary::of(&case, &self.jury, held_back).in_coin(coin);
+        let offset_ms = self.home.stores.ledger.clock_offset_ms(id).await?;
+        let summary = Summary::of(&case, &self.jury, held_back)
+            .in_coin(coin)
+            .on_ledgers_time(&case, offset_ms);
         let (Some(_), Save::To(out)) = (&case.verification.conclusion, save) else {
             return Ok(summary);
         };

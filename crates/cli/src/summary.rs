@@ -179,7 +179,7 @@ impl Summary {
             (None, Some(trouble)) => Some(format!(
                 "{trouble}. `openverdict settle` relaunches it, and refunds it after six hours"
             )),
-            _ => Some(awaited(verification)),
+            _ => Some(awaited(verification, 0)),
         };
         let rounds = last.into_iter().flat_map(|attempt| &attempt.rounds);
         let votes = rounds.zip([Phase::One, Phase::Two]).flat_map(|(seats, round)| {
@@ -217,6 +217,13 @@ impl Summary {
             usage: Usage::of(case, jury),
             basis: openverdict_engine::basis(case),
         }
+    }
+
+    /// For a claim whose own time is `offset_ms` ahead of the reader's.
+    pub(crate) fn on_ledgers_time(self, case: &Case, offset_ms: i64) -> Self {
+        let is_awaited = case.verification.conclusion.is_none() && self.held_back.is_none();
+        let shifted = is_awaited.then(|| awaited(&case.verification, offset_ms));
+        Self { reason: shifted.or(self.reason), ..self }
     }
 
     pub(crate) fn in_coin(self, coin: Coin) -> Self {
@@ -270,7 +277,8 @@ fn excerpted(case: &Case) -> BTreeSet<String> {
 const RESUME: &str = "; `openverdict resume` carries it on";
 const SETTLE: &str = ", and `openverdict settle` ends it after that";
 
-fn awaited(verification: &openverdict_protocol::rules::Verification) -> String {
+fn awaited(verification: &openverdict_protocol::rules::Verification, offset_ms: i64) -> String {
+    let iso = |ms: u64| time::iso(ms.saturating_sub_signed(offset_ms));
     let proposal = verification.proposal.filter(|_| verification.awaits_party());
     let is_undrawn = verification.attempts.iter().all(|attempt| attempt.rounds.is_empty());
     let not_before_ms = verification.terms.not_before_ms.filter(|_| is_undrawn);
@@ -278,11 +286,11 @@ fn awaited(verification: &openverdict_protocol::rules::Verification) -> String {
         (Some(deadline_ms), ..) => ("proposed on", deadline_ms),
         (_, Some(proposal), _) => ("challenged", proposal.challenge_deadline_ms),
         (.., Some(start_ms)) => {
-            return format!("no jury sits before {}{RESUME}", time::iso(start_ms));
+            return format!("no jury sits before {}{RESUME}", iso(start_ms));
         }
         _ => return format!("its jury has not finished{RESUME}"),
     };
-    format!("it can be {act} until {}{SETTLE}", time::iso(deadline_ms))
+    format!("it can be {act} until {}{SETTLE}", iso(deadline_ms))
 }
 
 fn voids(case: &Case) -> Vec<VoidedAttempt> {

@@ -166,12 +166,12 @@ impl Submission {
     }
 }
 
-/// Unicode's default ignorable code points, less the rarest.
+/// Unicode's default ignorable code points, less the rarest, and the blank of Braille.
 fn is_invisible(character: char) -> bool {
     matches!(character, '\u{ad}' | '\u{34f}' | '\u{61c}' | '\u{115f}' | '\u{1160}' | '\u{180e}')
         || matches!(character, '\u{200b}'..='\u{200f}' | '\u{202a}'..='\u{202e}' | '\u{3164}')
         || matches!(character, '\u{2060}'..='\u{206f}' | '\u{fe00}'..='\u{fe0f}' | '\u{feff}')
-        || matches!(character, '\u{ffa0}' | '\u{e0000}'..='\u{e0fff}')
+        || matches!(character, '\u{2800}' | '\u{ffa0}' | '\u{e0000}'..='\u{e0fff}')
 }
 
 /// A URL that may be submitted, as it is fetched.

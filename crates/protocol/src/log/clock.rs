@@ -25,32 +25,32 @@ pub struct ClockStep {
     pub to_ms: u64,
 }
 
-/// How one claim's time stands to the ledger's.
-#[derive(Clone, Copy, Debug, Default)]
+/// How one claim's time stands to the ledger's. Each step may leave it another way to tell the
+/// time, and it goes by the earliest that is not before its last entry. The ledger's own time is
+/// always among them, so a clock that is right again undoes whatever the wrong ones did.
+#[derive(Clone, Debug, Default)]
 pub struct ClaimClock {
-    offset_ms: i64,
-    /// The offset that it had before the latest step, if that step changed it.
-    earlier_offset_ms: Option<i64>,
+    /// What the other ways add to the ledger's time.
+    offsets_ms: Vec<i64>,
     /// The claim's time at its latest entry.
-    last_ms: u64,
-    has_entry_since_step: bool,
+    last_ms: Option<u64>,
 }
 
 impl ClockStep {
     /// The step that must be recorded before any entry at `now_ms`. The log's last entry is from
     /// `last_ms`, and the caller has watched the clock run evenly since `watched_since_ms`.
-    pub fn due(
-        previous: Option<Self>,
-        last_ms: u64,
-        now_ms: u64,
-        watched_since_ms: u64,
-    ) -> Option<Self> {
+    pub fn due(earlier: &[Self], last_ms: u64, now_ms: u64, watched_since_ms: u64) -> Option<Self> {
         if last_ms > now_ms.saturating_add(TOLERANCE_MS) {
             return Some(Self { from_ms: last_ms, to_ms: now_ms });
         }
-        let left_at_ms = previous.filter(|step| step.is_back())?.from_ms;
+        let is_open = |&(at, step): &(usize, &Self)| {
+            step.is_back() && earlier[at..].iter().all(|it| it.is_back() || it.to_ms < step.from_ms)
+        };
+        let left_at_ms =
+            earlier.iter().enumerate().filter(is_open).map(|(_, it)| it.from_ms).min()?;
         let to_ms = now_ms.max(last_ms);
-        let from_ms = if watched_since_ms < left_at_ms { to_ms } else { last_ms };
+        // Time that was watched has really passed.
+        let from_ms = if watched_since_ms <= last_ms { to_ms } else { last_ms };
         (to_ms >= left_at_ms).then_some(Self { from_ms, to_ms })
     }
 
@@ -92,40 +92,45 @@ impl ClockStep {
             events: vec![Event::ClockStepped { from_ms, to_ms }],
         }
     }
-
-    /// Whether it lands nearer to where `previous` began than to where that ended.
-    fn undoes(self, previous: Self) -> bool {
-        self.is_back() != previous.is_back()
-            && self.to_ms.abs_diff(previous.from_ms) < self.to_ms.abs_diff(previous.to_ms)
-    }
 }
 
 impl ClaimClock {
-    /// What is added to the ledger's time to give the claim's.
-    pub fn offset_ms(self) -> i64 {
-        self.offset_ms
+    /// What is added to the ledger's time to give the claim's, when the former is `ledger_ms`.
+    pub fn offset_ms(&self, ledger_ms: u64) -> i64 {
+        self.offsets().filter(|it| self.fits(ledger_ms, *it)).min().unwrap_or(0)
+    }
+
+    /// The earliest that the ledger's time can have been, from `since_ms` on, when the claim's was `own_ms`.
+    pub fn ledger_ms(&self, own_ms: u64, since_ms: u64) -> Option<u64> {
+        let reading = |offset_ms| {
+            let ledger_ms = own_ms.checked_sub_signed(offset_ms)?;
+            (ledger_ms >= since_ms && self.offset_ms(ledger_ms) == offset_ms).then_some(ledger_ms)
+        };
+        self.offsets().filter_map(reading).min()
     }
 
     /// The claim got an entry when the ledger's clock read `ledger_ms`.
     pub fn note_entry(&mut self, ledger_ms: u64) {
-        self.last_ms = ledger_ms.saturating_add_signed(self.offset_ms);
-        self.has_entry_since_step = true;
+        self.last_ms = Some(ledger_ms.saturating_add_signed(self.offset_ms(ledger_ms)));
     }
 
-    pub fn note_step(&mut self, previous: Option<ClockStep>, step: ClockStep) {
-        let size_ms = step.from_ms.checked_signed_diff(step.to_ms).unwrap_or(0);
-        let unbroken_ms = self.offset_ms.saturating_add(size_ms);
-        let has_entry = std::mem::take(&mut self.has_entry_since_step);
-        let is_undone = previous.is_some_and(|previous| step.undoes(previous));
-        let was_dated_by_old_time =
-            if step.is_back() { self.last_ms > step.to_ms } else { has_entry };
-        match self.earlier_offset_ms.take() {
-            Some(earlier_ms) if is_undone => self.offset_ms = earlier_ms.max(unbroken_ms),
-            _ if self.offset_ms != 0 || was_dated_by_old_time => {
-                self.earlier_offset_ms = Some(self.offset_ms);
-                self.offset_ms = unbroken_ms;
-            }
-            _ => {}
-        }
+    pub fn note_step(&mut self, step: ClockStep) {
+        let (ClockStep { from_ms, to_ms }, Some(last_ms)) = (step, self.last_ms) else { return };
+        let offset_ms = self.offset_ms(from_ms);
+        let goes_on_from_ms = if step.is_back() {
+            self.offsets().any(|it| !self.fits(to_ms, it)).then_some(last_ms)
+        } else {
+            // With no earlier time to return to, it would leap with the clock.
+            (self.offset_ms(to_ms) == offset_ms).then(|| from_ms.saturating_add_signed(offset_ms))
+        };
+        self.offsets_ms.extend(goes_on_from_ms.and_then(|ms| ms.checked_signed_diff(to_ms)));
+    }
+
+    fn offsets(&self) -> impl Iterator<Item = i64> {
+        self.offsets_ms.iter().copied().chain([0])
+    }
+
+    fn fits(&self, ledger_ms: u64, offset_ms: i64) -> bool {
+        Some(ledger_ms.saturating_add_signed(offset_ms)) >= self.last_ms
     }
 }

@@ -1,4 +1,5 @@
 mod canonical;
+mod clock;
 mod draw;
 mod hashes;
 mod order;

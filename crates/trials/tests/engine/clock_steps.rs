@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use openverdict_engine::Options;
+use openverdict_engine::{Options, Patience};
 use openverdict_protocol::{
     Id,
-    rules::{MIN_STAKE, Optimistic},
+    rules::{MIN_STAKE, Objection, Optimistic},
     vote::Outcome,
 };
 use openverdict_trials::*;
@@ -48,13 +48,23 @@ async fn pass(hours: u64) {
 
 #[tokio::test(start_paused = true)]
 async fn a_window_is_neither_cut_short_nor_stranded_whichever_clock_was_wrong() {
-    // The first is the error of the clock on which the claim opens, and the second that of a
-    // command during its window. After that the clock is right.
-    for errors_ms in [[0, YEAR_MS], [0, -YEAR_MS], [YEAR_MS, YEAR_MS], [YEAR_MS, 0]] {
+    // The first is the error of the clock on which the claim opens, and the others those of
+    // commands during its window. After that the clock is right.
+    for errors_ms in [
+        &[0, YEAR_MS][..],
+        &[0, -YEAR_MS],
+        &[YEAR_MS, YEAR_MS],
+        &[YEAR_MS, 0],
+        &[0, -YEAR_MS, -2 * YEAR_MS],
+        &[0, YEAR_MS, -YEAR_MS],
+        &[YEAR_MS, 0, 2 * YEAR_MS],
+    ] {
         let right = LEDGER_KIND.court();
         let id = proposed(&restarted(&right, errors_ms[0])).await;
         pass(1).await;
-        restarted(&right, errors_ms[1]).fund("someone", 1).await;
+        for error_ms in &errors_ms[1..] {
+            restarted(&right, *error_ms).fund("someone", 1).await;
+        }
         pass(1).await;
         let court = restarted(&right, 0);
         assert!(!settles(&court, id).await, "{errors_ms:?}");
@@ -64,6 +74,25 @@ async fn a_window_is_neither_cut_short_nor_stranded_whichever_clock_was_wrong() 
         pass(4).await;
         assert!(settles(&court, id).await, "{errors_ms:?}");
         court.trial(id).await.assert_verified();
+        assert_log_verifies(&court);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_claim_on_its_own_time_is_challenged_and_heard() {
+    for error_ms in [YEAR_MS, -YEAR_MS] {
+        let right = LEDGER_KIND.court();
+        right.fund("rival", TERMS.bond).await;
+        let id = proposed(&restarted(&right, error_ms)).await;
+        let court = restarted(&right, 0);
+        assert_eq!(court.stores.ledger.clock_offset_ms(id).await.unwrap(), error_ms);
+        let objection = Objection { reason: "It was 1908.".into(), urls: Vec::new() };
+        court.stores.party("rival").challenge(id, objection).await.unwrap();
+        let (item, _) = court.stores.queue.item(id).unwrap().unwrap();
+        court.engine(&Scenario::SplitSettled.jury()).settle(&item, Patience::Wait).await.unwrap();
+        let trial = court.trial(id).await;
+        assert_eq!((trial.votes().len(), trial.voids()), (2, vec![]));
+        trial.assert_verified();
         assert_log_verifies(&court);
     }
 }

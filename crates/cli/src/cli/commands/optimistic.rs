@@ -65,7 +65,10 @@ pub(super) async fn challenge(cx: &Context, args: Challenge) -> Result<Exit> {
         Some(_) if verification.challenge.is_some() => {
             return Err(bad_input!("{}", Refusal::AlreadyChallenged));
         }
-        Some(proposal) if court.home.stores.clock.now_ms() > proposal.challenge_deadline_ms => {
+        Some(proposal)
+            if court.home.stores.on_time_of(id).await?.clock.now_ms()
+                > proposal.challenge_deadline_ms =>
+        {
             return Err(bad_input!("{}; `openverdict settle` ends the claim", Refusal::TooLate));
         }
         Some(_) => court.require_bond(id, &account.name).await?,
