@@ -3,7 +3,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { inspect, run } from "./harness.mjs";
-import { agree, balanceIs, button } from "./money-steps.mjs";
+import { agree, balanceIs, button, stake } from "./money-steps.mjs";
 
 const FAUCET = "Take 10 SUI of play money";
 
@@ -79,6 +79,17 @@ async function lostReply({ cy }) {
   await balanceIs(cy, "7 SUI");
 }
 
+/** Another stake in between is no sign that this one went through. */
+async function lostRequest({ cy }) {
+  await cy.route("**/api/agents/stake/confirm", (route) => route.abort(), { times: 1 });
+  await cy.getByLabel("Stake, in SUI").fill("3");
+  await button(cy, "Review the stake").click();
+  await agree(cy);
+  await cy.getByRole("alert").getByText("may have gone through").waitFor();
+  for (const amount of ["1", "3"]) await stake(cy, amount);
+  await balanceIs(cy, "3 SUI");
+}
+
 async function twoTabs({ bo }) {
   const tabs = [[bo, "1"], [await bo.context().newPage(), "5"]];
   for (const [tab, amount] of tabs) {
@@ -131,7 +142,7 @@ async function hang({ cy }) {
 
 await run(async ({ asked }, visitor) => {
   const [ada, bo, cy] = await Promise.all([0, 1, 2].map(async () => funded(await visitor())));
-  for (const step of [someoneIsFirst, lostBond, lostReply, twoTabs, noPromiseOfRewards, keyAstray, hang]) {
+  for (const step of [someoneIsFirst, lostBond, lostReply, lostRequest, twoTabs, noPromiseOfRewards, keyAstray, hang]) {
     await step({ ada, bo, cy, asked });
   }
 });

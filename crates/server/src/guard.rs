@@ -36,7 +36,11 @@ impl App {
             && settings.public_url.is_none();
         let writers = match (settings.public_writes, self.require_caps()) {
             (Some(true), Ok(())) => Writers::Anyone,
-            (Some(true) | None, _) if is_private => Writers::ThisMachine,
+            (None, _) if is_private => Writers::ThisMachine,
+            (Some(true), Err(uncapped)) if is_private => {
+                tracing::warn!(%uncapped, "only this machine may submit");
+                Writers::ThisMachine
+            }
             (Some(true), Err(uncapped)) => return Err(uncapped),
             _ => Writers::Nobody,
         };

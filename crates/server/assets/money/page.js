@@ -125,7 +125,7 @@ async function stake(account, data) {
   const mist = parseSui(String(data.get(field)), field);
   if (mist < BigInt(rules.minStake)) throw new Problem(`A stake is at least ${inSui(rules.minStake)}.`, { field });
   const amount = String(mist);
-  const [attempt, seats] = [unfinished("stake", account.id, modelId, amount), await seatsOf(account)];
+  const [attempt, seats] = [unfinished("stake", account.id, modelId, amount), await seatsOf(account, modelId, amount)];
   const before = attempt.read()?.seats;
   attempt.forget();
   if (before && seats.some((id) => !before.includes(id))) return announce(`Your earlier stake of ${inSui(amount)} did go through, so nothing more was staked.`);
@@ -146,12 +146,16 @@ async function stake(account, data) {
 }
 
 /**
+ * Those of its seats that such a stake would have opened.
  * @param {Account} account
- * @returns {Promise<string[]>}
+ * @param {string} modelId
+ * @param {string} amount
  */
-async function seatsOf({ id }) {
+async function seatsOf({ id }, modelId, amount) {
+  /** @type {{seats: {agentProfileId: string, modelId: string, bondMist: string, slashedMist: string}[]}} */
   const { seats } = await api(`/api/ledger/accounts/${id}/positions`);
-  return seats.map((/** @type {{agentProfileId: string}} */ seat) => seat.agentProfileId);
+  const alike = seats.filter((it) => it.modelId === modelId && BigInt(it.bondMist) + BigInt(it.slashedMist) === BigInt(amount));
+  return alike.map((it) => it.agentProfileId);
 }
 
 /**

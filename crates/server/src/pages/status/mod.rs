@@ -14,6 +14,7 @@ use super::{
 };
 use crate::{
     App,
+    guard::Writers,
     routes::status::{ServerStatus, WeatherReport, status},
 };
 
@@ -120,6 +121,7 @@ fn service(app: &App, server: &ServerStatus, outlook: Option<&Outlook>) -> Marku
             dd {
                 @match app.settings.rate_limit_per_minute {
                     _ if !server.public_writes => "From the operator alone",
+                    _ if app.writers == Writers::ThisMachine => "From the server’s own machine",
                     0 => "From anyone",
                     limit => { "From anyone, up to " (limit) " a minute" }
                 }
