@@ -28,7 +28,7 @@ const LOST: &str = "has a key, but its database is missing or empty. A new ledge
     would look like a forgery. Restore a backup into a new data folder, or start again with a new \
     key in a new folder";
 const OUTDATED: &str = "has signed entries that its database lacks, as when an old copy is put \
-    back. Going on would look like a forgery. Restore the newest backup into a new data folder, or \
+    back. Going on would look like a forgery. Restore a backup that has them into a new data folder, or \
     start again with a new key in a new folder";
 
 #[non_exhaustive]

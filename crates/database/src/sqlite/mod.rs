@@ -1,16 +1,9 @@
 //! SQLite in write-ahead mode: one writer, and readers that never wait for it.
 
+mod file;
 mod writer;
 
-use std::{
-    fmt::Display,
-    fs::File,
-    io,
-    path::{Path, PathBuf},
-    sync::Arc,
-    thread,
-    time::Duration,
-};
+use std::{fmt::Display, fs::File, io, path::Path, sync::Arc, thread, time::Duration};
 
 use rusqlite::{
     CachedStatement, Connection,
@@ -18,7 +11,7 @@ use rusqlite::{
 };
 
 pub(crate) use self::writer::Queued;
-use self::writer::Writer;
+use self::{file::OpenFile, writer::Writer};
 use crate::{
     Access, Error, Param, Tx, Work, create_private,
     error::DISK_FULL,
@@ -38,7 +31,7 @@ pub(crate) struct Sqlite {
     readers: Pool<Connection>,
     writer: Arc<Writer>,
     /// Absent for a database in memory, which only the writer's connection can see.
-    path: Option<PathBuf>,
+    file: Option<OpenFile>,
 }
 
 impl Sqlite {
@@ -58,17 +51,22 @@ impl Sqlite {
              PRAGMA cache_size = -16384; PRAGMA wal_autocheckpoint = 4096;
              PRAGMA journal_size_limit = 67108864",
         )?;
-        Ok(Self { readers: Pool::new(READERS), writer: Writer::new(connection), path: Some(path) })
+        let file = Some(OpenFile::at(path));
+        Ok(Self {
+            readers: Pool::new(READERS),
+            writer: Writer::new(connection, file.clone()),
+            file,
+        })
     }
 
     pub(crate) fn in_memory() -> Result<Self, Error> {
         let connection = connect(Path::new(":memory:"), "")?;
-        Ok(Self { readers: Pool::new(0), writer: Writer::new(connection), path: None })
+        Ok(Self { readers: Pool::new(0), writer: Writer::new(connection, None), file: None })
     }
 
     pub(crate) fn copy_to(&self, copy: &Path) -> Result<(), Error> {
         let failed = |cause: &dyn Display| Error::Failed(format!("{}: {cause}", copy.display()));
-        let path = self.path.as_ref().ok_or_else(|| failed(&"the original is not a file"))?;
+        let path = self.path().ok_or_else(|| failed(&"the original is not a file"))?;
         let name = std::path::absolute(copy).map_err(|cause| failed(&cause))?;
         let name = name.to_str().ok_or_else(|| failed(&"the name is not UTF-8"))?;
         create_private(copy).map_err(|cause| failed(&cause))?;
@@ -76,11 +74,16 @@ impl Sqlite {
     }
 
     pub(crate) fn has_readers(&self) -> bool {
-        self.path.is_some()
+        self.file.is_some()
+    }
+
+    fn path(&self) -> Option<&Path> {
+        self.file.as_ref().map(OpenFile::path)
     }
 
     pub(crate) fn check_room(&self) -> Result<(), Error> {
-        match self.path.as_ref().map(fs4::available_space) {
+        self.file.iter().try_for_each(OpenFile::require_in_place)?;
+        match self.path().map(fs4::available_space) {
             Some(Ok(..LEAST_ROOM_BYTES)) => Err(Error::Unwritable(DISK_FULL.into())),
             _ => Ok(()),
         }
@@ -91,7 +94,7 @@ impl Sqlite {
     }
 
     pub(crate) fn transact(&self, access: Access, work: Work) -> Result<(), Error> {
-        let (Access::Read, Some(path)) = (access, &self.path) else {
+        let (Access::Read, Some(path)) = (access, self.path()) else {
             return self.writer.transact(access, work);
         };
         let loan = self.readers.borrow();

@@ -18,7 +18,7 @@ use std::{
 
 use rusqlite::Connection;
 
-use super::run;
+use super::{file::OpenFile, run};
 use crate::{Access, Error, Tx, Work};
 
 /// How long a group may take in writers, while its first one waits.
@@ -45,6 +45,7 @@ pub(crate) trait Queued: Send {
 
 struct State {
     connection: Connection,
+    file: Option<OpenFile>,
     open: Option<Arc<Group>>,
 }
 
@@ -56,8 +57,8 @@ struct Group {
 type Panic = Box<dyn Any + Send>;
 
 impl Writer {
-    pub(super) fn new(connection: Connection) -> Arc<Self> {
-        let state = Mutex::new(State { connection, open: None });
+    pub(super) fn new(connection: Connection, file: Option<OpenFile>) -> Arc<Self> {
+        let state = Mutex::new(State { connection, file, open: None });
         Arc::new(Self { state, waiting: AtomicUsize::new(0), queue: OnceLock::new() })
     }
 
@@ -127,6 +128,7 @@ impl State {
         if let Some(group) = &self.open {
             return Ok(group.clone());
         }
+        self.file.iter().try_for_each(OpenFile::require_in_place)?;
         run(&self.connection, "BEGIN IMMEDIATE")?;
         let group = Group { began: Instant::now(), commit: OnceLock::new() };
         Ok(self.open.insert(Arc::new(group)).clone())

@@ -48,6 +48,13 @@ pub(super) fn open(tx: &Tx, key: PublicKey) -> Result<(), Error> {
     lines(&books.bank).iter().try_for_each(|(name, line)| put(tx, name, line))
 }
 
+/// Whether the stored lines are exactly those of `bank`.
+pub(super) fn are(tx: &Tx, bank: &Bank) -> Result<bool, Error> {
+    let stored = tx.all::<(String, String)>("SELECT name, line FROM ledger_books", params![])?;
+    let read = |(name, line): (String, String)| Some((name, serde_json::from_str(&line).ok()?));
+    Ok(stored.into_iter().map(read).collect::<Option<BTreeMap<_, _>>>() == Some(lines(bank)))
+}
+
 /// The part of the bank that decides and records `signed`. A bank command needs no `events`.
 pub(super) fn part_for(tx: &Tx, signed: &Signed, events: &[Event]) -> Result<Bank, Error> {
     let names = Vec::from_iter(concerned(signed, events));

@@ -2,6 +2,7 @@
 
 mod books;
 mod high_water;
+mod integrity;
 mod states;
 mod tables;
 mod tree;
@@ -15,9 +16,7 @@ use std::{
 use openverdict_database::{Database, Tx};
 use openverdict_protocol::{
     Hash, Id, PublicKey, SecretKey,
-    log::{
-        self, Books, Chain, Checkpoint, ClockStep, Entry, Excerpt, Inputs, Needs, Place, TreeHasher,
-    },
+    log::{self, Books, Chain, Checkpoint, ClockStep, Entry, Excerpt, Inputs, Needs, Place},
     rules::{Account, Command, Event, Payout, Refusal, Registry, SeatBook, Signed, Verification},
     time::Clock,
 };
@@ -124,21 +123,13 @@ impl EmbeddedLedger {
         })
     }
 
-    /// Reads every entry, to see that they are those which the checkpoint covers.
+    /// Reads every entry, to see that they are those which the checkpoint covers, and that the other
+    /// tables follow from them.
     pub fn check(&self) -> Result<(), Error> {
-        let start = |note: &str| {
-            Ok::<_, Error>((
-                Checkpoint::open(note, self.key()).map_err(damaged)?,
-                TreeHasher::default(),
-            ))
-        };
-        let (signed, tree) = self.read_log(start, |(_, tree), entry| {
-            tree.push(entry);
-            Ok(())
-        })?;
-        let is_whole =
-            (signed.size, signed.root) == (tree.size(), tree.root()) && self.extends(signed)?;
-        if is_whole { Ok(()) } else { Err(damaged("its entries are not those that it signed")) }
+        self.read(|tables| {
+            let signed = Checkpoint::open(&checkpoint_in(tables)?, self.key()).map_err(damaged)?;
+            integrity::check(tables, signed, self.key())
+        })
     }
 
     /// The step that the next write will record. Asking changes nothing.
@@ -156,7 +147,9 @@ impl EmbeddedLedger {
     pub(crate) fn clock_offset_ms(&self, id: Id) -> Result<i64, Error> {
         match &self.clock_steps()?[..] {
             [] => Ok(0),
-            steps => self.read(|tables| tables.clock_offset_ms(id, steps)),
+            steps => self.read(|tables| {
+                tables.clock_offset_ms(id, steps, tables.next_place(self.clock.now_ms())?.time_ms)
+            }),
         }
     }
 
@@ -225,8 +218,9 @@ impl EmbeddedLedger {
         tables: &Tables,
         steps: &[(u64, ClockStep)],
     ) -> Result<Option<ClockStep>, Error> {
-        let (previous, last_ms) = (steps.last().map(|it| it.1), tables.next_place(0)?.time_ms);
-        Ok(ClockStep::due(previous, last_ms, self.clock.now_ms(), self.opened_at_ms))
+        let steps: Vec<_> = steps.iter().map(|(_, step)| *step).collect();
+        let last_ms = tables.next_place(0)?.time_ms;
+        Ok(ClockStep::due(&steps, last_ms, self.clock.now_ms(), self.opened_at_ms))
     }
 
     /// Applies `commands`, up to the first that is refused.
@@ -248,7 +242,7 @@ impl EmbeddedLedger {
         for signed in commands {
             let Ok(events) = &mut outcome else { break };
             let id = signed.verification_id();
-            let offset_ms = id.map_or(Ok(0), |id| tables.clock_offset_ms(id, &steps))?;
+            let offset_ms = id.map_or(Ok(0), |id| tables.clock_offset_ms(id, &steps, ledger_ms))?;
             let place =
                 Place { index: tree.size(), time_ms: ledger_ms.saturating_add_signed(offset_ms) };
             match self.accept(&tables, place, signed, &mut chains) {

@@ -18,7 +18,7 @@ pub(super) const BANK: Id = Id([1; 32]);
 pub(super) const CLOCK: Id = Id([2; 32]);
 
 /// How many entries are in memory at once while the whole log is read.
-const PAGE: u32 = 256;
+pub(super) const PAGE: u32 = 256;
 /// Up to `0x` and two digits, so many ids match that the newest are found soonest by going back.
 const LONGEST_COMMON_PREFIX: usize = 4;
 
@@ -44,11 +44,7 @@ impl Tables<'_> {
         tree: &mut Tree,
     ) -> Result<(), Error> {
         let body = canonical::to_string(entry).into_bytes();
-        let chain = match entry.signed.message.command {
-            Command::Bank { .. } => BANK,
-            Command::StepClock { .. } => CLOCK,
-            _ => entry.signed.verification_id().unwrap_or(REGISTRY),
-        };
+        let chain = chain_of(entry);
         self.0.execute(
             "INSERT INTO ledger_entries VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
             params![
@@ -89,20 +85,27 @@ impl Tables<'_> {
         Ok(self.entries_of(CLOCK, 0)?.iter().filter_map(step).collect())
     }
 
-    pub(super) fn clock_offset_ms(&self, id: Id, steps: &[(u64, ClockStep)]) -> Result<i64, Error> {
+    /// For the verification `id`, when the ledger's clock reads `ledger_ms`.
+    pub(super) fn clock_offset_ms(
+        &self,
+        id: Id,
+        steps: &[(u64, ClockStep)],
+        ledger_ms: u64,
+    ) -> Result<i64, Error> {
         if steps.is_empty() {
             return Ok(0);
         }
         let query = "SELECT idx, time_ms FROM ledger_entries WHERE chain = ?1 ORDER BY idx";
         let mut entries = self.0.all::<(u64, u64)>(query, params![id.0])?.into_iter().peekable();
-        let (mut clock, mut previous) = (ClaimClock::default(), None);
+        let mut clock = ClaimClock::default();
         for &(index, step) in steps {
-            while let Some((_, ledger_ms)) = entries.next_if(|(at, _)| *at < index) {
-                clock.note_entry(ledger_ms);
+            while let Some((_, ms)) = entries.next_if(|(at, _)| *at < index) {
+                clock.note_entry(ms);
             }
-            clock.note_step(previous.replace(step), step);
+            clock.note_step(step);
         }
-        Ok(clock.offset_ms())
+        entries.for_each(|(_, ms)| clock.note_entry(ms));
+        Ok(clock.offset_ms(ledger_ms))
     }
 
     /// The hash of the latest entry of `chain`, or zero.
@@ -218,6 +221,14 @@ impl Tables<'_> {
         let mut seen = BTreeSet::new();
         let ids = self.0.all(query, params![prefix, most_rows])?.into_iter().map(|(id,)| Id(id));
         Ok(ids.filter(|id| seen.insert(*id)).take(limit as usize).collect())
+    }
+}
+
+pub(super) fn chain_of(entry: &Entry) -> Id {
+    match entry.signed.message.command {
+        Command::Bank { .. } => BANK,
+        Command::StepClock { .. } => CLOCK,
+        _ => entry.signed.verification_id().unwrap_or(REGISTRY),
     }
 }
 

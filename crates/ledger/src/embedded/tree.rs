@@ -46,13 +46,24 @@ impl Tree {
     }
 
     pub(super) fn grow(&mut self, tx: &Tx, leaf: &[u8]) -> Result<(), Error> {
-        let hashes = tlog_tiles::stored_hashes(self.size, leaf, self).map_err(damaged)?;
-        for (at, hash) in (tlog_tiles::stored_hash_index(0, self.size)..).zip(hashes) {
+        for (at, hash) in self.extend(leaf)? {
             tx.execute("INSERT INTO ledger_tree VALUES (?1, ?2)", params![at, hash.0])?;
-            self.known.insert(at, hash);
         }
-        self.size += 1;
         Ok(())
+    }
+
+    /// Grows it in memory alone, and gives the hashes that are new.
+    pub(super) fn extend(&mut self, leaf: &[u8]) -> Result<Vec<(u64, Hash)>, Error> {
+        let hashes = tlog_tiles::stored_hashes(self.size, leaf, self).map_err(damaged)?;
+        let new: Vec<_> = (tlog_tiles::stored_hash_index(0, self.size)..).zip(hashes).collect();
+        self.known.extend(new.iter().copied());
+        self.size += 1;
+        Ok(new)
+    }
+
+    /// Whether the database has every hash that this has.
+    pub(super) fn is_stored(&self, tx: &Tx) -> Result<bool, Error> {
+        Ok(Self::fetch(tx, self.size, self.known.keys().copied().collect())?.known == self.known)
     }
 
     pub(super) fn checkpoint(&self) -> Result<Checkpoint, Error> {

@@ -42,14 +42,11 @@ struct Manifest {
 }
 
 pub(super) async fn run(cx: &Context, command: Backup) -> Result<Exit> {
-    let mut damage = Vec::new();
-    let (manifest, done) = match &command {
+    let ((manifest, damage), done) = match &command {
         Backup::Backup { file } => {
             let done =
                 format!("Wrote {}. It holds the secret key; keep it private.", file.display());
-            let manifest;
-            (manifest, damage) = backup(cx, file)?;
-            (manifest, done)
+            (backup(cx, file)?, done)
         }
         Backup::Restore { file } => {
             (restore(cx, file)?, format!("Restored {}.", cx.setup.home_path.display()))
@@ -65,9 +62,14 @@ pub(super) async fn run(cx: &Context, command: Backup) -> Result<Exit> {
         terminal::raw(&done);
         say!("Files: {}", files.join(", "));
         not_covered.iter().for_each(|part| say!("Not covered: {part}."));
+        if matches!(command, Backup::Restore { .. }) {
+            say!(
+                "Its ledger had {entries} entries. If it signed more after this backup, a new entry here starts a second history."
+            );
+        }
     }
-    // It is written all the same, since it may be the only copy of all the rest.
-    damage.iter().for_each(|it| note!("error: {it}; keep your earlier backups"));
+    // It is copied all the same, since it may be the only copy of all the rest.
+    damage.iter().for_each(|it| note!("error: {it}; an earlier backup may be whole"));
     Ok(if damage.is_empty() { Exit::Done } else { Exit::Failed })
 }
 
@@ -114,7 +116,8 @@ fn backup(cx: &Context, file: &Path) -> Result<(Manifest, Vec<String>)> {
     Ok((manifest, if home.database.is_postgres() { Vec::new() } else { home.damage()? }))
 }
 
-fn restore(cx: &Context, file: &Path) -> Result<Manifest> {
+/// Also says what is damaged in the backup.
+fn restore(cx: &Context, file: &Path) -> Result<(Manifest, Vec<String>)> {
     let home = &cx.setup.home_path;
     // SQLite would apply a stray write-ahead log to the restored database.
     for name in FILES.into_iter().chain([format!("{}-wal", DataFolder::DATABASE_FILE).as_str()]) {
@@ -124,7 +127,7 @@ fn restore(cx: &Context, file: &Path) -> Result<Manifest> {
         File::open(file).map_err(|cause| bad_input!("cannot read {}: {cause}", file.display()))?;
     DataFolder::make_folder(home)?;
     let staging = staging_in(home)?;
-    let mut manifest = unpack_and_check(packed, staging.path())
+    let (mut manifest, damage) = unpack_and_check(packed, staging.path())
         .map_err(|cause| bad_input!("{} cannot be restored: {cause}", file.display()))?;
 
     if let Some(at) = manifest.files.iter().position(|it| it == DataFolder::DATABASE_FILE)
@@ -136,7 +139,7 @@ fn restore(cx: &Context, file: &Path) -> Result<Manifest> {
     for name in FILES.into_iter().filter(|name| manifest.files.iter().any(|it| it == name)) {
         publish(&staging.path().join(name), &home.join(name))?;
     }
-    Ok(manifest)
+    Ok((manifest, damage))
 }
 
 /// Leaves `staging` as a data folder whose database is in `postgres`.
@@ -150,7 +153,7 @@ fn move_database(staging: &Path, postgres: Database) -> Result<()> {
     Ok(DataFolder::open_on(staging, Some(postgres)).map(drop)?)
 }
 
-fn unpack_and_check(packed: File, staging: &Path) -> Result<Manifest> {
+fn unpack_and_check(packed: File, staging: &Path) -> Result<(Manifest, Vec<String>)> {
     let archive = Archive::open(packed)?;
     archive.extract(MANIFEST_FILE, staging)?;
     let manifest = fs::read(staging.join(MANIFEST_FILE))?;
@@ -185,8 +188,9 @@ fn unpack_and_check(packed: File, staging: &Path) -> Result<Manifest> {
             home.embedded_ledger()?.checkpoint()? == manifest.checkpoint,
             "its database is another copy's"
         );
+        return Ok((manifest, home.damage()?));
     }
-    Ok(manifest)
+    Ok((manifest, Vec::new()))
 }
 
 fn require_absent(path: &Path, cure: &str) -> Result<()> {

@@ -5,7 +5,7 @@ use std::fs;
 use openverdict_database::{Database, params};
 use openverdict_trials::Scenario;
 
-use crate::sandbox::Sandbox;
+use crate::sandbox::{CLAIM, Sandbox};
 
 const DATABASE: &str = "home/openverdict.sqlite";
 
@@ -41,28 +41,48 @@ fn a_key_whose_database_is_lost_empty_or_old_starts_no_second_history() {
 }
 
 #[test]
-fn one_changed_byte_fails_doctor_and_backup() {
-    for (table, column, found) in [
-        ("blobs", "bytes", "stored pages or runs are damaged"),
-        ("ledger_entries", "body", "ledger"),
+fn one_changed_byte_fails_doctor_backup_and_restore() {
+    for (table, column, kind, found) in [
+        ("blobs", "bytes", "BLOB", "stored pages or runs are damaged"),
+        ("ledger_entries", "body", "BLOB", "the ledger is damaged"),
+        ("ledger_entries", "chain", "BLOB", "misfiled"),
+        ("ledger_claims", "content_hash", "BLOB", "misfiled"),
+        ("ledger_tree", "hash", "BLOB", "its tree does not follow"),
+        ("ledger_books", "line", "TEXT", "its balances do not follow"),
     ] {
         let sandbox = Sandbox::with(Scenario::Unanimous.jury());
         sandbox.check(&[]).exits(0);
+        sandbox.run(&["faucet"]).exits(0);
         let changed = Database::open(&sandbox.path(DATABASE)).unwrap().write(|tx| {
-            // A command replays only the entries that it needs.
-            let last = format!("SELECT rowid, {column} FROM {table} ORDER BY rowid DESC LIMIT 1");
+            let last = format!(
+                "SELECT rowid, CAST({column} AS BLOB) FROM {table} ORDER BY rowid DESC LIMIT 1"
+            );
             let (row, mut bytes): (u64, Vec<u8>) = tx.one(&last, params![])?;
             let middle = bytes.len() / 2;
             bytes[middle] ^= 1;
-            tx.execute(
-                &format!("UPDATE {table} SET {column} = ?1 WHERE rowid = ?2"),
-                params![bytes, row],
-            )
+            let change =
+                format!("UPDATE {table} SET {column} = CAST(?1 AS {kind}) WHERE rowid = ?2");
+            tx.execute(&change, params![bytes, row])
         });
         assert_eq!(changed.unwrap(), 1);
+        _ = fs::remove_file(sandbox.path("home/latest-checkpoint"));
         sandbox.run(&["doctor"]).exits(1).prints(&[found, "restore a backup"]);
-        sandbox.run(&["backup", "b.zip"]).exits(1).notes(&[found, "keep your earlier backups"]);
+        sandbox.run(&["backup", "b.zip"]).exits(1).notes(&[found, "an earlier backup"]);
+        sandbox.run(&["restore", "b.zip", "--home", "copy"]).exits(1).notes(&[found]);
     }
+}
+
+#[cfg(unix)]
+#[tokio::test]
+async fn a_server_whose_database_is_taken_away_accepts_nothing_more() {
+    let sandbox = Sandbox::with(Scenario::Unanimous.jury());
+    let server = crate::serving::Running::start(&sandbox, &["serve", "--no-work"]);
+    server.submit(CLAIM).await;
+    fs::rename(sandbox.path(DATABASE), sandbox.path("moved.sqlite")).unwrap();
+    let (status, why) = server.get("/readyz").await;
+    assert!(status == 503 && why.contains("moved or deleted"), "{status} {why}");
+    let refusal = server.post("/api/fact-checks", serde_json::json!({ "claim": CLAIM })).await;
+    assert_eq!(refusal["error"], "unavailable");
 }
 
 #[test]
