@@ -11,8 +11,9 @@ use std::{
 
 use ark_bls12_381::{Bls12_381, Fr, G2Affine, G2Projective};
 use ark_ec::{
-    CurveGroup, PrimeGroup,
+    AdditiveGroup, PrimeGroup,
     pairing::{Pairing, PairingOutput},
+    scalar_mul::BatchMulPreprocessing,
 };
 use ark_ff::{BigInteger, PrimeField};
 use ark_serialize::{CanonicalDeserialize, CanonicalSerialize};
@@ -21,11 +22,14 @@ use sha2::{Digest, Sha256};
 /// A point on G2, and two masked halves.
 pub const LOCKED_BYTES: usize = 96 + 16 + 16;
 
-/// Each takes 144 KiB.
+/// Each takes 37 KiB.
 const KEPT_ROUNDS: usize = 32;
+/// Sizes the generator's table, which takes about as long to make as fifty locks.
+const TABLE_FOR_LOCKS: usize = 128;
+const DIGIT_BITS: usize = 4;
 
-static GENERATOR: LazyLock<Doublings<G2Projective>> =
-    LazyLock::new(|| Doublings::of(G2Projective::generator()));
+static GENERATOR: LazyLock<BatchMulPreprocessing<G2Projective>> =
+    LazyLock::new(|| BatchMulPreprocessing::new(G2Projective::generator(), TABLE_FOR_LOCKS));
 
 /// Needs no network. Gives nothing if `public_key` is no key, or the system has no randomness.
 pub fn lock(public_key: &[u8; 96], round: u64, secret: &[u8; 16]) -> Option<[u8; LOCKED_BYTES]> {
@@ -33,7 +37,7 @@ pub fn lock(public_key: &[u8; 96], round: u64, secret: &[u8; 16]) -> Option<[u8;
     getrandom::fill(&mut sigma).ok()?;
     let scalar = scalar_for(&sigma, secret)?;
     let (mut locked, mut shared) = (Vec::new(), Vec::new());
-    GENERATOR.times(scalar).into_affine().serialize_compressed(&mut locked).ok()?;
+    GENERATOR.batch_mul(&[scalar])[0].serialize_compressed(&mut locked).ok()?;
     identity(public_key, round)?.times(scalar).serialize_compressed(&mut shared).ok()?;
     // drand spells this field from its highest byte down.
     shared.reverse();
@@ -55,25 +59,37 @@ pub fn unlock(locked: &[u8; LOCKED_BYTES], signature: &[u8; 48]) -> Option<[u8; 
     secret.try_into().ok()
 }
 
-/// An element times each power of two, so that any multiple of it needs only additions.
-struct Doublings<G>(Vec<G>);
+type Paired = PairingOutput<Bls12_381>;
+type Identity = Arc<Powers>;
 
-type Identity = Arc<Doublings<PairingOutput<Bls12_381>>>;
+/// An element times each power of sixteen, so that any multiple of it needs only additions.
+struct Powers(Vec<Paired>);
 
-impl<G: PrimeGroup<ScalarField = Fr>> Doublings<G> {
-    fn of(element: G) -> Self {
-        let doublings = std::iter::successors(Some(element), |it| Some(it.double()));
-        // Signed digits may run one past the scalar's bits.
-        Self(doublings.take(Fr::MODULUS_BIT_SIZE as usize + 1).collect())
+impl Powers {
+    fn of(element: Paired) -> Self {
+        let next = |it: &Paired| Some((0..DIGIT_BITS).fold(*it, |power, _| power.double()));
+        Self(std::iter::successors(Some(element), next).take(256 / DIGIT_BITS).collect())
     }
 
-    fn times(&self, scalar: Fr) -> G {
-        let digits = scalar.into_bigint().find_wnaf(2).expect("2 is a valid width");
-        digits.iter().zip(&self.0).fold(G::zero(), |sum, (digit, doubling)| match digit {
-            0 => sum,
-            1 => sum + doubling,
-            _ => sum - doubling,
-        })
+    /// Yao's method, with digits from -7 to 8. A scalar's top bit is clear, so no carry is left over.
+    fn times(&self, scalar: Fr) -> Paired {
+        let nibbles =
+            scalar.into_bigint().to_bytes_le().into_iter().flat_map(|it| [it & 15, it >> 4]);
+        let mut carry = 0;
+        let signed = |nibble: u8| {
+            let digit = nibble as i8 + carry;
+            carry = i8::from(digit > 8);
+            digit - 16 * carry
+        };
+        let digits: Vec<_> = nibbles.map(signed).collect();
+        let (mut sum, mut running) = (Paired::ZERO, Paired::ZERO);
+        for size in (1..=8).rev() {
+            for (digit, power) in digits.iter().zip(&self.0).filter(|(it, _)| it.abs() == size) {
+                running += if *digit > 0 { *power } else { -*power };
+            }
+            sum += running;
+        }
+        sum
     }
 }
 
@@ -87,7 +103,7 @@ fn identity(public_key: &[u8; 96], round: u64) -> Option<Identity> {
         return Some(found.clone());
     }
     let key = G2Affine::deserialize_compressed(&public_key[..]).ok()?;
-    let made = Arc::new(Doublings::of(Bls12_381::pairing(crate::message_point(round), key)));
+    let made = Arc::new(Powers::of(Bls12_381::pairing(crate::message_point(round), key)));
     let mut kept = kept();
     kept.truncate(KEPT_ROUNDS - 1);
     kept.push_front((*public_key, round, made.clone()));

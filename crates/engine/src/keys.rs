@@ -2,7 +2,13 @@
 //! derived when they are needed and never stored, so a crash cannot lose one and a copy of the
 //! database shows none.
 
-use std::{fs, io::Write, path::Path};
+use std::{
+    collections::HashMap,
+    fs,
+    io::Write,
+    path::Path,
+    sync::{Arc, Mutex, PoisonError},
+};
 
 use openverdict_protocol::{
     Hash, Id, RunKey, SecretKey, canonical,
@@ -16,7 +22,11 @@ const DOMAIN: &[u8] = b"OPENVERDICT_KEY_V1";
 
 /// It has no `Debug`, so that it cannot reach a log.
 #[derive(Clone)]
-pub struct Keys([u8; 32]);
+pub struct Keys {
+    secret: [u8; 32],
+    /// By purpose. Making one costs as much as a signature.
+    signers: Arc<Mutex<HashMap<String, SecretKey>>>,
+}
 
 impl Keys {
     pub const DEFAULT_ACCOUNT: &str = "default";
@@ -26,7 +36,7 @@ impl Keys {
     pub const GAS: &str = "gas";
 
     pub fn from_secret(secret: [u8; 32]) -> Self {
-        Self(secret)
+        Self { secret, signers: Arc::default() }
     }
 
     pub(crate) fn read(path: &Path) -> Result<Self, Error> {
@@ -41,7 +51,7 @@ impl Keys {
         let digits = text.trim().strip_prefix(FILE_PREFIX).unwrap_or_default();
         hex::decode_to_slice(digits, &mut secret)
             .map_err(|_| unusable("is damaged, or from a newer OpenVerdict"))?;
-        Ok(Self(secret))
+        Ok(Self::from_secret(secret))
     }
 
     /// Writes a new key file that only its owner can read.
@@ -56,15 +66,15 @@ impl Keys {
 
     /// Signs the embedded ledger's checkpoints and seeds its draws.
     pub fn ledger(&self) -> SecretKey {
-        SecretKey::from_seed(self.derive("ledger"))
+        self.signer("ledger")
     }
 
     pub fn admin(&self) -> SecretKey {
-        SecretKey::from_seed(self.derive("admin"))
+        self.signer("admin")
     }
 
     pub fn operator(&self) -> SecretKey {
-        SecretKey::from_seed(self.derive("operator"))
+        self.signer("operator")
     }
 
     /// A folder has as many accounts as there are names. [`Self::ADMIN`], which also takes the
@@ -73,7 +83,7 @@ impl Keys {
         match name {
             Self::ADMIN => self.admin(),
             Self::OPERATOR => self.operator(),
-            _ => SecretKey::from_seed(self.derive(&format!("account:{name}"))),
+            _ => self.signer(&format!("account:{name}")),
         }
     }
 
@@ -84,17 +94,17 @@ impl Keys {
 
     /// Signs for the independent seat that this folder runs on someone else's ledger.
     pub fn juror(&self) -> SecretKey {
-        SecretKey::from_seed(self.derive("juror"))
+        self.signer("juror")
     }
 
     pub(crate) fn staked_seat(&self, slot: usize) -> SecretKey {
-        SecretKey::from_seed(self.derive(&format!("staked-seat:{slot}")))
+        self.signer(&format!("staked-seat:{slot}"))
     }
 
     /// It follows from the model as it is configured, whatever its host takes.
     pub fn seat(&self, model: &ModelPin, role: Role) -> SecretKey {
         let model = canonical::hash(&model.accepting(None));
-        SecretKey::from_seed(self.derive(&format!("seat:{model}:{role}")))
+        self.signer(&format!("seat:{model}:{role}"))
     }
 
     pub fn run(&self, run_id: Id) -> RunKey {
@@ -106,8 +116,16 @@ impl Keys {
         self.derive("webhooks")
     }
 
+    fn signer(&self, purpose: &str) -> SecretKey {
+        let mut signers = self.signers.lock().unwrap_or_else(PoisonError::into_inner);
+        signers
+            .entry(purpose.into())
+            .or_insert_with(|| SecretKey::from_seed(self.derive(purpose)))
+            .clone()
+    }
+
     /// BLAKE2b has no length extension, so a secret prefix makes it a keyed function.
     pub(crate) fn derive(&self, purpose: &str) -> [u8; 32] {
-        Hash::of_parts(&[DOMAIN, &self.0, purpose.as_bytes()]).0
+        Hash::of_parts(&[DOMAIN, &self.secret, purpose.as_bytes()]).0
     }
 }

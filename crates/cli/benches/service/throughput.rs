@@ -17,8 +17,8 @@ use crate::{
     world::World,
 };
 
-const CLAIMS: usize = 1_000;
-const ROUND: usize = 250;
+const CLAIMS: usize = 1_500;
+const ROUND: usize = 500;
 const TARGET: f64 = 20.0;
 /// Beside the baseline.
 const SPEED_RATIO: f64 = 2.0;

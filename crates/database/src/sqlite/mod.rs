@@ -7,6 +7,7 @@ use std::{fmt::Display, fs::File, io, path::Path, sync::Arc, thread, time::Durat
 
 use rusqlite::{
     CachedStatement, Connection,
+    config::DbConfig,
     types::{ToSqlOutput, ValueRef},
 };
 
@@ -111,6 +112,8 @@ impl Sqlite {
 fn connect(path: &Path, pragmas: &str) -> Result<Connection, Error> {
     let mut connection = Connection::open(path).map_err(Error::sqlite)?;
     connection.set_prepared_statement_cache_capacity(CACHED_STATEMENTS);
+    // Otherwise a statement with a bound LIMIT is planned again each time that it runs.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).map_err(Error::sqlite)?;
     connection.busy_handler(Some(wait_a_moment)).map_err(Error::sqlite)?;
     connection.execute_batch(pragmas).map_err(Error::sqlite)?;
     Ok(connection)

@@ -25,7 +25,7 @@ use crate::{Access, Error, Tx, Work};
 const LONGEST_GROUP: Duration = Duration::from_millis(20);
 const MAX_QUEUED_TOGETHER: usize = 256;
 /// A commit writes every page that it touched, so under load it pays to wait for more writes.
-const LINGER: Duration = Duration::from_millis(4);
+const BUSY_PERIOD: Duration = Duration::from_millis(10);
 /// More writes than one jury makes at once.
 const BUSY_GROUP: usize = 6;
 
@@ -73,11 +73,12 @@ impl Writer {
             let (queue, queued) = mpsc::channel();
             let writer = Arc::downgrade(self);
             thread::spawn(move || {
-                let mut last_size = 0;
+                let (mut last_size, mut last_began) = (0, Instant::now());
                 while let Ok(first) = queued.recv() {
                     if last_size >= BUSY_GROUP {
-                        thread::sleep(LINGER);
+                        thread::sleep(BUSY_PERIOD.saturating_sub(last_began.elapsed()));
                     }
+                    last_began = Instant::now();
                     let others = queued.try_iter().take(MAX_QUEUED_TOGETHER);
                     let mut writes: Vec<_> = std::iter::once(first).chain(others).collect();
                     // It lets go of the writer first, so that the last caller closes the database.

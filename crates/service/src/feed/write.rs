@@ -16,6 +16,9 @@ use super::{Projection, Update, follow::END_OF_FEED, live::Heard};
 use crate::{Error, Service, board, history, service, tables};
 
 const PERIOD: Duration = Duration::from_millis(100);
+/// Each write of a claim's events has a fixed cost, so a busy feed waits for more of them.
+const WAIT_PER_CLAIM: Duration = Duration::from_millis(5);
+const LONGEST_EXTRA_WAIT: Duration = Duration::from_millis(200);
 const CLAIMS_READ_AT_ONCE: usize = 16;
 
 impl Service {
@@ -23,6 +26,8 @@ impl Service {
         let mut pace = self.pace("feed", PERIOD);
         loop {
             pace.after(self.project().await).await;
+            let waiting = self.shared.inbox.claims().len() as u32;
+            tokio::time::sleep((WAIT_PER_CLAIM * waiting).min(LONGEST_EXTRA_WAIT)).await;
         }
     }
 

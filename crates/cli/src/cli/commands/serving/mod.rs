@@ -47,7 +47,6 @@ pub(super) async fn run(cx: &Context, command: Serving) -> Result<Exit> {
 
 async fn serve(cx: &Context, args: Serve, stop: &Stop) -> Result<()> {
     let (settings, works) = (cx.setup.config()?.server, !args.no_work);
-    process::return_freed_memory();
     let wanted_files = u64::from(settings.max_connections.get()) + SPARE_FILES;
     let low_limit = process::raise_open_file_limit().filter(|limit| *limit < wanted_files);
     // A taken port shows before any model is downloaded.
@@ -81,7 +80,6 @@ async fn serve(cx: &Context, args: Serve, stop: &Stop) -> Result<()> {
 
 async fn work(cx: &Context, args: Worker, stop: &Stop) -> Result<()> {
     process::raise_open_file_limit();
-    process::return_freed_memory();
     let listener = match args.listen {
         Some(address) => Some(bind(address).await?),
         None => None,

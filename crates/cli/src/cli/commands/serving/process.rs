@@ -64,15 +64,3 @@ pub(super) fn raise_open_file_limit() -> Option<u64> {
 pub(super) fn raise_open_file_limit() -> Option<u64> {
     None
 }
-
-/// By default glibc keeps the large blocks that each thread frees, so a server that has read heavy
-/// pages one at a time holds as much memory as if it had read them all at once.
-#[allow(unsafe_code)]
-pub(super) fn return_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: `mallopt` takes two integers, and locks the allocator itself.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 1 << 20);
-        libc::mallopt(libc::M_TRIM_THRESHOLD, 8 << 20);
-    }
-}
