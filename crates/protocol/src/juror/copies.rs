@@ -1,7 +1,7 @@
 //! When two quotes come from one article, such as a wire story on two sites. It is part of
 //! `conversation-v2`, and looks only at what the juror was shown, which is all that a record holds.
 
-use std::{collections::BTreeMap, iter, ops::Range};
+use std::{collections::HashMap, iter, ops::Range};
 
 use crate::quote;
 
@@ -38,7 +38,7 @@ impl Quoted {
         let start = self.quote.start.saturating_sub(CONTEXT_WORDS);
         let context = start..self.words.len().min(self.quote.end + CONTEXT_WORDS);
         let own = || self.words.shingles(context.clone());
-        let mut is_in_other: BTreeMap<_, _> = own().map(|shingle| (shingle, false)).collect();
+        let mut is_in_other: HashMap<_, _> = own().map(|shingle| (shingle, false)).collect();
         for shingle in other.words.shingles(0..other.words.len()) {
             is_in_other.entry(shingle).and_modify(|is_found| *is_found = true);
         }
