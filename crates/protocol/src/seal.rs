@@ -140,7 +140,7 @@ fn deflate(core: &[u8]) -> Vec<u8> {
 
 fn inflate(deflated: &[u8]) -> Result<Vec<u8>, OpenError> {
     let mut core = Vec::with_capacity((deflated.len() * 6).min(MAX_DEFLATED_CORE));
-    let mut decoder = DeflateDecoder::new(deflated).take(MAX_DEFLATED_CORE as u64 + 1);
+    let mut decoder = DeflateDecoder::new(deflated).take(const { MAX_DEFLATED_CORE as u64 + 1 });
     match decoder.read_to_end(&mut core) {
         Ok(..=MAX_DEFLATED_CORE) if decoder.get_ref().get_ref().is_empty() => Ok(core),
         _ => Err(OpenError::Deflate),
