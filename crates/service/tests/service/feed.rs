@@ -124,6 +124,8 @@ async fn nothing_shows_a_vote_before_its_reveal() {
     const QUOTED: &str = "I-LEAN-TO-NO";
     log_of(Id([0; 32]));
     for site in sites() {
+        // Tests share one log and one key, so claims that they submit in one millisecond share an id.
+        site.skip(7 * HOUR_MS);
         // The first jury is voided by a host that quotes its model. In the second, one seat hangs.
         let jury = ScriptedJury::new(|cue| match (cue.task, cue.attempt, cue.seat) {
             (Task::Research, 1, 4) => {
@@ -150,7 +152,7 @@ async fn nothing_shows_a_vote_before_its_reveal() {
         let secrets = keys.flat_map(|key| [key.to_string(), vote::salt(&key).to_string()]);
         let words = [QUOTED, "YES", "onfidence", "reasoning", "told to vote"].map(String::from);
         for secret in secrets.map(|hex| hex[2..].to_owned()).chain(words) {
-            assert!(!shown.contains(&secret), "{secret} is shown");
+            assert!(!shown.contains(&secret), "{secret} is shown in {shown}");
         }
     }
 }
