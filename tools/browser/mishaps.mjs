@@ -71,11 +71,12 @@ async function invisibleStatement(page) {
 }
 
 async function moneyInTheReference(page) {
-  await page.goto("/docs/api");
-  const reference = await page.textContent("main");
-  assert.doesNotMatch(reference, /object or object/);
-  const bonds = await page.locator(".fields > div", { has: page.locator("> dt > code", { hasText: /^bond$/ }) }).allTextContents();
-  assert(bonds.length > 0 && bonds.every((it) => /mist/i.test(it)), bonds.join("\n"));
+  await page.goto("/docs/api/types");
+  assert.doesNotMatch(await page.textContent("main"), /object or object/);
+  assert.match(await page.textContent("main"), /exactly one of these fields.*withdraw.*ticketId/s);
+  const fields = await page.locator(".fields > div", { has: page.locator("> dt > code", { hasText: /^bond$/ }) }).allTextContents();
+  const inSui = fields.filter((it) => it.includes("SUI"));
+  assert(inSui.length > 0 && inSui.every((it) => it.includes("MIST")), fields.join("\n"));
 }
 
 await run(async (input, visitor) => {
