@@ -24,6 +24,13 @@ function loseReply(page, url) {
   }, { times: 1 });
 }
 
+/** Signs what `review` offers, and is told that it may have gone through. */
+async function sendInDoubt(page, review) {
+  await button(page, review).click();
+  await agree(page);
+  await page.getByRole("alert").getByText("may have gone through").waitFor();
+}
+
 /** Both open the confirmation, and then both agree. */
 async function race([first, second], path, review, refusal) {
   for (const page of [first, second]) {
@@ -62,18 +69,14 @@ async function lostReply({ cy }) {
   await cy.getByLabel("No, it is false").check();
   await cy.getByLabel("Bond, in SUI").fill("1");
   await loseReply(cy, "**/api/ledger/commands");
-  await button(cy, "Review the proposal").click();
-  await agree(cy);
-  await cy.getByRole("alert").getByText("may have gone through").waitFor();
+  await sendInDoubt(cy, "Review the proposal");
   await button(cy, "Review the proposal").click();
   await cy.getByText("This proposal is yours.").waitFor();
 
   await cy.goto("/account");
   await cy.getByLabel("Stake, in SUI").fill("2");
   await loseReply(cy, "**/api/agents/stake/confirm");
-  await button(cy, "Review the stake").click();
-  await agree(cy);
-  await cy.getByRole("alert").getByText("may have gone through").waitFor();
+  await sendInDoubt(cy, "Review the stake");
   await button(cy, "Review the stake").click();
   await cy.getByText("did go through, so nothing more was staked").waitFor();
   await balanceIs(cy, "7 SUI");
@@ -83,9 +86,7 @@ async function lostReply({ cy }) {
 async function lostRequest({ cy }) {
   await cy.route("**/api/agents/stake/confirm", (route) => route.abort(), { times: 1 });
   await cy.getByLabel("Stake, in SUI").fill("3");
-  await button(cy, "Review the stake").click();
-  await agree(cy);
-  await cy.getByRole("alert").getByText("may have gone through").waitFor();
+  await sendInDoubt(cy, "Review the stake");
   for (const amount of ["1", "3"]) await stake(cy, amount);
   await balanceIs(cy, "3 SUI");
 }

@@ -4,7 +4,6 @@
 use std::{cmp::Reverse, collections::BTreeSet};
 
 use openverdict_audit::Status;
-
 use openverdict_database::{Database, Param, Tx, params};
 use openverdict_protocol::{
     Hash, Id, PublicKey,
@@ -134,9 +133,7 @@ impl Service {
                 if words.len() <= INDEXED_TERMS
                     || words.is_subset(&terms::of_statement(&row.statement))
                 {
-                    let failed = "SELECT 1 FROM failed_audits WHERE verification_id = ?1";
-                    row.fails_audit =
-                        tx.optional::<(u8,)>(failed, params![row.verification_id.0])?.is_some();
+                    row.fails_audit = fails_audit(tx, row.verification_id)?;
                     rows.push(row);
                 }
             }
@@ -146,9 +143,7 @@ impl Service {
 
     /// Marks the claim on the board if `status` is a failure, and otherwise clears the mark.
     pub fn note_audit(&self, id: Id, status: Status) -> Result<(), Error> {
-        let query = "SELECT 1 FROM failed_audits WHERE verification_id = ?1";
-        let is_marked =
-            self.database.read(|tx| tx.optional::<(u8,)>(query, params![id.0]))?.is_some();
+        let is_marked = self.database.read(|tx| fails_audit(tx, id))?;
         let change = match (status, is_marked) {
             (Status::Failed, false) => {
                 "INSERT INTO failed_audits VALUES (?1) ON CONFLICT DO NOTHING"
@@ -217,6 +212,11 @@ fn search(tx: &Tx, mut terms: Vec<String>, before: u64, limit: u32) -> Result<Fo
     let mut values = params![before, lowest, limit].to_vec();
     values.extend(terms.iter().map(|term| term as &dyn Param));
     Ok((tx.all(&query, &values)?, floor))
+}
+
+fn fails_audit(tx: &Tx, id: Id) -> Result<bool, Error> {
+    let query = "SELECT 1 FROM failed_audits WHERE verification_id = ?1";
+    Ok(tx.optional::<(u8,)>(query, params![id.0])?.is_some())
 }
 
 /// The queue is short and soon gone, so it has no index.

@@ -88,7 +88,8 @@ pub(crate) const MIGRATIONS: &[&str] = &[
         bond TEXT NOT NULL,
         PRIMARY KEY (verification_id, party)
     );
-    CREATE INDEX bonds_by_party ON bonds (party, posted_at_ms); ",
+    CREATE INDEX bonds_by_party ON bonds (party, posted_at_ms);
+    ",
     "
     ALTER TABLE duties ADD COLUMN summary TEXT;
     ALTER TABLE duties ADD COLUMN terms TEXT;

@@ -6,7 +6,7 @@ import { h, sentence } from "../dom.js";
 
 /** The first pattern that a check's id matches gives its group. `otherwise` explains a failure. */
 const GROUPS = [
-  { ids: /^(F|V|R18)/, name: "The file", otherwise: "The file was changed or damaged after it was written. " },
+  { ids: /^(F|V|R18)/, name: "The file", otherwise: "The file was changed or damaged after it was written." },
   { ids: /^(L|A|O)/, name: "The ledger’s record", otherwise: "This is not a record that the ledger made under its rules." },
   { ids: /^(Q|E|S4)/, name: "The statement and its sources", otherwise: "The jurors may have been shown something other than what is on record." },
   { ids: /^(J|I)/, name: "The choice of the jury", otherwise: "The jurors are not those that the draw gives, or did not act for themselves." },

@@ -39,8 +39,10 @@ pub(super) async fn list(cx: &Context, limit: u32) -> Result<Exit> {
         // Read first, so that one which is launched meanwhile is not missed.
         let (waiting, opened) = (queue.unfinished()?, ledger.find("0x", limit).await?);
         for item in waiting.iter().rev().filter(|it| !opened.contains(&it.verification_id)) {
+            if rows.len() == limit as usize {
+                break;
+            }
             match ledger.verification(item.verification_id).await {
-                _ if rows.len() == limit as usize => break,
                 Err(Refused(Refusal::UnknownClaim)) => rows.push(board::Row {
                     claim_id: item.verification_id,
                     opened_at: time::iso(item.queued_at_ms),

@@ -70,14 +70,14 @@ pub(super) async fn audit(cx: &Context, args: Audit) -> Result<Exit> {
     let report = audit.finish();
     if cx.json {
         terminal::json(&json!({
-                   "status": report.status,
-                   "ledgerKey": key,
-                   "checkpoint": checkpoint,
-                   "entries": report.entries,
-                   "claims": report.claims,
-        "clockSteps": report.clock_steps,
-                   "checks": report.checks,
-               }));
+            "status": report.status,
+            "ledgerKey": key,
+            "checkpoint": checkpoint,
+            "entries": report.entries,
+            "claims": report.claims,
+            "clockSteps": report.clock_steps,
+            "checks": report.checks,
+        }));
     } else {
         print(&report, args.verbose, since.is_some());
     }

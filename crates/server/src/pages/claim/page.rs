@@ -96,8 +96,8 @@ pub(super) async fn on_ledger(
     let hearing = PublicAttempt::read(app, reader, verification, verification.attempt()).await?;
     let (certificate, coin) = (verification.certificate(), Coin::of(app, verification).await?);
     let basis = audit.and_then(|audit| audit.case.as_ref()).map(openverdict_engine::basis);
-    let (now_ms, offset_ms) =
-        (app.service.now_ms_of(*id).await?, app.service.ledger().clock_offset_ms(*id).await?);
+    let offset_ms = app.service.ledger().clock_offset_ms(*id).await?;
+    let now_ms = app.now_ms().saturating_add_signed(offset_ms);
     let (progress, state) = match conclusion {
         Some(conclusion) => {
             let mut answer =
