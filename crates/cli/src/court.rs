@@ -9,7 +9,7 @@ use std::{
 use anyhow::{Result, anyhow};
 use openverdict_audit::{Report, case_file::MAX_FILE_BYTES};
 use openverdict_engine::{
-    Activity, ClaimLock, Engine, Keys, Options, Outcome, Patience, QueueItem,
+    Activity, ClaimLock, DataFolder, Engine, Keys, Options, Outcome, Patience, QueueItem,
 };
 use openverdict_protocol::{Id, PublicKey, claim::Submission, rules::in_sui};
 use openverdict_sources::{Corpus, Snapshot, Sources};
@@ -34,8 +34,8 @@ use crate::{
 /// A data folder with its jury. It loads the models for its first claim, and keeps them.
 pub struct Court {
     pub(crate) home: Home,
-    pub(crate) jury: Jury,
-    pub(crate) config: Config,
+    pub(crate) jury: Arc<Jury>,
+    pub(crate) config: Arc<Config>,
     pub(crate) reporter: Reporter,
     engine: OnceCell<Engine>,
     /// Shared by all claims, so that together they keep to the search's rate limit.
@@ -60,12 +60,7 @@ pub(crate) enum Save<'a> {
 impl Court {
     /// Reads the configuration, and opens the data folder. Several processes may share one.
     pub async fn open(setup: &Setup) -> Result<Self, Error> {
-        let open = async {
-            let config = setup.config()?;
-            // A jury that cannot be drawn leaves no data folder behind.
-            Jury::of(&config)?.check_drawable()?;
-            Self::with_config(setup, config).await
-        };
+        let open = async { Self::drawable(setup, setup.config()?).await };
         open.await.map_err(Error)
     }
 
@@ -257,9 +252,8 @@ impl Court {
             return Ok(summary);
         };
         sources::prune(&self.home);
-        let folder = self.home.folder.path.join("cases");
-        let path = out.map_or_else(|| folder.join(format!("{id}.ovcase")), Path::to_owned);
-        let ready = if out.is_none() { fs::create_dir_all(&folder) } else { Ok(()) };
+        let path = out.map_or_else(|| self.case_path(id), Path::to_owned);
+        let ready = path.parent().filter(|_| out.is_none()).map_or(Ok(()), fs::create_dir_all);
         ready.and_then(|()| fs::write(&path, case_file)).map_err(|cause| {
             anyhow!(
                 "cannot write {}: {cause}. The verdict is safe: `openverdict export {id}` writes its case file",
@@ -272,11 +266,39 @@ impl Court {
 
 /// What those steps are made of.
 impl Court {
+    pub(crate) async fn drawable(setup: &Setup, config: Config) -> Result<Self> {
+        // A jury that cannot be drawn leaves no data folder behind.
+        Jury::of(&config)?.check_drawable()?;
+        Self::with_config(setup, config).await
+    }
+
     /// With whatever models are configured, though no jury could be drawn from them.
     pub(crate) async fn with_config(setup: &Setup, config: Config) -> Result<Self> {
         let (home, reporter) = (Home::open(&setup.home_path, &config)?, setup.reporter.clone());
         let jury = Jury::current(&config, &setup.home_path, &reporter).await?;
+        let (jury, config) = (Arc::new(jury), Arc::new(config));
         Ok(Self { home, jury, config, reporter, engine: OnceCell::new(), web: OnceCell::new() })
+    }
+
+    /// The same jury with a ledger of its own in `folder`, of which this court's records show nothing.
+    pub(crate) async fn private(&self, folder: &Path) -> Result<Self> {
+        let folder = DataFolder::open(folder)?;
+        let stores = folder.embedded_stores()?;
+        let engine = self.engine(Arc::new(self.corpus(&[])?)).await?.on(stores.clone());
+        Ok(Self {
+            home: Home { folder, stores },
+            jury: self.jury.clone(),
+            config: self.config.clone(),
+            // Its warnings name private files.
+            reporter: Reporter(Arc::new(|_| ())),
+            engine: engine.into(),
+            web: OnceCell::new(),
+        })
+    }
+
+    /// Where a case file goes unless another place is named.
+    pub(crate) fn case_path(&self, id: Id) -> PathBuf {
+        self.home.folder.path.join(format!("cases/{id}.ovcase"))
     }
 
     /// Takes the right to drive a claim.
@@ -343,16 +365,16 @@ impl Court {
         Ok(Hearing { engine: self.engine(sources).await?.under(lock.lease()), item, _lock: lock })
     }
 
-    async fn web(&self) -> Result<Arc<dyn Sources>> {
+    pub(crate) async fn web(&self) -> Result<Arc<dyn Sources>> {
         self.web.get_or_try_init(async || sources::web(&self.config)).await.cloned()
     }
 
-    async fn scan(&self, corpus: Corpus, min_sites: u8) -> Result<Snapshot> {
+    pub(crate) async fn scan(&self, corpus: Corpus, min_sites: u8) -> Result<Snapshot> {
         let reporter = self.reporter.clone();
         tokio::task::spawn_blocking(move || sources::scan(&corpus, min_sites, &reporter)).await?
     }
 
-    fn corpus(&self, paths: &[PathBuf]) -> Result<Corpus> {
+    pub(crate) fn corpus(&self, paths: &[PathBuf]) -> Result<Corpus> {
         sources::corpus(&self.config, paths, &self.home.folder, &self.reporter)
     }
 

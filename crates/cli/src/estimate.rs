@@ -65,6 +65,12 @@ struct Hosted<'a> {
 }
 
 impl Estimator {
+    /// Whether every hosted model is known to be at a host that takes many calls at once.
+    pub(crate) fn takes_many(&self) -> Result<bool> {
+        let mut hosted = self.hosted()?.into_iter();
+        Ok(hosted.all(|it| it.handshake.is_some() && it.own_machine().is_none()))
+    }
+
     pub(crate) fn new(jury: &Jury, stores: &Stores, multiplier: u8) -> Self {
         let models = jury.members.iter().map(|it| (it.pin.clone(), it.price)).collect();
         Self { models, stores: stores.clone(), multiplier }

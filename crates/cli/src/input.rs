@@ -9,6 +9,9 @@ use std::{
 use anyhow::Result;
 use openverdict_audit::case_file::{self, MAX_FILE_BYTES};
 
+pub(crate) const FORMATS: &str =
+    ".html, .pdf, .docx, .xlsx, .pptx, .odt, .ods, .csv, .tsv, .eml, .md, .txt";
+
 pub(crate) fn open(path: &Path) -> Result<File> {
     File::open(path).map_err(|cause| unreadable(path, cause))
 }
@@ -37,6 +40,11 @@ pub(crate) fn text(path: &Path, limit: u64) -> Result<String> {
     }
 }
 
+pub(crate) fn write(path: &Path, bytes: &[u8]) -> Result<()> {
+    fs::write(path, bytes)
+        .map_err(|cause| anyhow::anyhow!("cannot write {}: {cause}", path.display()))
+}
+
 pub(crate) fn is_url(name: &str) -> bool {
     name.split_once("://")
         .is_some_and(|(scheme, _)| ["http", "https"].contains(&&*scheme.to_ascii_lowercase()))
@@ -62,9 +70,15 @@ pub(crate) fn check_kind(out: &Path, kind: &str, is_ours: fn(&Path) -> Result<bo
     Ok(())
 }
 
-fn is_case_or_log(path: &Path) -> Result<bool> {
+/// The first 64 bytes, by which our own files are known.
+pub(crate) fn start(path: &Path) -> Result<Vec<u8>> {
     let mut start = Vec::new();
-    open(path)?.take(64).read_to_end(&mut start)?;
+    open(path)?.take(64).read_to_end(&mut start).map_err(|cause| unreadable(path, cause))?;
+    Ok(start)
+}
+
+fn is_case_or_log(path: &Path) -> Result<bool> {
+    let start = start(path)?;
     Ok(path.extension().is_some_and(|it| it == "ovcase" || it == "ovlog")
         || start.starts_with(br#"{"version":1,"ledgerKey":"#)
         || start.starts_with(b"PK") && case_file::checkpoint(&bytes(path, MAX_FILE_BYTES)?).is_ok())

@@ -27,12 +27,14 @@ const GONKA_CHOICE: &str = "gonka-jury.txt";
 const MAX_CONCURRENT_CALLS: usize = 16;
 
 /// The configured models. Making it needs no key and loads nothing.
+#[derive(Clone)]
 pub(crate) struct Jury {
     pub(crate) members: Vec<Member>,
-    hosts: Hosts,
+    hosts: Arc<Hosts>,
     launch_spacing_seconds: Option<u32>,
 }
 
+#[derive(Clone)]
 pub(crate) struct Member {
     pub(crate) pin: ModelPin,
     pub(crate) price: Option<Price>,
@@ -82,7 +84,7 @@ impl Jury {
         let limit = config.gateway.max_concurrent_calls;
         Ok(Self {
             members,
-            hosts: Hosts::new(limit.map_or(MAX_CONCURRENT_CALLS, NonZeroUsize::get)),
+            hosts: Hosts::new(limit.map_or(MAX_CONCURRENT_CALLS, NonZeroUsize::get)).into(),
             launch_spacing_seconds: config.queue.launch_spacing_seconds,
         })
     }
@@ -143,12 +145,12 @@ impl Jury {
     }
 
     /// The one member that an independent seat runs.
-    pub(crate) fn only(mut self, id: Option<&str>) -> Result<Self> {
-        let ids = self.pins().into_iter().map(|pin| pin.id).collect::<Vec<_>>().join(", ");
-        self.members.retain(|member| id.is_none_or(|id| member.pin.id == id));
-        match (self.members.len(), id) {
-            (1, _) => Ok(self),
-            (0, Some(id)) => Err(bad_input!("{id:?} is not configured; the models are {ids}")),
+    pub(crate) fn only(&self, id: Option<&str>) -> Result<Self> {
+let ids = self.pins().into_iter().map(|pin| pin.id).collect::<Vec<_>>().join(", ");
+let mut one = self.clone();
+one.members.retain(|member| id.is_none_or(|id| member.pin.id == id));
+match (one.members.len(), id) { (1, _) => Ok(one),
+(0, Some(id)) => Err(bad_input!("{id:?} is not configured; the models are {ids}")),
             (_, Some(id)) => Err(bad_input!("{id:?} is configured at two hosts; remove one")),
             (_, None) => Err(bad_input!("a seat has one model; choose among {ids} with --model")),
         }

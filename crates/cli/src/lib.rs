@@ -23,6 +23,7 @@ mod audit;
 mod check_options;
 #[doc(hidden)]
 pub mod cli;
+mod conditions;
 mod config;
 mod court;
 mod estimate;
@@ -30,6 +31,7 @@ mod home;
 mod input;
 mod jury;
 mod progress;
+mod review;
 mod service;
 mod setup;
 mod sources;
@@ -39,6 +41,7 @@ mod text;
 pub use check_options::CheckOptions;
 pub use court::Court;
 pub use error::Error;
+pub use openverdict_api::{Review, ReviewedClaim, SourceQuote};
 pub use openverdict_audit::{Report, Status, Why};
 pub use openverdict_protocol::{
     Certificate, Id, PublicKey,
@@ -46,5 +49,6 @@ pub use openverdict_protocol::{
     vote::{Outcome, Verdict},
 };
 pub use progress::Progress;
+pub use review::{Draft, Reviewed};
 pub use setup::Setup;
 pub use summary::{Quote, SeatVote, Summary};

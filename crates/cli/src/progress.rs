@@ -10,6 +10,13 @@ pub enum Progress<'a> {
     Notice(&'a str),
     /// Something that may weaken the verdict, such as a file that could not be read.
     Warning(&'a str),
+    /// A claim of a review has been tried.
+    Reviewed {
+        /// The claims that are behind it.
+        done: usize,
+        /// Of the whole draft.
+        total: usize,
+    },
     /// A local model's file is being fetched or prepared.
     Download {
         /// Its name.

@@ -84,6 +84,11 @@ pub(crate) fn scan(corpus: &Corpus, min_sites: u8, reporter: &Reporter) -> Resul
     if !more.is_empty() {
         reporter.warn(&format!("and {} more like these", more.len()));
     }
+    require_sites(&snapshot, min_sites)?;
+    Ok(snapshot)
+}
+
+pub(crate) fn require_sites(snapshot: &Snapshot, min_sites: u8) -> Result<()> {
     let sites = snapshot.sites(min_sites.into());
     if sites < min_sites.into() {
         return Err(bad_input!(
@@ -92,7 +97,7 @@ pub(crate) fn scan(corpus: &Corpus, min_sites: u8, reporter: &Reporter) -> Resul
             crate::text::count(sites, "site")
         ));
     }
-    Ok(snapshot)
+    Ok(())
 }
 
 pub(crate) fn explain(error: Error) -> anyhow::Error {

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeSet, path::Path};
 
+use openverdict_api::{ReviewedClaim, SourceQuote};
 use openverdict_audit::{Basis, Case, SeatRecord, Why};
 use openverdict_ledger::Ledger;
 use openverdict_protocol::{
@@ -57,6 +58,11 @@ pub struct Summary {
     pub certificate: Option<Certificate>,
     /// Those of the last attempt that were revealed.
     pub votes: Vec<SeatVote>,
+    /// Each distinct quote once: for a YES or NO those on its side, and those of most jurors first.
+    pub quotes: Vec<SourceQuote>,
+    /// What a review says of it.
+    #[serde(skip)]
+    pub(crate) reviewed: Option<ReviewedClaim>,
     pub(crate) voids: Vec<VoidedAttempt>,
     pub(crate) omitted_urls: Vec<Omission>,
     /// The URLs of the corpus's documents of which the case holds any text.
@@ -139,6 +145,8 @@ impl Summary {
             reason: Some(reason),
             certificate: None,
             votes: Vec::new(),
+            quotes: Vec::new(),
+            reviewed: None,
             voids: Vec::new(),
             omitted_urls: Vec::new(),
             excerpted: BTreeSet::new(),
@@ -202,6 +210,8 @@ impl Summary {
             held_back,
             certificate: certificate.cloned(),
             votes: votes.collect(),
+            quotes: openverdict_review::quotes_of(case),
+            reviewed: openverdict_review::verdict_of(case),
             voids: voids(case),
             omitted_urls: evidence.map(|evidence| evidence.omitted.clone()).unwrap_or_default(),
             excerpted: excerpted(case),

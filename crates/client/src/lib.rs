@@ -9,6 +9,7 @@ mod error;
 mod events;
 mod http;
 mod log;
+mod reviews;
 
 pub use claims::Request;
 pub use court::RemoteCourt;

@@ -247,7 +247,8 @@ impl Engine {
 
     /// Drops the snapshots whose claims have all ended.
     pub fn prune_snapshots(&self) {
-        self.sources.prune(&|root| self.stores.queue.needs_snapshot(root));
+        let queues = || self.parent.iter().chain([&self.stores.queue]);
+        self.sources.prune(&|root| queues().any(|queue| queue.needs_snapshot(root)));
     }
 
     async fn pursue(&self, item: &QueueItem, patience: Patience) -> Result<Outcome, Error> {
@@ -385,7 +386,8 @@ impl Engine {
             return Ok(None);
         }
         let now_ms = self.now_ms();
-        Ok(self.stores.queue.take_launch(now_ms, spacing_ms)?.err().map(|turn_ms| {
+        let queue = self.parent.as_ref().unwrap_or(&self.stores.queue);
+        Ok(queue.take_launch(now_ms, spacing_ms)?.err().map(|turn_ms| {
             let seconds = (turn_ms - now_ms).div_ceil(1_000);
             (format!("launches are spaced out, and the next is in {seconds} s"), turn_ms)
         }))

@@ -78,6 +78,8 @@ pub struct Engine {
     manifests: roster::Manifests,
     enrolled: roster::Enrolled,
     launch_spacing: Duration,
+    /// That of the engine which this one was [made from](Self::on).
+    parent: Option<Queue>,
     /// Held by whichever clone is probing the weather for the others.
     probing: Arc<tokio::sync::Mutex<()>>,
     shaking_hands: Arc<tokio::sync::Mutex<()>>,
@@ -106,10 +108,18 @@ impl Engine {
             manifests: Default::default(),
             enrolled: Default::default(),
             launch_spacing: Duration::ZERO,
+            parent: None,
             probing: Arc::default(),
             shaking_hands: Arc::default(),
             observer: Arc::new(drop),
         }
+    }
+
+    /// The same jury on another ledger. It still takes its turn to launch among this one's claims.
+    pub fn on(self, stores: Stores) -> Self {
+        let fresh = Self::unchecked(stores, self.models, self.sources);
+        let (rounds, launch_spacing) = (self.rounds, self.launch_spacing);
+        Self { rounds, launch_spacing, parent: Some(self.stores.queue), ..fresh }
     }
 
     /// What the jurors of its next claims search.

@@ -41,6 +41,12 @@ pub fn extract(bytes: &[u8], media_type: &str) -> Result<Document, Error> {
     v2::read(v2::Format::of(bytes, media_type)?, bytes, media_type)
 }
 
+/// A text file with its lines as they are, in the encoding that [`extract`] would find.
+pub fn decode(bytes: &[u8]) -> Result<std::borrow::Cow<'_, str>, Error> {
+    check_size(bytes)?;
+    v2::decode(bytes, None)
+}
+
 /// Repeats a recorded extraction with the extractor that made it.
 pub fn replay(extractor: &str, bytes: &[u8], media_type: &str) -> Result<Document, Error> {
     check_size(bytes)?;

@@ -6,6 +6,7 @@ use ed25519_zebra::VerificationKey;
 use crate::{Hash, Id, PublicKey, Signature};
 
 const SUI_ED25519_FLAG: u8 = 0;
+const REVIEW_DOMAIN: &[u8] = b"OPENVERDICT_REVIEW";
 
 /// An Ed25519 private key. It has no `Debug`, so that it cannot reach a log.
 #[derive(Clone)]
@@ -25,6 +26,11 @@ impl SecretKey {
         Signature(self.0.sign(message).to_bytes())
     }
 
+    /// Signs the review that has this hash.
+    pub fn sign_review(&self, hash: Hash) -> Signature {
+        self.sign(&[REVIEW_DOMAIN, &hash.0].concat())
+    }
+
     /// For signing a Sui transaction with the same key. It is the secret itself.
     pub fn seed(&self) -> &[u8; 32] {
         self.0.as_bytes()
@@ -40,6 +46,11 @@ impl PublicKey {
     /// The Sui address that this key controls.
     pub fn sui_address(&self) -> Id {
         Id(Hash::of_parts(&[&[SUI_ED25519_FLAG], &self.0]).0)
+    }
+
+    #[doc(hidden)]
+    pub fn signed_review(&self, hash: Hash, signature: &Signature) -> bool {
+        self.signed(&[REVIEW_DOMAIN, &hash.0].concat(), signature)
     }
 
     /// By ZIP 215, as on Sui. Were this stricter, a stranger could put a command into a claim's

@@ -94,7 +94,8 @@ function showAnswer(page, isPicking) {
   }
 }
 
-onSubmit(form, async (data) => {
+/** @param {FormData} data */
+async function send(data) {
   const [chosen, isPicking] = [data.get("chosen"), data.has("pick")];
   if (typeof chosen === "string") {
     statement.value = chosen;
@@ -112,6 +113,19 @@ onSubmit(form, async (data) => {
   const advice = isPicking ? "Try again." : "Try again: the claim will not be opened twice.";
   const slot = find(form, isPicking ? "#article-error" : "#refusal", HTMLElement);
   slot.replaceChildren(h("p", { class: isPicking ? "error" : "notice no" }, `${cause} ${advice}`));
+}
+
+const picker = find(form, "button[name=pick]", HTMLButtonElement);
+onSubmit(form, async (data) => {
+  if (!data.has("pick")) return send(data);
+  // A model may be slow or down, and the rest of the form works meanwhile.
+  if (picker.ariaDisabled) return;
+  picker.ariaDisabled = "true";
+  picker.classList.add("working");
+  void send(data).finally(() => {
+    picker.ariaDisabled = null;
+    picker.classList.remove("working");
+  });
 });
 
 for (const field of form.querySelectorAll("textarea")) {

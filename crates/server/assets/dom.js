@@ -138,7 +138,8 @@ export function showError(form, problem) {
   // A live page may have taken the form away meanwhile.
   if (!form.isConnected) return tell("no", message);
   const name = problem instanceof Problem ? problem.field?.match(/^\w+/)?.[0] : undefined;
-  const control = name ? form.elements.namedItem(name) : null;
+  const named = name ? form.elements.namedItem(name) : null;
+  const control = named instanceof RadioNodeList ? named[0] : named;
   const field = control instanceof HTMLElement && control.closest(".field");
   if (!field) {
     form.append(h("p", { class: "notice no", role: "alert" }, message));

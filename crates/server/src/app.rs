@@ -12,7 +12,7 @@ use tokio::sync::Mutex;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    ApiError, Settings, SetupError,
+    ApiError, Reviews, Settings, SetupError,
     claims::AnswerCache,
     frame::{HttpMetrics, RATE_LIMITS, Shares},
     guard::Writers,
@@ -39,6 +39,7 @@ pub struct App {
     pub(crate) heavy: Arc<Heavy>,
     pub(crate) shares: Arc<Shares>,
     pub(crate) writers: Writers,
+    pub(crate) reviews: Option<Arc<dyn Reviews>>,
 }
 
 impl App {
@@ -60,6 +61,7 @@ impl App {
             cache: Arc::default(),
             heavy: Arc::default(),
             writers: Writers::Nobody,
+            reviews: None,
         };
         Ok(app.with_operator_token(&token))
     }

@@ -34,8 +34,13 @@ impl<T: DeserializeOwned> FromRequest<App> for Json<T> {
 
     async fn from_request(request: Request, app: &App) -> Result<Self, ApiError> {
         require_type(request.headers(), "application/json")?;
-        let bytes = read_body(app, request, MAX_JSON_BYTES).await?;
-        let value: Value = serde_json::from_slice(&bytes)
+        Self::parse(&read_body(app, request, MAX_JSON_BYTES).await?)
+    }
+}
+
+impl<T: DeserializeOwned> Json<T> {
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, ApiError> {
+        let value: Value = serde_json::from_slice(bytes)
             .map_err(|cause| ApiError::invalid("body", format!("it is not JSON: {cause}")))?;
         // Serde would read a struct from an array too.
         if !value.is_object() {
@@ -44,7 +49,7 @@ impl<T: DeserializeOwned> FromRequest<App> for Json<T> {
             return Err(ApiError::invalid(field.trim_start_matches('.'), HAS_NUL));
         }
         // From the bytes again, so that a repeated key is refused.
-        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(&bytes))
+        serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_slice(bytes))
             .map(Self)
             .map_err(|error| misread(&error, "body"))
     }

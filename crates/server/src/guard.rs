@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, net::SocketAddr};
 
 use axum::{
     extract::FromRequestParts,
-    http::{HeaderMap, StatusCode, header, request::Parts},
+    http::{HeaderMap, StatusCode, Version, header, request::Parts},
 };
 use openverdict_protocol::{Hash, juror::Backend};
 use utoipa::{
@@ -14,9 +14,18 @@ use utoipa::{
 
 use crate::{ApiError, App, SetupError, frame::Client, settings::require};
 
-/// A proxy adds one of these, and a program on this machine has no reason to.
-const PROXY_HEADERS: [&str; 6] =
-    ["forwarded", "via", "x-forwarded-for", "x-forwarded-host", "x-forwarded-proto", "x-real-ip"];
+/// A proxy adds a header that starts like one of these, and a program on this machine has no reason to.
+const PROXY_HEADERS: [&str; 9] = [
+    "forwarded",
+    "via",
+    "x-forwarded-",
+    "x-real-ip",
+    "x-client-ip",
+    "true-client-ip",
+    "cf-",
+    "x-envoy-",
+    "tailscale-",
+];
 
 /// Who may write without the operator's token.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -54,9 +63,21 @@ impl App {
     /// Whether a request with these headers may write, if it lacks the token.
     pub(crate) fn is_open_to(&self, headers: &HeaderMap) -> bool {
         match self.writers {
-            Writers::ThisMachine => !PROXY_HEADERS.iter().any(|name| headers.contains_key(*name)),
+            Writers::ThisMachine => !headers
+                .keys()
+                .any(|name| PROXY_HEADERS.iter().any(|start| name.as_str().starts_with(start))),
             writers => writers == Writers::Anyone,
         }
+    }
+
+    /// Whether a request is the operator's own, as far as that shows without the token. Once
+    /// `public_writes` is set, a proxy that adds no header may be in front, and none is.
+    pub(crate) fn is_own_machine(&self, parts: &Parts) -> bool {
+        self.writers == Writers::ThisMachine
+            && self.settings.public_writes.is_none()
+            && self.is_open_to(&parts.headers)
+            // By default nginx adds no header, and long spoke this version to the server behind it.
+            && parts.version != Version::HTTP_10
     }
 
     fn require_caps(&self) -> Result<(), SetupError> {
@@ -76,6 +97,8 @@ pub(crate) struct Operator;
 /// Public writes are on and the caller is within its rate limit, or the caller is the operator.
 pub(crate) struct PublicWrite {
     pub(crate) is_operator: bool,
+    /// Whether the limits on a client apply to it.
+    pub(crate) is_stranger: bool,
 }
 
 impl FromRequestParts<App> for Operator {
@@ -100,14 +123,16 @@ impl FromRequestParts<App> for PublicWrite {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, ApiError> {
         if Operator::from_request_parts(parts, app).await.is_ok() {
-            return Ok(Self { is_operator: true });
+            return Ok(Self { is_operator: true, is_stranger: false });
         } else if !app.is_open_to(&parts.headers) {
             let message = "this server takes writes from its operator alone";
             return Err(ApiError::new(StatusCode::FORBIDDEN, "writes_disabled", message));
+        } else if app.is_own_machine(parts) {
+            return Ok(Self { is_operator: false, is_stranger: false });
         }
         let client = Client::from_request_parts(parts, app).await?;
         app.limit("write", client, app.settings.rate_limit_per_minute)?;
-        Ok(Self { is_operator: false })
+        Ok(Self { is_operator: false, is_stranger: true })
     }
 }
 

@@ -12,6 +12,7 @@ mod guard;
 mod heavy;
 mod ledger;
 mod pages;
+mod reviews;
 mod routes;
 mod settings;
 
@@ -19,7 +20,8 @@ pub use self::app::Tools;
 pub use app::App;
 pub(crate) use error::ApiError;
 pub use frame::{openapi, serve, serve_health};
-pub use pages::OfflineVerifier;
+pub use pages::{OfflineVerifier, REPORT_OPENING, review_report};
+pub use reviews::{Document, Documents, Published, ReviewError, Reviews, Sender};
 pub use settings::{Google, Range, Settings, SetupError, WebhookEntry};
 
 /// The pages' design, for a document that is to look like them.

@@ -18,6 +18,7 @@ pub(crate) fn routes() -> OpenApiRouter<App> {
     let modules = [
         crate::claims::routes(),
         crate::ledger::routes(),
+        crate::reviews::routes::routes(),
         agents::routes(),
         extraction::routes(),
         gateway_receipts::routes(),

@@ -35,7 +35,8 @@ pub struct Settings {
     /// hosted models `true` needs `daily_tokens`, and on Sui `daily_subsidy_mist`.
     pub public_writes: Option<bool>,
     /// Public writes by one client, over all processes. It may read accounts and prepare commands
-    /// 60 times as often, in each process. 0 is no limit. Default: 10.
+    /// 60 times as often, in each process. 0 is no limit. Programs on the server's own machine
+    /// have none while `public_writes` is left to its default. Default: 10.
     pub rate_limit_per_minute: u32,
     /// Connections to one process. More get 503, unless they check its health. Default: 10,000.
     pub max_connections: NonZeroU32,
@@ -52,6 +53,13 @@ pub struct Settings {
     pub max_queue: u64,
     /// Claims that one worker runs at once. With local models it is fewer. Default: 64.
     pub max_juries: usize,
+    /// The reviews that may be kept before a stranger's draft is refused. 0 refuses them all.
+    /// Default: 200.
+    pub max_reviews: usize,
+    /// The claims that a stranger's draft may have. Default: 300.
+    pub max_review_claims: usize,
+    /// How long a review is kept, unless its sender publishes it. Default: 7.
+    pub review_days: NonZeroU16,
     /// A cap on model tokens in a UTC day. Default: none.
     pub daily_tokens: Option<u64>,
     /// A cap on the budgets and gas that the operator pays in a UTC day. Default: none.
@@ -121,6 +129,9 @@ impl Default for Settings {
             heartbeat_seconds: const { NonZeroU16::new(15).unwrap() },
             max_queue: limits.queue,
             max_juries: limits.juries,
+            max_reviews: 200,
+            max_review_claims: 300,
+            review_days: const { NonZeroU16::new(7).unwrap() },
             daily_tokens: limits.daily_tokens,
             daily_subsidy_mist: limits.daily_subsidy,
             refuse_in_bad_weather: limits.refuse_in_bad_weather,

@@ -85,7 +85,13 @@ impl Service {
         self.database.write(|tx| self.spend(tx, Cap::Tokens, tokens))
     }
 
-    /// The same for MIST.
+    /// Counts tokens that a jury has used already.
+    pub fn count_tokens(&self, tokens: u64) {
+        self.shared.uncounted_tokens.fetch_add(tokens, Ordering::Relaxed);
+        self.metrics.tokens.inc_by(tokens);
+    }
+
+    /// As [`Self::spend_tokens`], for MIST.
     pub fn spend_subsidy(&self, mist: u64) -> Result<(), Error> {
         self.database.write(|tx| self.spend(tx, Cap::Subsidy, mist))
     }

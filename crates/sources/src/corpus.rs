@@ -68,6 +68,12 @@ impl Corpus {
         paths.iter().any(|path| files::is_json_lines(path) && !path.is_dir())
     }
 
+    /// The files at `paths` that a scan would read. `warn` hears of the others.
+    pub fn files(paths: &[PathBuf], warn: impl Fn(&str)) -> Result<Vec<PathBuf>, Error> {
+        let found = files::find(&Root::all(paths)?, Path::new("")).into_iter().flatten();
+        Ok(found.filter_map(|it| Some(it.inspect_err(|it| warn(&it.line)).ok()?.shown)).collect())
+    }
+
     /// Takes a snapshot, for which only the files that have changed are read.
     ///
     /// Blocks, also while another process does so for the same paths.

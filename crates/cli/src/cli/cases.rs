@@ -18,10 +18,16 @@ use crate::{
         ids, remote,
     },
     input,
+    review::{self, audit::MoreChecks},
 };
 
 const NETWORK_PATIENCE: Duration = Duration::from_secs(30);
 pub(crate) async fn audit(cx: &Context, name: &str, trust: &Trust) -> Result<Report> {
+    if review::audit::is_bundle(name.as_ref()) {
+        return Err(bad_input!(
+            "{name} is a review's bundle; name a claim's id, or unzip it and name a file in cases/"
+        ));
+    }
     let is_id = ids::id_prefix(name).is_some() && !Path::new(name).exists();
     let served = match (&cx.server, trust.endpoints()) {
         (_, Some(endpoints)) if is_id && (trust.walrus.is_some() || cx.server.is_none()) => {
@@ -95,4 +101,14 @@ async fn download(url: &str) -> Result<Vec<u8>> {
         }
         other => anyhow!("cannot fetch the case file: {other}"),
     })
+}
+
+/// Has a node confirm each case of a bundle from Sui.
+pub(crate) struct Confirming<'a>(pub(crate) &'a Context, pub(crate) &'a Trust);
+
+#[async_trait::async_trait]
+impl MoreChecks for Confirming<'_> {
+    async fn make(&self, report: &mut Report) -> Result<()> {
+        confirm::entries(self.0, self.1, report).await
+    }
 }

@@ -7,7 +7,7 @@ use openverdict_client::Client;
 
 use super::{
     exit::Exit,
-    show::{progress::Downloads, verdict},
+    show::{brief, progress::Downloads, verdict},
     terminal,
 };
 use crate::{court::Court, progress::Progress, setup::Setup, summary::Summary};
@@ -16,6 +16,8 @@ use crate::{court::Court, progress::Progress, setup::Setup, summary::Summary};
 pub(crate) struct Context {
     pub(crate) setup: Setup,
     pub(crate) json: bool,
+    /// Whether a verdict is to fit one screen, and its progress a few lines.
+    pub(crate) is_brief: bool,
     /// With one, commands are its clients, and the data folder only holds keys and files.
     pub(crate) server: Option<Client>,
 }
@@ -36,9 +38,10 @@ impl Context {
             Progress::Notice(text) => note!("{text}"),
             Progress::Warning(text) => note!("warning: {text}"),
             Progress::Download { file, done, size } => downloads.report(file, done, size),
+            Progress::Reviewed { .. } => {}
         });
         let server = server.as_deref().filter(|url| !url.is_empty()).map(Client::new);
-        Ok(Self { setup, json, server: server.transpose()? })
+        Ok(Self { setup, json, is_brief: false, server: server.transpose()? })
     }
 
     pub(crate) async fn court(&self) -> Result<Court> {
@@ -47,10 +50,10 @@ impl Context {
 
     /// Prints a claim, and gives its exit status.
     pub(crate) fn emit(&self, summary: &Summary) -> Exit {
-        if self.json {
-            terminal::json(summary)
-        } else {
-            verdict::print(summary)
+        match (self.json, self.is_brief) {
+            (true, _) => terminal::json(summary),
+            (_, true) => brief::print(summary),
+            _ => verdict::print(summary),
         }
         summary.into()
     }

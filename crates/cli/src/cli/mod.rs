@@ -15,6 +15,7 @@ mod interrupt;
 mod logs;
 mod mcp;
 mod remote;
+mod remote_review;
 mod show;
 
 use std::{process::ExitCode, time::Duration};
@@ -54,7 +55,8 @@ pub fn main() -> ExitCode {
 }
 
 fn run(args: Args) -> anyhow::Result<Exit> {
-    let cx = Context::new(args.home, args.config, args.server, args.json)?;
+    let is_brief = matches!(&args.command, Command::Check(check) if !check.verbose);
+    let cx = Context { is_brief, ..Context::new(args.home, args.config, args.server, args.json)? };
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .thread_stack_size(STACK_BYTES)
         .max_blocking_threads(BLOCKING_THREADS)

@@ -4,7 +4,6 @@
 //! A claim's events as progress. They are the server's word, so no vote is told from them.
 
 use std::{
-    fs,
     hash::{BuildHasher, RandomState},
     path::{Path, PathBuf},
     sync::Arc,
@@ -241,7 +240,10 @@ impl Server {
         interrupt::advise(cx, &advice);
         note!("Claim {id}");
         let mut narrator = Narrator::default();
-        let follow = self.follow(id, |event| narrator.tell(event));
+        let follow = self.follow(id, |event| match milestone(event) {
+            step if cx.is_brief => step.into_iter().for_each(|step| note!("{step}")),
+            _ => narrator.tell(event),
+        });
         match tokio::time::timeout(limit.unwrap_or(Duration::MAX), follow).await {
             Ok(followed) => followed?,
             Err(_) => note!("{advice}"),
@@ -258,7 +260,7 @@ fn keep(cx: &Context, out: Option<&Path>, name: &str, bytes: &[u8]) -> Result<Pa
         // The data folder may hold keys later.
         DataFolder::make_folder(folder)?;
     }
-    fs::write(&path, bytes).map_err(|cause| anyhow!("cannot write {}: {cause}", path.display()))?;
+    crate::input::write(&path, bytes)?;
     Ok(path)
 }
 

@@ -59,6 +59,15 @@ pub(crate) fn line(tone: Tone, text: &str) {
     }
 }
 
+/// The rows that `text` fills on this terminal, or in a pipe on one of 80 columns.
+pub(crate) fn rows(text: &str) -> usize {
+    let (text, columns) = (inert(text), width().unwrap_or(80));
+    let indent = " ".repeat(text.len() - text.trim_start_matches(' ').len());
+    let rows =
+        textwrap::wrap(&text, wrapping(columns).break_words(false).subsequent_indent(&indent));
+    rows.iter().map(|row| console::measure_text_width(row).div_ceil(columns).max(1)).sum()
+}
+
 /// A line that is never wrapped or styled, since it is there to be copied.
 pub(crate) fn raw(text: &str) {
     write(&inert(text));

@@ -21,6 +21,7 @@ use crate::{
 
 pub(crate) use format::Format;
 pub use format::media_type_of;
+pub(crate) use text::decode;
 
 pub(crate) fn read(format: Format, bytes: &[u8], media_type: &str) -> Result<Document, Error> {
     let (mut out, charset) = (Builder::default(), charset(media_type));

@@ -13,7 +13,7 @@ use std::borrow::Cow;
 use super::{Builder, date};
 use crate::{Error, Kind};
 
-pub(super) use encoding::decode;
+pub(crate) use encoding::decode;
 
 /// Nobody wraps prose in a narrower column.
 const MIN_WIDTH: usize = 20;

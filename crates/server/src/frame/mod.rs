@@ -39,7 +39,7 @@ use crate::{
 };
 
 pub(crate) use self::rate_limit::{Client, RATE_LIMITS};
-pub(crate) use self::shares::{LONGEST_WAIT, Shares, Turns, too_many_at_once};
+pub(crate) use self::shares::{LONGEST_WAIT, Shares, Turn, Turns, too_many_at_once};
 pub use openapi::openapi;
 
 /// Answers requests until `shutdown`. Then it ends the streams, and lets other requests finish.

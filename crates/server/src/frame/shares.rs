@@ -25,6 +25,9 @@ use crate::{ApiError, App, Settings, guard::Operator, pages::PageError};
 /// How long a request may wait for its turn.
 pub(crate) const LONGEST_WAIT: Duration = Duration::from_secs(10);
 const READS_AT_ONCE: usize = 16;
+const REVIEWS_AT_ONCE: usize = 2;
+/// Of all strangers together.
+const UPLOADS_AT_ONCE: usize = 8;
 /// On Sui, each of these costs the operator requests to a node.
 const ACCOUNT_ROUTES: [&str; 2] = ["/api/ledger/accounts/", "/api/ledger/prepare"];
 const ACCOUNT_READS_PER_WRITE: u32 = 60;
@@ -33,6 +36,8 @@ const COUNTED_CLIENTS: NonZero<usize> = NonZero::new(1 << 16).unwrap();
 
 pub(crate) struct Shares {
     pub(crate) streams: Turns,
+    pub(crate) reviews: Turns,
+    pub(crate) uploads: Arc<Semaphore>,
     reads: Turns,
     /// When each client's minute began, and its requests since.
     account_reads: Mutex<LruCache<Client, (Instant, u32)>>,
@@ -61,6 +66,8 @@ impl Shares {
     pub(crate) fn new(settings: &Settings) -> Self {
         Self {
             streams: Turns::new(settings.max_connections_per_client.get() as usize),
+            reviews: Turns::new(REVIEWS_AT_ONCE),
+            uploads: Arc::new(Semaphore::new(UPLOADS_AT_ONCE)),
             reads: Turns::new(READS_AT_ONCE),
             account_reads: Mutex::new(LruCache::sparse(COUNTED_CLIENTS)),
         }
@@ -94,7 +101,7 @@ pub(super) async fn ration(State(app): State<App>, request: Request, next: Next)
         }
         let client = Client::from_request_parts(&mut parts, &app).await?;
         let per_minute = app.settings.rate_limit_per_minute.saturating_mul(ACCOUNT_READS_PER_WRITE);
-        if is_account && per_minute > 0 {
+        if is_account && per_minute > 0 && !app.is_own_machine(&parts) {
             app.shares.count_account_read(client, per_minute)?;
         }
         app.shares.reads.take(client).await.map(Some)

@@ -13,8 +13,9 @@ use crate::ApiError;
 const POLICY: &str = "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; style-src 'self'; \
     img-src 'self' data:; form-action 'self'; base-uri 'none'; frame-ancestors 'none'; connect-src 'self'";
 
-const NAVIGATION: [(&str, &str); 5] = [
+const NAVIGATION: [(&str, &str); 6] = [
     ("/", "Ask"),
+    ("/reviews", "Review"),
     ("/claims", "Verdicts"),
     ("/jurors", "Jurors"),
     ("/verify", "Verify"),

@@ -10,12 +10,14 @@ mod layout;
 mod listing;
 mod money;
 mod parts;
+mod review;
 mod status;
 mod verifier;
 
 use axum::{Router, routing::get};
 
 pub(crate) use self::layout::PageError;
+pub use self::review::{REPORT_OPENING, review_report};
 pub use self::verifier::OfflineVerifier;
 use crate::App;
 
@@ -27,6 +29,7 @@ pub(crate) fn routes() -> Router<App> {
         home::routes(),
         jurors::routes(),
         money::routes(),
+        review::routes(),
         status::routes(),
         verifier::routes(),
         Router::new().route("/assets/{*name}", get(assets::serve)),

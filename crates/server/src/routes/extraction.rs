@@ -12,6 +12,7 @@ use openverdict_protocol::{
 use openverdict_sources::Crawler;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
@@ -49,15 +50,15 @@ pub(crate) struct Extraction {
     /// After any redirects.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) source_url: Option<String>,
-    /// `MODEL`, or `SENTENCES` on a server whose models cannot write: then each claim is a sentence
-    /// as it stands, picked by its numbers and names.
+    /// `MODEL`, or `SENTENCES` on a server whose models cannot write: then rules find and word the
+    /// claims, and pick them by their numbers and names.
     pub(crate) method: &'static str,
     pub(crate) model_id: Option<String>,
     pub(crate) gonka_request_id: Option<String>,
     pub(crate) gateway_request_id: Option<String>,
 }
 
-/// Suggests up to three claims to submit. Nothing is kept, and no jury sits.
+/// Suggests up to three claims to submit. Nothing is kept, and no jury sits. `/api/reviews` takes them all.
 #[utoipa::path(post, path = "/api/extract-claim", tag = "claims", request_body = ExtractionRequest,
     responses(
         (status = 200, description = "The claims", body = Extraction),
@@ -142,9 +143,13 @@ async fn ask(
     let pin = app.service.pinned(model.pin())?;
     let request = request(&pin, text);
     app.spend_tokens_on(&request)?;
-    let call = model.call(&request, app.now_ms() + CALL_LIMIT.as_millis() as u64);
-    let call = tokio::time::timeout(CALL_LIMIT, call).await;
-    let call = call.map_err(|_| provider_error("the model did not answer in time"))?;
+    // A juror waits an outage out, but someone is waiting for this.
+    let (deadline_ms, is_down) =
+        (app.now_ms() + CALL_LIMIT.as_millis() as u64, CancellationToken::new());
+    let give_up = || is_down.cancel();
+    let call = is_down.run_until_cancelled(model.call_watched(&request, deadline_ms, &give_up));
+    let call = tokio::time::timeout(CALL_LIMIT, call).await.ok().flatten();
+    let call = call.ok_or_else(|| provider_error(&format!("{} is not answering", pin.id)))?;
     let reply = call.object(&pin, "claims").map_err(|it| provider_error(&it.message))?;
     let picks = Picks::of_reply(&reply, text);
     let picks = picks.ok_or_else(|| provider_error("the reply has no list of claims"))?;
@@ -155,7 +160,7 @@ const MAX_CLAIMS: usize = 3;
 const MAX_REASON_CHARS: usize = 300;
 const QUOTE_CHARS: std::ops::RangeInclusive<usize> = 15..=600;
 const MAX_OUTPUT_TOKENS: u32 = 2_048;
-const MIN_SENTENCE_WORDS: usize = 5;
+
 const UNKNOWN_LANGUAGE: &str = "und";
 const BY_RULE: &str = "A rule picked this sentence for its numbers and names. No model read it.";
 
@@ -219,16 +224,17 @@ impl Picks {
         Some(Self { claims: first_few(sound), language: language.into() })
     }
 
-    /// The statements with most numbers and names.
+    /// Of the claims that a review would find, those with most numbers and names.
     fn of_sentences(text: &str) -> Self {
-        let sentences = openverdict_sources::sentences(text).into_iter().map(|at| &text[at]);
-        let mut weighed: Vec<_> =
-            sentences.map(|it| (weight(it), it)).filter(|it| it.0 > 0).collect();
-        weighed.sort_by_key(|(weight, _)| std::cmp::Reverse(*weight));
-        let claims = weighed.into_iter().map(|(_, sentence)| PickedClaim {
-            claim: sentence.split_whitespace().collect::<Vec<_>>().join(" "),
+        let document =
+            openverdict_extract::extract(text.as_bytes(), "text/plain; charset=utf-8").ok();
+        let review = document.and_then(|it| openverdict_review::find_claims("", &it).ok());
+        let mut found = review.map(|it| it.claims).unwrap_or_default();
+        found.sort_by_key(|it| std::cmp::Reverse(weight(&it.statement)));
+        let claims = found.into_iter().map(|it| PickedClaim {
+            claim: it.statement,
             reason: BY_RULE.into(),
-            quote: sentence.into(),
+            quote: it.place.text,
         });
         Self { claims: first_few(claims), language: UNKNOWN_LANGUAGE.into() }
     }
@@ -249,13 +255,8 @@ fn first_few(candidates: impl Iterator<Item = PickedClaim>) -> Vec<PickedClaim> 
     kept
 }
 
-/// Zero for a question, a heading or a fragment.
-fn weight(sentence: &str) -> usize {
-    let words: Vec<_> = sentence.split_whitespace().collect();
-    let is_statement = sentence.trim_end_matches(['"', '”', '’', ')']).ends_with('.');
-    if words.len() < MIN_SENTENCE_WORDS || !is_statement {
-        return 0;
-    }
+fn weight(statement: &str) -> usize {
+    let words: Vec<_> = statement.split_whitespace().collect();
     let numbers = words.iter().filter(|word| word.contains(char::is_numeric)).count();
     let is_name = |word: &&&str| word.starts_with(char::is_uppercase) && word.chars().count() > 2;
     2 * numbers.min(3) + words[1..].iter().filter(is_name).count().min(3)

@@ -1,6 +1,6 @@
 //! What the engine says as it works, less all that must wait for a reveal.
 
-use std::sync::{Mutex, PoisonError, atomic::Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use openverdict_engine::{Activity, Juror, Work};
 use openverdict_protocol::{Id, debate::Turn, rules::Event};
@@ -71,10 +71,7 @@ impl Listener {
             }
             // The debate opens only when all five first votes are revealed.
             Activity::Spoke(turn) => inbox.hear(*id, Heard::Turn(turn)),
-            Activity::Consumed { tokens } => {
-                service.shared.uncounted_tokens.fetch_add(tokens, Ordering::Relaxed);
-                service.metrics.tokens.inc_by(tokens);
-            }
+            Activity::Consumed { tokens } => service.count_tokens(tokens),
             Activity::Failed { seat, failure } => {
                 tracing::warn!(claim = %id, seat, status = %failure.status, "a seat failed");
             }

@@ -105,6 +105,27 @@ impl Snapshot {
         self.entries().len()
     }
 
+    /// The same without the documents that `is_left_out` picks by their URL, title and text, or
+    /// nothing if none is left. Blocks, and reads every document.
+    pub fn without(
+        &self,
+        mut is_left_out: impl FnMut(&str, &str, &str) -> bool,
+    ) -> Result<Option<Self>, Error> {
+        let mut kept = Vec::new();
+        for entry in self.entries() {
+            let text = self.stored(entry, Store::text)?.text;
+            if !is_left_out(&entry.url, entry.title.as_deref().unwrap_or_default(), &text) {
+                kept.push(entry.clone());
+            }
+        }
+        if kept.is_empty() || kept.len() == self.documents() {
+            return Ok((!kept.is_empty()).then(|| self.clone()));
+        }
+        let mut contents = self.store().lock()?.adopt(Listing::new(kept))?;
+        contents.warnings.clone_from(&self.contents.warnings);
+        Ok(Some(Self::new(self.corpus.clone(), Arc::new(contents))))
+    }
+
     pub(super) fn store(&self) -> &Store {
         &self.contents.store
     }

@@ -2,6 +2,7 @@
 
 pub(crate) const OVERVIEW: &str = r#"Examples:
   openverdict check "The bridge opened in 1931." --corpus papers --out bridge.ovcase
+  openverdict review article.docx --corpus papers --report article.html
   openverdict audit bridge.ovcase
   openverdict serve --corpus papers
 
@@ -14,6 +15,18 @@ pub(crate) const CHECK: &str = r#"Examples:
   openverdict check "The bridge opened in 1931." --corpus papers --out bridge.ovcase
   # Decide on one document, for a script
   openverdict check "The lease ends in May." --corpus lease.pdf --json"#;
+
+pub(crate) const REVIEW: &str = "Examples:
+  # Check an article against a folder, for an editor
+  openverdict review article.docx --corpus sources --report article.html
+
+  # See which claims it would check
+  openverdict review article.docx --dry-run
+
+  # Stop a pipeline if a model's answer has a false claim
+  openverdict review - --corpus context.md --fail-on no --json
+
+Run it again to carry on after an interruption, or to check only what an edit changed.";
 
 pub(crate) const SUBMIT: &str = r#"Examples:
   openverdict submit "The bridge opened in 1931." --server http://localhost:8420"#;

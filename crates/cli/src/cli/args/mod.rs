@@ -2,6 +2,7 @@
 
 mod amounts;
 pub(crate) mod examples;
+mod review;
 
 use std::{net::SocketAddr, num::NonZeroU32, path::PathBuf};
 
@@ -22,6 +23,7 @@ use openverdict_protocol::{
 use openverdict_sui::Endpoints;
 use tracing::level_filters::LevelFilter;
 
+pub(crate) use self::review::{FailOn, Review};
 use crate::check_options::CheckOptions;
 
 /// Settles factual disputes with an AI jury that nobody has to trust.
@@ -55,6 +57,9 @@ pub(crate) enum Command {
     /// Put a claim to a jury
     #[command(after_help = examples::CHECK)]
     Check(Check),
+    /// Check every claim in a draft, and write a report
+    #[command(after_help = examples::REVIEW)]
+    Review(Review),
     /// Hand a claim to a server, and keep its signed receipt
     #[command(after_help = examples::SUBMIT)]
     Submit(Submit),
@@ -63,7 +68,7 @@ pub(crate) enum Command {
     Watch(Watch),
     /// Check whether a server kept the promise of its receipt
     Receipt(CheckReceipt),
-    /// Check a case file by replaying it, or a whole ledger with --ledger
+    /// Check a case file or a review's bundle by replaying it, or a whole ledger with --ledger
     #[command(after_help = examples::AUDIT)]
     Audit(Audit),
     /// Write the audit as one HTML file, which checks case files in a browser with no network
@@ -148,7 +153,7 @@ pub(crate) enum Command {
     /// Keep the blobs on Walrus
     #[command(subcommand)]
     Archive(Archive),
-    /// Offer check, status and audit as MCP tools, on standard input and output
+    /// Offer check, review, status and audit as MCP tools, on standard input and output
     Mcp(Mcp),
     #[command(flatten)]
     Serving(Serving),
@@ -188,6 +193,9 @@ pub(crate) struct Check {
     /// Give the likely calls, tokens, cost and time, and open no claim
     #[arg(long)]
     pub(crate) estimate: bool,
+    /// Print each seat's steps and vote, and what the verdict rests on
+    #[arg(long, short)]
+    pub(crate) verbose: bool,
 }
 
 /// What is submitted beside a statement.
@@ -240,9 +248,12 @@ impl Trial {
     }
 
     pub(crate) fn is_default(&self) -> bool {
+        self.corpus.paths.is_empty() && self.has_default_terms()
+    }
+
+    pub(crate) fn has_default_terms(&self) -> bool {
         let Budgets { committee, creation, evidence } = self.budgets;
-        self.corpus.paths.is_empty()
-            && (self.min_sites.unwrap_or(2), committee, creation, evidence) == (2, None, 0, 0)
+        (self.min_sites.unwrap_or(2), committee, creation, evidence) == (2, None, 0, 0)
     }
 }
 

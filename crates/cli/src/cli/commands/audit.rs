@@ -9,6 +9,7 @@ use openverdict_sources::find_documents;
 use super::open::{self, Recovery};
 use crate::{
     cli::{args::Audit, cases, context::Context, exit::Exit, show::findings, terminal},
+    review::audit::is_bundle,
     sources, text,
 };
 
@@ -21,15 +22,12 @@ const PROVES: [&str; 4] = [
 ];
 
 pub(super) async fn run(cx: &Context, args: Audit) -> Result<Exit> {
-    let mut report = cases::audit(cx, &args.case.unwrap_or_default(), &args.trust).await?;
-    if !args.corpus.is_empty() {
-        let excerpted = report.case.as_ref().map(Case::excerpted).unwrap_or_default();
-        let files = find_documents(&args.corpus, &excerpted);
-        report.compare_documents(&files.map_err(sources::explain)?);
+    let name = args.case.as_deref().unwrap_or_default();
+    if is_bundle(name.as_ref()) {
+        return super::bundle::audit(cx, name.as_ref(), &args).await;
     }
-    if args.online {
-        fetch_receipts(&mut report).await;
-    }
+    let mut report = cases::audit(cx, name, &args.trust).await?;
+    check_further(&args, &mut report).await?;
     let voided = match &report.case {
         Some(case) => open::voided(cx, case, args.online).await?,
         None => Vec::new(),
@@ -41,6 +39,19 @@ pub(super) async fn run(cx: &Context, args: Audit) -> Result<Exit> {
         print(&report, &voided, args.verbose, args.online);
     }
     Ok(report.status.into())
+}
+
+/// What `--corpus` and `--online` add.
+pub(super) async fn check_further(args: &Audit, report: &mut Report) -> Result<()> {
+    if !args.corpus.is_empty() {
+        let excerpted = report.case.as_ref().map(Case::excerpted).unwrap_or_default();
+        let files = find_documents(&args.corpus, &excerpted);
+        report.compare_documents(&files.map_err(sources::explain)?);
+    }
+    if args.online {
+        fetch_receipts(report).await;
+    }
+    Ok(())
 }
 
 async fn fetch_receipts(report: &mut Report) {

@@ -22,14 +22,14 @@ use crate::{
 };
 
 pub(super) async fn check(cx: &Context, args: Check) -> Result<Exit> {
-    let Check { claim, background, trial, wait, timing, trust, out, estimate } = args;
+    let Check { claim, background, trial, wait, timing, trust, out, estimate, verbose } = args;
     if !trust.keys.is_empty() || trust.endpoints().is_some() {
         return Err(bad_input!("`check` takes --trust and --sui-node only with --server"));
     }
     let submission = background.submission(&claim)?;
     // A bad path leaves no data folder behind.
     out.as_deref().map(input::check).transpose()?;
-    let (court, seats) = (cx.court().await?, Arc::new(Seats::default()));
+    let (court, seats) = (cx.court().await?, Arc::new(Seats::new(verbose)));
     if estimate {
         court.jury.check_criteria(&submission)?;
         return print_estimate(cx, &court).await;
@@ -128,6 +128,6 @@ pub(super) async fn hear(
     args: &Rehearing,
     out: Option<&Path>,
 ) -> Result<Summary> {
-    let seats = Arc::new(Seats::default());
+    let seats = Arc::new(Seats::new(true));
     seats.close(court.hear(hearing, args.wait.wait, Save::To(out), seats.observer()).await)
 }

@@ -19,10 +19,7 @@ pub(super) async fn run(cx: &Context, source: &str) -> Result<Exit> {
     } else {
         let raw = input::bytes(source.as_ref(), MAX_BYTES as u64)?;
         let media_type = media_type_of(Path::new(source)).ok_or_else(|| {
-            bad_input!(
-                "{source} is not named as a format that can be read: .html, .pdf, .docx, .xlsx, .pptx, \
-                 .odt, .ods, .csv, .tsv, .eml, .md, .txt"
-            )
+            bad_input!("{source} is not named as a format that can be read: {}", input::FORMATS)
         })?;
         Page::extract(source.into(), raw, media_type.into())
     };

@@ -27,7 +27,7 @@ pub(super) async fn run(cx: &Context, args: Juror) -> Result<Exit> {
         None => None,
     };
     let mut own = Court::with_config(&cx.setup, cx.setup.config()?).await?;
-    own.jury = own.jury.only(args.model.as_deref())?;
+    own.jury = own.jury.only(args.model.as_deref())?.into();
     let (sources, stores) = (own.sources(&args.corpus.paths, MIN_SITES).await?, &own.home.stores);
     let Some((ledger, archive)) = court else {
         own.jury.shake_hands(stores, &cx.setup.reporter).await?;

@@ -2,6 +2,7 @@
 
 mod audit;
 mod backup;
+mod bundle;
 mod check;
 mod completions;
 mod doctor;
@@ -15,6 +16,7 @@ mod receipt;
 mod records;
 mod reexecute;
 mod remote;
+mod review;
 mod seats;
 mod serving;
 mod sui;
@@ -56,6 +58,7 @@ async fn run_as_client(command: Command, cx: &Context, client: &Client) -> Resul
         Cancel(args) => remote::cancel(cx, client, args).await,
         // These heed `cx.server` themselves, or have no use for a ledger.
         Submit(_)
+        | Review(_)
         | Watch(_)
         | Receipt(_)
         | Audit(_)
@@ -92,6 +95,7 @@ async fn run_here(command: Command, cx: &Context) -> Result<Exit> {
         Command::Receipt(args) => receipt::run(cx, args).await,
         Command::Mcp(args) => mcp::run(cx, args).await,
         Command::Check(args) => check::check(cx, args).await,
+        Command::Review(args) => review::run(cx, args).await,
         Command::Resume(args) => check::resume(cx, args).await,
         Command::Audit(args) if args.ledger => whole_log::audit(cx, args).await,
         Command::Audit(args) => audit::run(cx, args).await,

@@ -14,6 +14,7 @@ use openverdict_protocol::{
     claim::{ClaimState, Submission},
     rules::Event,
 };
+use openverdict_server::{Document, Documents};
 use tokio::{
     sync::{OnceCell, Semaphore, mpsc, watch},
     time::timeout,
@@ -30,22 +31,29 @@ use crate::{
         remote::{self, Server},
     },
     court::{Court, Save},
+    input,
+    review::{
+        audit::{audit, is_bundle},
+        uploads::Uploads,
+    },
     summary::Summary,
     text,
 };
 
 /// A caller in a loop could otherwise spend tokens without end.
 const MAX_RUNNING: usize = 8;
+const KEEP_PRIVATE: &str = "this court's claims are public, so `check` takes no sources; give them to `review`, with the statement in `claims`";
 
 /// Progress, in our own words alone.
 pub(super) type Steps = mpsc::UnboundedSender<String>;
 
 pub(super) struct Claims {
-    cx: Context,
-    args: Mcp,
+    pub(super) cx: Context,
+    pub(super) args: Mcp,
     /// These are opened on first use, so that a fault in them reaches the caller as a tool's error.
     server: OnceCell<Server>,
     court: OnceCell<Arc<Court>>,
+    pub(super) uploads: OnceLock<Arc<Uploads>>,
     /// A permit for each claim that may be under way.
     room: OnceLock<Arc<Semaphore>>,
     hearings: Mutex<BTreeMap<Id, watch::Receiver<Progress>>>,
@@ -64,11 +72,11 @@ impl Claims {
         if cx.server.is_some() && (!args.corpus.paths.is_empty() || args.min_sites.is_some()) {
             return Err(bad_input!("a server chooses its own --corpus and --min-sites"));
         }
-        let (server, court, room, hearings) = Default::default();
-        Ok(Self { cx, args, server, court, room, hearings })
+        let (server, court, uploads, room, hearings) = Default::default();
+        Ok(Self { cx, args, server, court, uploads, room, hearings })
     }
 
-    pub(super) async fn submit(&self, input: &CheckInput) -> Result<Id> {
+    pub(super) async fn submit(&self, input: &mut CheckInput) -> Result<Id> {
         let (criteria, text) = (input.criteria.as_deref(), input.text.as_deref());
         let submission = Submission::new(&input.claim, criteria, text, &input.urls)?;
         let instant = |field, given: &Option<String>| {
@@ -78,9 +86,11 @@ impl Claims {
             not_before: instant("notBefore", &input.not_before)?,
             evidence_cutoff: instant("evidenceCutoff", &input.evidence_cutoff)?,
         };
+        let sources = Documents::sources(input.sources.drain(..).map(Into::into).collect())?;
         match self.server().await? {
+            Some(_) if !sources.is_empty() => Err(anyhow!(KEEP_PRIVATE)),
             Some(server) => Ok(server.submit(&self.cx, &submission, timing, None, None).await?.id),
-            None => self.launch(&submission, timing).await,
+            None => self.launch(&submission, timing, &sources).await,
         }
     }
 
@@ -115,25 +125,44 @@ impl Claims {
     /// The caller may be repeating a page, so it can have nothing fetched, and no other file read.
     pub(super) async fn audit(&self, name: &str) -> Result<Audited> {
         let path = Path::new(name);
+        if path.extension().is_some_and(|it| it == "ovreview") && is_bundle(path) {
+            let (cx, trust) = (&self.cx, &self.args.trust);
+            let found =
+                audit(path, &cases::trusted_keys(cx, trust), &cases::Confirming(cx, trust)).await?;
+            return Ok(Audited::of_bundle(&found));
+        }
         let is_case_file = path.extension().is_some_and(|it| it == "ovcase") && path.is_file();
         let is_id = ids::require_id_prefix(name).is_ok() && !path.exists();
         ensure!(
-            (is_case_file || is_id) && !crate::input::is_url(name),
-            "case: give a claim's id, or the path of a .ovcase file"
+            (is_case_file || is_id) && !input::is_url(name),
+            "case: give a claim's id, or the path of a .ovcase file or a .ovreview file"
         );
         Ok(Audited::of(&cases::audit(&self.cx, name, &self.args.trust).await?))
     }
 
-    async fn launch(&self, submission: &Submission, timing: Timing) -> Result<Id> {
+    async fn launch(
+        &self,
+        submission: &Submission,
+        timing: Timing,
+        sent: &[Document],
+    ) -> Result<Id> {
         let court = self.court().await?.clone();
+        ensure!(sent.is_empty() || court.require_private_ledger().is_ok(), KEEP_PRIVATE);
         let most = MAX_RUNNING.min(court.jury.capacity());
         let permit =
             self.room.get_or_init(|| Semaphore::new(most).into()).clone().try_acquire_owned();
         let permit = permit
             .map_err(|_| anyhow!("{most} claims are under way; wait for one with `status`"))?;
-        let (corpus, min_sites) =
-            (CheckOptions::corpus(&self.args.corpus.paths), self.args.min_sites);
-        let options = timing.on(CheckOptions { min_sites, ..corpus });
+        // Its snapshot holds the documents for as long as the claim needs them.
+        let scratch = tempfile::tempdir()?;
+        let folder = scratch.path().join("sources");
+        std::fs::create_dir(&folder)?;
+        sent.iter().try_for_each(|it| input::write(&folder.join(&it.name), &it.bytes))?;
+        let options = timing.on(if sent.is_empty() {
+            self.options()
+        } else {
+            CheckOptions::corpus([folder])
+        });
         let terms = court.terms(&options).await?;
         let sources = court.snapshot(&options.corpus, terms.min_sites).await?;
         let hearing = court.submit(submission, terms, sources).await?;
@@ -190,13 +219,21 @@ impl Claims {
         }
     }
 
-    async fn server(&self) -> Result<Option<&Server>> {
+    /// Those of the command line.
+    pub(super) fn options(&self) -> CheckOptions {
+        CheckOptions {
+            min_sites: self.args.min_sites,
+            ..CheckOptions::corpus(&self.args.corpus.paths)
+        }
+    }
+
+    pub(super) async fn server(&self) -> Result<Option<&Server>> {
         let Some(client) = &self.cx.server else { return Ok(None) };
         let connect = || Server::connect(&self.cx, client, &self.args.trust.keys);
         self.server.get_or_try_init(connect).await.map(Some)
     }
 
-    async fn court(&self) -> Result<&Arc<Court>> {
+    pub(super) async fn court(&self) -> Result<&Arc<Court>> {
         self.court.get_or_try_init(async || self.cx.court().await.map(Arc::new)).await
     }
 

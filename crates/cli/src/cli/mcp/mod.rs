@@ -1,8 +1,9 @@
-//! `mcp`: check, status and audit as tools, over standard input and output.
+//! `mcp`: check, review, status and audit as tools, over standard input and output.
 //!
 //! Nothing here may use `say!`, since standard output belongs to the protocol.
 
 mod claims;
+mod reviews;
 mod shapes;
 
 use std::time::Duration;
@@ -16,6 +17,7 @@ use tokio::sync::mpsc;
 
 use self::{
     claims::{Claims, Steps},
+    reviews::{ReviewInput, ReviewOutput},
     shapes::{AuditInput, Audited, CheckInput, ClaimStatus, StatusInput},
 };
 use crate::cli::{args::Mcp, context::Context, exit::Exit, terminal::inert};
@@ -41,15 +43,34 @@ impl Tools {
     #[tool(annotations(title = "Check a claim", destructive_hint = false, open_world_hint = true))]
     async fn check(
         &self,
-        Parameters(input): Parameters<CheckInput>,
+        Parameters(mut input): Parameters<CheckInput>,
         context: RequestContext<RoleServer>,
     ) -> Result<Json<ClaimStatus>, String> {
         reporting(context, |steps| async move {
             let patience = patience(input.wait_seconds.unwrap_or(DEFAULT_WAIT_SECONDS))?;
-            let id = self.0.submit(&input).await?;
+            let id = self.0.submit(&mut input).await?;
             steps.send(format!("Accepted as the claim {id}")).ok();
             let status = self.0.status(id, patience, steps).await;
             status.map_err(|cause| anyhow::anyhow!("the claim {id} was accepted, but {cause}"))
+        })
+        .await
+    }
+
+    /// Finds every claim in a draft, such as your own answer, and checks each against `sources`.
+    /// Each takes seconds or minutes: if `finished` is false, call this again with only the reviewId.
+    #[tool(annotations(
+        title = "Review a draft",
+        destructive_hint = false,
+        open_world_hint = true
+    ))]
+    async fn review(
+        &self,
+        Parameters(input): Parameters<ReviewInput>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<Json<ReviewOutput>, String> {
+        reporting(context, |steps| async move {
+            let patience = patience(input.wait_seconds.unwrap_or(DEFAULT_WAIT_SECONDS))?;
+            self.0.review(input, patience, steps).await
         })
         .await
     }

@@ -4,13 +4,17 @@ use openverdict_audit::{Check, CheckId, CheckStatus, Status};
 
 use crate::cli::terminal::{self, Tone};
 
-pub(crate) fn headline(status: Status, checks: &[Check]) {
+pub(crate) fn status(status: Status) {
     let tone = match status {
         Status::Verified => Tone::Good,
         Status::Failed => Tone::Bad,
         Status::Incomplete => Tone::Doubtful,
     };
     terminal::line(tone, status.as_str());
+}
+
+pub(crate) fn headline(status: Status, checks: &[Check]) {
+    self::status(status);
     let number = |status| checks.iter().filter(|check| check.status == status).count();
     say!(
         "  {} checks passed, {} failed, {} could not be made, {} did not apply.",

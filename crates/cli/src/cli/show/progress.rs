@@ -2,7 +2,7 @@
 
 use std::{
     collections::BTreeMap,
-    sync::{Arc, Mutex, PoisonError},
+    sync::{Arc, Mutex, Once, PoisonError},
     time::Duration,
 };
 
@@ -21,13 +21,24 @@ use crate::{cli::terminal::inert, summary::Summary, text};
 const TICK: Duration = Duration::from_millis(120);
 
 /// The five seats at work.
-#[derive(Default)]
 pub(crate) struct Seats {
+    /// Whether a log gets each seat's steps too.
+    is_verbose: bool,
+    told_of_outage: Once,
     display: MultiProgress,
     rows: Mutex<Vec<(Juror, ProgressBar)>>,
 }
 
 impl Seats {
+    pub(crate) fn new(is_verbose: bool) -> Self {
+        Self {
+            is_verbose,
+            told_of_outage: Once::new(),
+            display: MultiProgress::new(),
+            rows: Mutex::default(),
+        }
+    }
+
     pub(crate) fn observer(self: &Arc<Self>) -> impl Fn(Activity) + use<> {
         let seats = self.clone();
         move |activity| seats.report(activity)
@@ -94,7 +105,7 @@ impl Seats {
         let style = style.expect("the template is valid");
         for (number, juror) in (1..).zip(jurors) {
             let name = text::juror(&juror.model_id, juror.role, juror.independent);
-            if phase == Phase::One {
+            if phase == Phase::One && self.is_verbose {
                 self.log(&format!("  Seat {number}: {name}"));
             }
             let row = self.display.add(ProgressBar::new_spinner().with_style(style.clone()));
@@ -113,10 +124,18 @@ impl Seats {
                 self.status(seat, &format!("searches {side}: {query}"));
             }
             Work::Opening(urls) => self.status(seat, &format!("reads {}", urls.join(", "))),
-            Work::Retrying { until_ms } => self.status(
-                seat,
-                &format!("gets no answer from its host, and tries until {}", time::iso(until_ms)),
-            ),
+            // The wait may be long, so even a short log says why.
+            Work::Retrying { until_ms } => {
+                let news = format!(
+                    "gets no answer from its host, and tries until {}",
+                    time::iso(until_ms)
+                );
+                self.status(seat, &news);
+                if !self.is_verbose && self.display.is_hidden() {
+                    self.told_of_outage
+                        .call_once(|| self.log(&format!("Seat {} {news}", seat + 1)));
+                }
+            }
             Work::Answered => self.status(seat, "has an answer from its host"),
             // What a seat last did says more than that it is thinking.
             _ => {
@@ -156,7 +175,8 @@ impl Seats {
         let row = self.rows().get(seat).map(|(_, row)| row.clone());
         match row {
             Some(row) if !self.display.is_hidden() => row.set_message(inert(text)),
-            _ => self.log(&format!("  Seat {} {text}", seat + 1)),
+            _ if self.is_verbose => self.log(&format!("  Seat {} {text}", seat + 1)),
+            _ => {}
         }
     }
 

@@ -14,7 +14,9 @@ use crate::{
 };
 
 pub(crate) fn print(summary: &Summary) {
-    headline(summary);
+    let (tone, headline) = headline(summary);
+    terminal::line(tone, &headline);
+    grounds(summary).iter().for_each(|line| say!("{line}"));
     if let Some((proposal, bond)) = summary.proposal.zip(summary.bond) {
         say!("  Proposed as {}, on a bond of {}.", proposal.outcome, summary.coin.amount(bond));
     }
@@ -22,14 +24,7 @@ pub(crate) fn print(summary: &Summary) {
         .challenge
         .iter()
         .for_each(|challenge| say!("  Challenged: {}", challenge.objection.reason));
-    for void in &summary.voids {
-        let detail = void.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
-        say!("  Attempt {} was voided: {}{detail}", void.attempt, void.reason);
-    }
-    for omitted in &summary.omitted_urls {
-        say!("  Not in evidence: {} ({})", omitted.url, omitted.reason);
-    }
-    unread(summary);
+    mishaps(summary).iter().for_each(|line| say!("{line}"));
     for round in summary.votes.chunk_by(|a, b| a.round == b.round) {
         say!();
         match round[0].round {
@@ -77,19 +72,8 @@ fn contents(summary: &Summary) -> String {
     )
 }
 
-fn unread(summary: &Summary) {
-    const SHOWN: usize = 20;
-
-    for file in summary.unread.iter().take(SHOWN) {
-        say!("  Not read: {} ({})", file.url, file.reason);
-    }
-    let more = (summary.unread_total as usize).saturating_sub(summary.unread.len().min(SHOWN));
-    if more > 0 {
-        say!("  Not read: {}", count(more, "more file"));
-    }
-}
-
-fn headline(summary: &Summary) {
+/// The result and the statement.
+pub(super) fn headline(summary: &Summary) -> (Tone, String) {
     let tone = match summary.result {
         Some(Verdict::Yes) => Tone::Good,
         Some(Verdict::No) => Tone::Bad,
@@ -99,22 +83,50 @@ fn headline(summary: &Summary) {
         .state
         .filter(|state| *state != ClaimState::GaveUp)
         .map_or("NO CERTIFICATE", ClaimState::as_str);
-    match &summary.statement {
-        Some(statement) => terminal::line(tone, &format!("{result}: {statement}")),
-        None => terminal::line(tone, result),
-    }
-    summary.why.iter().for_each(|why| say!("  {}", why.text));
-    match (&summary.certificate, &summary.reason) {
-        (Some(certificate), _) => tally(certificate, &summary.votes),
-        (None, _) if summary.claim_id.is_none() => {}
-        (None, reason) => {
-            say!("  There is no certificate: {}", reason.as_deref().unwrap_or_default())
-        }
-    }
+    (
+        tone,
+        summary
+            .statement
+            .as_ref()
+            .map_or(result.into(), |statement| format!("{result}: {statement}")),
+    )
 }
 
-fn tally(certificate: &Certificate, votes: &[SeatVote]) {
-    match certificate.truth_score_bps.zip(certificate.final_phase) {
+/// The reason, and the tally.
+pub(super) fn grounds(summary: &Summary) -> Vec<String> {
+    let mut lines = Vec::from_iter(summary.why.as_ref().map(|why| format!("  {}", why.text)));
+    match (&summary.certificate, &summary.reason) {
+        (Some(certificate), _) => lines.extend(tally(certificate, &summary.votes)),
+        (None, _) if summary.claim_id.is_none() => {}
+        (None, reason) => lines
+            .push(format!("  There is no certificate: {}", reason.as_deref().unwrap_or_default())),
+    }
+    lines
+}
+
+/// What went wrong on the way.
+pub(super) fn mishaps(summary: &Summary) -> Vec<String> {
+    const SHOWN: usize = 20;
+    let voids = summary.voids.iter().map(|void| {
+        let detail = void.detail.as_ref().map(|detail| format!(" ({detail})")).unwrap_or_default();
+        format!("  Attempt {} was voided: {}{detail}", void.attempt, void.reason)
+    });
+    let omitted = summary
+        .omitted_urls
+        .iter()
+        .map(|it| format!("  Not in evidence: {} ({})", it.url, it.reason));
+    let unread = summary
+        .unread
+        .iter()
+        .take(SHOWN)
+        .map(|it| format!("  Not read: {} ({})", it.url, it.reason));
+    let more = (summary.unread_total as usize).saturating_sub(summary.unread.len().min(SHOWN));
+    let more = (more > 0).then(|| format!("  Not read: {}", count(more, "more file")));
+    voids.chain(omitted).chain(unread).chain(more).collect()
+}
+
+fn tally(certificate: &Certificate, votes: &[SeatVote]) -> impl Iterator<Item = String> {
+    let tally = match certificate.truth_score_bps.zip(certificate.final_phase) {
         Some((score, round)) => {
             let cast = Outcome::ALL.iter().filter_map(|outcome| {
                 let number = votes
@@ -124,14 +136,17 @@ fn tally(certificate: &Certificate, votes: &[SeatVote]) {
                 (number > 0).then(|| format!("{number} {outcome}"))
             });
             let (score, cast) = (text::out_of_100(score), cast.collect::<Vec<_>>().join(", "));
-            say!("  Truth Score {score} out of 100. Round {round} ended {cast}.");
+            format!("  Truth Score {score} out of 100. Round {round} ended {cast}.")
         }
-        None => say!("  Nobody challenged it, so it was {}, and has no score.", text::UNREVIEWED),
-    }
-    if certificate.same_content_claims > 1 {
-        let earlier = count(certificate.same_content_claims as usize - 1, "other time");
-        say!("  This ledger had been asked the same question {earlier}.");
-    }
+        None => {
+            format!("  Nobody challenged it, so it was {}, and has no score.", text::UNREVIEWED)
+        }
+    };
+    let earlier = Some(certificate.same_content_claims as usize).filter(|it| *it > 1);
+    let earlier = earlier.map(|it| {
+        format!("  This ledger had been asked the same question {}.", count(it - 1, "other time"))
+    });
+    [tally].into_iter().chain(earlier)
 }
 
 fn seat_vote(seat: &SeatVote) {

@@ -136,6 +136,7 @@ impl Form {
                     button.primary { "Ask the jury" }
                     span.small.muted { "No sign-in. What you submit is public, for good." }
                 }
+                p.small.elsewhere { "To check a whole draft, or to use your own files in private, " a href="/reviews" { "review it" } "." }
                 // Below the button, which it would otherwise push from under the pointer.
                 #earlier aria-live="polite" { (earlier) }
                 details.more.from-article open[!self.article.is_empty() || self.fault_of(&ARTICLE).is_some()] {
@@ -197,7 +198,7 @@ fn picks(found: &Extraction) -> Markup {
         p.hint {
             @match &found.model_id {
                 Some(model) => { "Worded by " (model) ". Read each against its quote." }
-                None => "These sentences were picked by a rule, for their numbers and names. Reword one so that it stands alone.",
+                None => "Rules picked these for their numbers and names. Read each against its quote.",
             }
             @if let Some(url) = &found.source_url { " From " (outside_link(url, url)) "." }
         }

@@ -6,10 +6,10 @@ use openverdict_protocol::vote::Verdict;
 use serde::Serialize;
 
 use super::{
-    notebook::{Conditions, Tried, Voided},
+    notebook::{Tried, Voided},
     statistics::{Sample, Statistics, mean},
 };
-use crate::{summary::Usage, text::count};
+use crate::{conditions::Conditions, summary::Usage, text::count};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]

@@ -16,10 +16,13 @@ use indicatif::HumanDuration;
 use self::{
     figures::{Figures, Marked, Preparation},
     labelled::Labelled,
-    notebook::{Conditions, Notebook},
+    notebook::Notebook,
     runner::Runner,
 };
-use crate::cli::{args::Eval, context::Context, exit::Exit, interrupt, terminal};
+use crate::{
+    cli::{args::Eval, context::Context, exit::Exit, interrupt, terminal},
+    conditions::Conditions,
+};
 
 pub(super) async fn run(cx: &Context, args: Eval) -> Result<Exit> {
     let mut claims = labelled::read(&args.claims)?;

@@ -11,35 +11,20 @@ use std::{
 
 use anyhow::{Result, anyhow};
 use openverdict_protocol::{
-    Hash, Id, PublicKey, canonical,
-    juror::{Manifest, Role},
+    Id,
     vote::{Verdict, Vote},
 };
-use openverdict_sources::Sources;
+
 use serde::{Deserialize, Serialize};
 
 use super::{labelled::Key, statistics::Ballot};
 use crate::{
+    conditions::Conditions,
     court::Court,
     summary::{SeatVote, Summary, Usage, VoidedAttempt},
 };
 
 const VERSION: u32 = 1;
-
-/// Everything that a result depends on, beside its claim.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Conditions {
-    pub(super) release: &'static str,
-    pub(super) models: Vec<String>,
-    /// Of the models' hosts, settings, weights and prompts, and of the staked seats.
-    jury_hash: Hash,
-    pub(super) search: String,
-    /// Of the documents, or else of where the web is searched and what may be fetched.
-    sources_hash: Hash,
-    pub(super) min_sites: u8,
-    ledger_key: PublicKey,
-}
 
 pub(super) struct Notebook {
     pub(super) path: PathBuf,
@@ -66,37 +51,10 @@ struct Line {
     progress: Progress,
 }
 
-impl Conditions {
-    pub(super) async fn of(court: &Court, sources: &dyn Sources, min_sites: u8) -> Result<Self> {
-        let mut pins = court.jury.pins();
-        pins.sort_by_cached_key(canonical::to_string);
-        let mut models: Vec<_> = pins.iter().map(|pin| pin.id.clone()).collect();
-        models.sort();
-        let manifest = |pin| Manifest::standard(PublicKey([0; 32]), Role::Investigator, pin);
-        let manifests: Vec<_> = pins.into_iter().map(manifest).collect();
-        let registry = court.home.stores.ledger.registry().await?;
-        let staked: Vec<_> = (registry.iter().flat_map(|registry| &registry.roster))
-            .filter(|agent| agent.stake.is_some())
-            .map(|agent| agent.profile.manifest_hash)
-            .collect();
-        let web = || canonical::hash(&(&court.config.search.base_url, &court.config.crawler.allow));
-        Ok(Self {
-            release: env!("CARGO_PKG_VERSION"),
-            models,
-            jury_hash: canonical::hash(&(manifests, staked)),
-            search: sources.provider().into(),
-            sources_hash: sources.snapshot().await?.map_or_else(web, |snapshot| snapshot.digest()),
-            min_sites,
-            ledger_key: court.home.ledger_key(),
-        })
-    }
-}
-
 impl Notebook {
     pub(super) fn open(court: &Court, conditions: &Conditions, is_fresh: bool) -> Result<Self> {
         let folder = court.home.folder.path.join("evals");
-        let name = hex::encode(&canonical::hash(conditions).0[..16]);
-        let path = folder.join(name).with_extension("jsonl");
+        let path = folder.join(conditions.name()).with_extension("jsonl");
         let failed = |cause: io::Error| anyhow!("cannot open {}: {cause}", path.display());
         let mut options = File::options();
         options.read(true).write(true).create(true).truncate(false);

@@ -1,6 +1,6 @@
 //! The report: one HTML file with no script, which loads nothing. Its two plots are inline SVG.
 
-use std::{cmp::Reverse, fs, io::Read, path::Path};
+use std::{cmp::Reverse, fs, path::Path};
 
 use anyhow::{Result, anyhow};
 use maud::{Markup, PreEscaped, html};
@@ -22,9 +22,7 @@ const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 pub(super) fn check_destination(path: &Path) -> Result<()> {
     input::check_kind(path, "a report of `eval`", |path| {
-        let mut start = Vec::new();
-        input::open(path)?.take(OPENING.len() as u64).read_to_end(&mut start)?;
-        Ok(start == OPENING.as_bytes())
+        Ok(input::start(path)?.starts_with(OPENING.as_bytes()))
     })
 }
 

@@ -3,7 +3,7 @@
 mod logs;
 mod process;
 
-use std::{net::SocketAddr, num::NonZeroU32, time::Duration};
+use std::{net::SocketAddr, num::NonZeroU32, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use openverdict_engine::Options;
@@ -14,11 +14,15 @@ use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
 
 use self::process::Signals;
-use crate::cli::{
-    args::{Serve, Serving, Worker},
-    context::Context,
-    exit::Exit,
-    terminal,
+use crate::{
+    CheckOptions, Court,
+    cli::{
+        args::{Serve, Serving, Worker},
+        context::Context,
+        exit::Exit,
+        terminal,
+    },
+    review::uploads::Uploads,
 };
 
 /// Beside its connections, a process has a database, models and pages open.
@@ -46,32 +50,43 @@ pub(super) async fn run(cx: &Context, command: Serving) -> Result<Exit> {
 }
 
 async fn serve(cx: &Context, args: Serve, stop: &Stop) -> Result<()> {
-    let (settings, works) = (cx.setup.config()?.server, !args.no_work);
+    let (mut config, works) = (cx.setup.config()?, !args.no_work);
+    let settings = config.server.clone();
     let wanted_files = u64::from(settings.max_connections.get()) + SPARE_FILES;
     let low_limit = process::raise_open_file_limit().filter(|limit| *limit < wanted_files);
     // A taken port shows before any model is downloaded.
     let listener = bind(args.listen.unwrap_or(settings.listen)).await?;
-    let mut court = cx.court().await?;
+
     if let Some(limit) = low_limit {
         // With no file left, it could not even answer a health check.
         let room = limit.saturating_sub(SPARE_FILES).max(limit / 2) as u32;
-        court.config.server.max_connections =
+        config.server.max_connections =
             NonZeroU32::new(room).unwrap_or(NonZeroU32::MIN).min(settings.max_connections);
         tracing::warn!(
             limit,
             "the limit on open files is too low for max_connections, so fewer are taken"
         );
     }
+    let court = Arc::new(Court::drawable(&cx.setup, config).await?);
     let options = court.terms(&args.trial.options(0)).await?;
     let sources = court.sources(&args.trial.corpus.paths, options.min_sites).await?;
     let opening = court.service(sources, options, works, stop.draining.clone());
     let Some(parts) = stop.draining.run_until_cancelled(opening).await else { return Ok(()) };
     let (service, app) = parts?;
-    let app = app.listening_on(listener.local_addr()?).map_err(|error| bad_input!("{error}"))?;
+    let mut app =
+        app.listening_on(listener.local_addr()?).map_err(|error| bad_input!("{error}"))?;
     if !app.has_public_writes() && settings.public_writes.is_none() {
         tracing::warn!(
             "strangers can reach this server, so only the operator's token may submit; [server] public_writes = true lets anyone"
         );
+    }
+    if works {
+        // A review has a ledger of its own, on which nobody is paid.
+        let options = CheckOptions {
+            min_sites: args.trial.options(0).min_sites,
+            ..CheckOptions::corpus(&args.trial.corpus.paths)
+        };
+        app = app.with_reviews(Uploads::open(court, "uploads", options, Some(service.clone())));
     }
     announce(cx, &service, Some(&listener), works)?;
     let serving = openverdict_server::serve(app, listener, stop.now.clone());

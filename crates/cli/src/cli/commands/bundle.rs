@@ -1,0 +1,94 @@
+//! `audit` of a review's bundle.
+
+use std::path::Path;
+
+use anyhow::Result;
+use openverdict_audit::{Report, Status};
+use serde_json::json;
+
+use crate::{
+    cli::{
+        args::Audit,
+        cases::{Confirming, trusted_keys},
+        context::Context,
+        exit::Exit,
+        show::{findings, review},
+        terminal,
+    },
+    review::audit::{self, BundleReport, MoreChecks},
+    text::count,
+};
+
+const MAX_PROBLEMS: usize = 10;
+
+struct Further<'a>(&'a Context, &'a Audit);
+
+#[async_trait::async_trait]
+impl MoreChecks for Further<'_> {
+    async fn make(&self, report: &mut Report) -> Result<()> {
+        Confirming(self.0, &self.1.trust).make(report).await?;
+        super::audit::check_further(self.1, report).await
+    }
+}
+
+pub(super) async fn audit(cx: &Context, path: &Path, args: &Audit) -> Result<Exit> {
+    let found = audit::audit(path, &trusted_keys(cx, &args.trust), &Further(cx, args)).await?;
+    if cx.json {
+        let claims = found.review.claims.iter().zip(&found.cases).map(|(claim, status)| {
+            json!({ "statement": claim.statement, "result": claim.result, "claimId": claim.claim_id, "status": status })
+        });
+        terminal::json(&json!({
+            "status": found.status,
+            "title": found.review.title,
+            "ledgerKey": found.signer,
+            "claims": Vec::from_iter(claims),
+            "problems": found.problems,
+        }));
+    } else {
+        print(&found, args.verbose);
+    }
+    Ok(found.status.into())
+}
+
+fn print(found: &BundleReport, verbose: bool) {
+    findings::status(found.status);
+    let verified = found.cases.iter().filter(|it| **it == Some(Status::Verified)).count();
+    let cases = count(found.cases.iter().flatten().count(), "case");
+    say!("  {verified} of {cases} verified, in {} checks.", found.checks_passed);
+    say!();
+    say!("  Review of   {}", found.review.title);
+    let lead = if found.status == Status::Verified { "Outcome" } else { "Claimed" };
+    say!("  {lead}     {}", review::tally(&found.review));
+    found.signer.iter().for_each(|key| terminal::raw(&format!("  Signed by   {key}")));
+    if verbose {
+        say!();
+        (1..).zip(&found.review.claims).for_each(|(number, claim)| review::row(number, claim));
+    }
+    say!();
+    // Those of the whole bundle were found last, and explain the others.
+    let (whole, of_claims): (Vec<_>, Vec<_>) =
+        found.problems.iter().partition(|it| it.claim.is_none());
+    let shown = if verbose { usize::MAX } else { MAX_PROBLEMS };
+    for problem in whole.iter().chain(of_claims.iter().take(shown)) {
+        let subject = problem.claim.map_or("The bundle".into(), |number| format!("Claim {number}"));
+        say!("  {} {subject}: {}", problem.status.as_str(), problem.detail);
+    }
+    if of_claims.len() > shown {
+        say!("  And {} more, which --verbose prints.", of_claims.len() - shown);
+    }
+    match found.status {
+        Status::Failed => say!("  Do not rely on this review."),
+        Status::Incomplete => say!(
+            "  Nothing is proved yet. Get the ledger's key from its operator, not from this file, and name it with --trust."
+        ),
+        Status::Verified => {
+            say!(
+                "  Each verdict's case keeps the rules, and has the statement, result, votes and quotes that the review gives it."
+            );
+            say!(Faint: "  That these are all of the draft's claims is the signer's word, as are the models' replies and the sources.");
+            if found.is_private {
+                say!(Faint: "  The cases are on a ledger of their own, so nothing shows how often the draft was reviewed.");
+            }
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! A review in a terminal: its progress, and then what needs attention.
+
+use std::time::Duration;
+
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
+use openverdict_api::{Review, ReviewedClaim};
+use openverdict_protocol::vote::Verdict;
+use openverdict_review::source_name;
+
+use crate::{
+    cli::terminal::{self, Tone},
+    text::{self, count},
+};
+
+/// In a log, a review of any length takes about this many lines.
+const LOGGED_STEPS: usize = 10;
+
+/// A bar on a terminal, and a few lines in a log.
+pub(crate) struct Bar(ProgressBar);
+
+impl Bar {
+    pub(crate) fn new(total: usize) -> Self {
+        let style = ProgressStyle::with_template("{spinner} {bar:24} {pos}/{len} {wide_msg}");
+        Self(ProgressBar::new(total as u64).with_style(style.expect("the template is valid")))
+    }
+
+    /// `left` is absent where a result was only looked up.
+    pub(crate) fn advance(&self, done: usize, total: usize, left: Option<Duration>) {
+        let tenth = |done| done * LOGGED_STEPS / total.max(1);
+        let is_news = tenth(done) > tenth(self.0.position() as usize);
+        self.0.set_length(total as u64);
+        self.0.set_position(done as u64);
+        let Some(left) = left.filter(|_| done < total) else { return };
+        let left = format!("about {} left", HumanDuration(left));
+        if !self.0.is_hidden() {
+            self.0.set_message(left);
+            self.0.enable_steady_tick(Duration::from_millis(120));
+        } else if is_news {
+            note!("{done}/{total}, {left}");
+        }
+    }
+}
+
+impl Drop for Bar {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+    }
+}
+
+pub(crate) fn tally(review: &Review) -> String {
+    let [no, unresolved, yes] =
+        [Verdict::No, Verdict::Unresolved, Verdict::Yes].map(|it| review.count(Some(it)));
+    let unchecked =
+        Some(review.count(None)).filter(|it| *it > 0).map(|it| format!(", {it} not checked"));
+    let claims = count(review.claims.len(), "claim");
+    format!(
+        "{claims}: {no} false, {unresolved} unresolved, {yes} supported{}",
+        unchecked.unwrap_or_default()
+    )
+}
+
+pub(crate) fn row(number: usize, claim: &ReviewedClaim) {
+    let (tone, result) = match claim.result {
+        Some(Verdict::No) => (Tone::Bad, "NO"),
+        Some(Verdict::Yes) => (Tone::Plain, "YES"),
+        Some(Verdict::Unresolved) => (Tone::Plain, "UNRESOLVED"),
+        None => (Tone::Doubtful, "NOT CHECKED"),
+    };
+    terminal::line(tone, &format!("{result} {number}: {}", claim.statement));
+}
+
+/// The claims that are supported are only counted.
+pub(crate) fn print(review: &Review) {
+    let mut last_error = None;
+    for (number, claim) in
+        review.by_urgency().into_iter().filter(|it| it.1.result != Some(Verdict::Yes))
+    {
+        row(number, claim);
+        if let (Some(Verdict::No), Some(quote)) = (claim.result, claim.quotes.first()) {
+            say!("    \"{}\"", quote.quote);
+            say!(Faint: "    {}", text::place(&source_name(&quote.url), &quote.location, None));
+        }
+        // An outage is the same for all.
+        if let Some(error) = claim.error.as_ref().filter(|it| last_error.replace(*it) != Some(it)) {
+            say!("    {error}");
+        }
+    }
+    if review.count(Some(Verdict::Yes)) < review.claims.len() {
+        say!();
+    }
+    say!(Heading: "{}.", tally(review));
+    if !review.passed_over.is_empty() {
+        let mut reasons: Vec<_> = review.passed_over.iter().map(|it| it.reason.words()).collect();
+        reasons.sort_unstable();
+        let reasons =
+            reasons.chunk_by(|a, b| a == b).map(|same| format!("{} ({})", same[0], same.len()));
+        say!("Passed over: {}. The report lists them.", Vec::from_iter(reasons).join(", "));
+    }
+}
+
+/// What would be checked, and what would not.
+pub(crate) fn print_found(review: &Review) {
+    (1..)
+        .zip(&review.claims)
+        .for_each(|(number, claim): (usize, _)| say!("{number}. {}", claim.statement));
+    if !review.passed_over.is_empty() {
+        say!();
+        say!(Heading: "Passed over");
+    }
+    review.passed_over.iter().for_each(|it| say!("  {}: {}", it.reason.words(), it.place.text));
+}

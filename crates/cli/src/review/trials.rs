@@ -1,0 +1,228 @@
+//! Takes a draft's claims through the court, but for those that it has decided already.
+//!
+//! A folder for each set of conditions has a file for each statement, which holds its claim's id.
+
+use std::{
+    collections::HashMap,
+    fs,
+    path::PathBuf,
+    sync::{Arc, OnceLock},
+    time::{Duration, Instant},
+};
+
+use anyhow::{Result, anyhow};
+use futures::{StreamExt, future::BoxFuture, stream};
+use openverdict_api::{Review, ReviewedClaim};
+use openverdict_engine::{Activity, Options, QueueStatus};
+use openverdict_protocol::{Hash, Id, claim::Submission};
+use openverdict_sources::Sources;
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::{Draft, Evidence, FOLDER, Pace};
+use crate::{CheckOptions, Court, Summary, conditions::Conditions, court::Save};
+
+/// Nothing shows when the web has changed, so a result from it is used again only for this long.
+const WEB_LIFETIME: Duration = Duration::from_hours(7 * 24);
+/// After so many, the fault is not the claims'.
+const MAX_FAILURES_IN_A_ROW: usize = 5;
+/// At the default limit of calls to one host, more would only wait.
+const HOSTED_JOBS: usize = 3;
+/// The second keeps the cores busy while the first searches, seals and audits.
+const LOCAL_JOBS: usize = 2;
+
+/// A claim has been tried, or its result was found.
+pub(crate) struct Step<'a> {
+    pub(crate) index: usize,
+    pub(crate) claim: &'a ReviewedClaim,
+    pub(crate) is_reused: bool,
+    pub(crate) done: usize,
+    pub(crate) total: usize,
+    pub(crate) left: Option<Duration>,
+}
+
+pub(crate) trait Observer: Sync {
+    fn step(&self, step: Step);
+
+    /// Asked before each trial, which holds any permit. An error stops the review.
+    fn admit(&self) -> BoxFuture<'_, Result<Option<OwnedSemaphorePermit>>> {
+        Box::pin(async { Ok(None) })
+    }
+
+    fn jury(&self) -> Box<dyn Fn(Activity) + Send + Sync> {
+        Box::new(drop)
+    }
+}
+
+impl<F: Fn(Step) + Sync> Observer for F {
+    fn step(&self, step: Step) {
+        self(step);
+    }
+}
+
+pub(super) struct Trials<'a> {
+    court: &'a Court,
+    sources: Arc<dyn Sources>,
+    terms: Options,
+    options: &'a CheckOptions,
+    observer: &'a dyn Observer,
+    folder: PathBuf,
+    /// Why no more claims are tried.
+    stop: OnceLock<String>,
+}
+
+impl<'a> Trials<'a> {
+    pub(super) async fn run(
+        court: &'a Court,
+        draft: &Draft,
+        Evidence { sources, words, warnings }: Evidence,
+        options: &'a CheckOptions,
+        pace: Pace,
+        observer: &'a dyn Observer,
+    ) -> Result<Review> {
+        let terms = court.terms(&CheckOptions { out: None, ..options.clone() }).await?;
+        let conditions = Conditions::of(court, &*sources, terms.min_sites).await?;
+        let folder = court.home.folder.path.join(FOLDER).join(conditions.name());
+        fs::create_dir_all(&folder)
+            .map_err(|cause| anyhow!("cannot write {}: {cause}", folder.display()))?;
+        let mut review =
+            Review { searched: words, models: conditions.models, ..draft.review.clone() };
+        review.warnings.extend(warnings);
+        let trials =
+            Self { court, sources, terms, options, observer, folder, stop: OnceLock::new() };
+        trials.try_all(&mut review.claims, pace).await?;
+        Ok(Review { reviewed_at: court.now(), ..review })
+    }
+
+    async fn try_all(&self, claims: &mut [ReviewedClaim], pace: Pace) -> Result<()> {
+        // A statement that a draft makes twice is tried once.
+        let (mut statements, mut places) = (Vec::new(), HashMap::<String, Vec<usize>>::new());
+        for (index, ReviewedClaim { statement, .. }) in claims.iter().enumerate() {
+            let places = places.entry(statement.clone()).or_default();
+            statements.extend(places.is_empty().then(|| statement.clone()));
+            places.push(index);
+        }
+        let (total, mut done) = (claims.len(), 0);
+        let mut record =
+            |statement: &str, outcome: &Result<ReviewedClaim, String>, is_reused, left| {
+                for &index in &places[statement] {
+                    let claim = &mut claims[index];
+                    match outcome {
+                        Ok(verdict) => {
+                            *claim = ReviewedClaim { place: claim.place.clone(), ..verdict.clone() }
+                        }
+                        Err(cause) => claim.error = Some(cause.clone()),
+                    }
+                    done += 1;
+                    self.observer.step(Step { index, claim, is_reused, done, total, left });
+                }
+            };
+        let mut untried = Vec::new();
+        for statement in statements {
+            let id = self.kept(&statement).filter(|_| !pace.is_fresh);
+            match self.decided(id).await {
+                Some(verdict) => record(&statement, &Ok(verdict), true, None),
+                None => untried.push((statement, id)),
+            }
+        }
+        if untried.is_empty() {
+            return Ok(());
+        }
+        // The models load now, so that the time left is not reckoned with that.
+        self.court.engine(self.sources.clone()).await?;
+        let (jobs, count) = (self.jobs(pace).await?, untried.len());
+        let trials = stream::iter(untried).map(|(statement, id)| async move {
+            let outcome = self.try_one(&statement, id).await;
+            (statement, outcome)
+        });
+        let (mut trials, started) = (trials.buffer_unordered(jobs), Instant::now());
+        let (mut tried, mut failures) = (0, 0);
+        while let Some((statement, outcome)) = trials.next().await {
+            (tried, failures) = (tried + 1, if outcome.is_ok() { 0 } else { failures + 1 });
+            if let (Err(cause), MAX_FAILURES_IN_A_ROW) = (&outcome, failures) {
+                self.stop.get_or_init(|| {
+                    format!(
+                        "it was not tried, since {failures} claims in a row had failed: {cause}"
+                    )
+                });
+            }
+            // The others that are under way are about half done.
+            let pace = started
+                .elapsed()
+                .div_f64(tried as f64 + (jobs - 1).min(count - tried) as f64 / 2.0);
+            record(&statement, &outcome, false, Some(pace.mul_f64((count - tried) as f64)));
+        }
+        Ok(())
+    }
+
+    async fn jobs(&self, pace: Pace) -> Result<usize> {
+        let Court { jury, home, reporter, .. } = self.court;
+        if let Some(jobs) = pace.jobs {
+            return Ok(jobs.min(jury.capacity()));
+        }
+        // A host that does not answer is found out at the first launch.
+        drop(jury.shake_hands(&home.stores, reporter).await);
+        Ok(match self.court.estimator().takes_many()? {
+            false => 1,
+            true if jury.has_local_models() => LOCAL_JOBS,
+            true => HOSTED_JOBS,
+        })
+    }
+
+    fn path_of(&self, statement: &str) -> PathBuf {
+        self.folder.join(hex::encode(Hash::of(statement).0))
+    }
+
+    /// The claim that was last opened for `statement`.
+    fn kept(&self, statement: &str) -> Option<Id> {
+        let path = self.path_of(statement);
+        let age = path.metadata().and_then(|it| it.modified()).ok()?.elapsed().unwrap_or_default();
+        let is_stale = self.options.corpus.is_empty() && age > WEB_LIFETIME;
+        fs::read_to_string(path).ok().filter(|_| !is_stale)?.parse().ok()
+    }
+
+    /// Its verdict, if it has one and its case still verifies.
+    async fn decided(&self, id: Option<Id>) -> Option<ReviewedClaim> {
+        self.court.summary(id?, None, Save::To(None)).await.ok()?.reviewed
+    }
+
+    async fn try_one(&self, statement: &str, earlier: Option<Id>) -> Result<ReviewedClaim, String> {
+        let admitted = self.observer.admit().await;
+        let _permit =
+            admitted.map_err(|cause| self.stop.get_or_init(|| cause.to_string()).clone())?;
+        if let Some(cause) = self.stop.get() {
+            return Err(cause.clone());
+        }
+        let summary = self.hear(statement, earlier).await.map_err(|cause| cause.to_string())?;
+        match (summary.reviewed, summary.held_back) {
+            (Some(verdict), _) => Ok(verdict),
+            (None, Some(outage)) => {
+                Err(self.stop.get_or_init(|| format!("no jury could sit: {outage}")).clone())
+            }
+            (None, None) => {
+                let detail = summary.voids.into_iter().filter_map(|void| void.detail).next_back();
+                Err(format!(
+                    "its jury could not finish: {}",
+                    detail.or(summary.reason).unwrap_or_default()
+                ))
+            }
+        }
+    }
+
+    async fn hear(&self, statement: &str, earlier: Option<Id>) -> Result<Summary> {
+        let (court, sources) = (self.court, || self.sources.clone());
+        let hear =
+            |hearing| court.hear(hearing, self.options.wait, Save::To(None), self.observer.jury());
+        let queued = earlier.map(|id| court.home.stores.queue.item(id)).transpose()?.flatten();
+        if let Some((item, QueueStatus::Open)) = queued {
+            let summary = hear(court.take_up(item, sources()).await?).await?;
+            // The interruption itself may have cost it its certificate.
+            if summary.reviewed.is_some() || summary.state.is_some_and(|it| !it.is_final()) {
+                return Ok(summary);
+            }
+        }
+        let submission = Submission::new(statement, None, None, &[])?;
+        let hearing = court.submit(&submission, self.terms.clone(), sources()).await?;
+        fs::write(self.path_of(statement), hearing.item.verification_id.to_string())?;
+        hear(hearing).await
+    }
+}

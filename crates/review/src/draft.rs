@@ -1,0 +1,363 @@
+//! Walks a draft, and sorts its sentences into claims and the rest.
+
+use std::ops::Range;
+
+use openverdict_api::{BlockKind, DraftBlock, NoClaim, PassedOver, Place, Review, ReviewedClaim};
+use openverdict_extract::{Document, Kind};
+use openverdict_protocol::{
+    claim::{STATEMENT_CHARS, Submission},
+    slice::Location,
+    text::head,
+};
+
+use crate::{
+    checkable::{self, has_figure},
+    clauses::{self, Clause},
+    lexicon::SUBORDINATORS,
+    references::Context,
+    sentences,
+    words::{self, Frame, Word, is_verb, join, opening_phrase, phrase},
+};
+
+/// About 350 pages.
+pub const MAX_CHARS: usize = 1_000_000;
+pub const MAX_CLAIMS: usize = 10_000;
+/// No clause of a longer sentence is looked for.
+const MAX_SENTENCE_WORDS: usize = 300;
+const MAX_TITLE_CHARS: usize = 200;
+const MAX_LABEL_WORDS: usize = 7;
+/// They tie a sentence to the one before, and assert nothing.
+const CONNECTIVES: &[&str] = &[
+    "however",
+    "also",
+    "additionally",
+    "meanwhile",
+    "moreover",
+    "furthermore",
+    "in addition",
+    "overall",
+    "finally",
+    "for example",
+    "for instance",
+    "in fact",
+    "indeed",
+    "nevertheless",
+    "still",
+    "yet",
+    "separately",
+    "in contrast",
+    "by contrast",
+    "as a result",
+    "in summary",
+    "in conclusion",
+    "similarly",
+    "notably",
+    "then",
+    "first",
+    "second",
+    "third",
+    "instead",
+];
+
+/// Why a draft cannot be reviewed.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DraftError {
+    #[error("it has over 1,000,000 characters; review it in parts")]
+    TooLong,
+    #[error("it has over 10,000 claims; review it in parts")]
+    TooManyClaims,
+    #[error("it has no checkable claim{}", passed_over(.0))]
+    NoClaim(Vec<NoClaim>),
+    #[error("line {0}: {1}")]
+    Line(usize, String),
+}
+
+fn passed_over(reasons: &[NoClaim]) -> String {
+    let mut words: Vec<_> = reasons.iter().map(|reason| reason.words()).collect();
+    words.sort_unstable();
+    words.dedup();
+    if words.is_empty() { String::new() } else { format!(" (passed over: {})", words.join(", ")) }
+}
+
+/// The claims of `document`, with no verdicts yet. `name` is its title if it has none.
+pub fn find_claims(name: &str, document: &Document) -> Result<Review, DraftError> {
+    check_length(&document.text)?;
+    let mut finder = Finder {
+        review: empty(document.title.as_deref().unwrap_or(name)),
+        context: Context::new(&document.text),
+        topic: None,
+        lead: None,
+        locations: Vec::new(),
+        counted: (0, 0),
+    };
+    for (block, locations) in blocks(document) {
+        finder.read(block, locations);
+    }
+    finder.review.warnings.extend(document.unread.iter().map(|it| format!("In the draft, {it}")));
+    finish(finder.review)
+}
+
+/// The same for a text that has one claim on each line, which is taken as it stands.
+pub fn list_claims(name: &str, text: &str) -> Result<Review, DraftError> {
+    check_length(text)?;
+    let (mut review, text) = (empty(name), text.replace("\r\n", "\n"));
+    for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
+        let words = phrase(line);
+        let statement = join(&words[usize::from(words.first().is_some_and(is_marker))..]);
+        if statement.is_empty() {
+            continue;
+        }
+        Submission::new(&statement, None, None, &[])
+            .map_err(|cause| DraftError::Line(number, cause.to_string()))?;
+        let (block, location) = (review.blocks.len(), Location::default());
+        review.blocks.push(DraftBlock { kind: BlockKind::Item, text: statement.clone() });
+        let place = Place { text: statement.clone(), block, start: 0, location };
+        review.claims.push(ReviewedClaim::new(statement, place));
+    }
+    finish(review)
+}
+
+fn check_length(text: &str) -> Result<(), DraftError> {
+    if head(text, MAX_CHARS).len() < text.len() { Err(DraftError::TooLong) } else { Ok(()) }
+}
+
+fn empty(title: &str) -> Review {
+    let (claims, passed_over, blocks, searched, models, warnings, reviewed_at, ledger_key) =
+        Default::default();
+    let title = head(title, MAX_TITLE_CHARS).into();
+    Review {
+        title,
+        claims,
+        passed_over,
+        blocks,
+        searched,
+        models,
+        warnings,
+        reviewed_at,
+        ledger_key,
+    }
+}
+
+fn finish(review: Review) -> Result<Review, DraftError> {
+    match review.claims.len() {
+        0 => Err(DraftError::NoClaim(review.passed_over.iter().map(|it| it.reason).collect())),
+        1..=MAX_CLAIMS => Ok(review),
+        _ => Err(DraftError::TooManyClaims),
+    }
+}
+
+/// The location that holds from each of these bytes of a block on.
+type Locations = Vec<(usize, Location)>;
+
+/// A block that runs over a page is made whole again.
+fn blocks(document: &Document) -> Vec<(DraftBlock, Locations)> {
+    let mut blocks = Vec::<(DraftBlock, Locations)>::new();
+    for ((block, _), (text, location, continues)) in document.texts().zip(document.located()) {
+        let kind = match block.kind {
+            Kind::Heading(_) => BlockKind::Heading,
+            Kind::ListItem => BlockKind::Item,
+            Kind::Row => BlockKind::Row,
+            Kind::Paragraph | Kind::Note | Kind::Continuation => BlockKind::Paragraph,
+        };
+        match blocks.last_mut().filter(|_| continues) {
+            Some((before, locations)) => {
+                locations.push((before.text.len(), location));
+                before.text.push_str(text);
+            }
+            None => blocks.push((DraftBlock { kind, text: text.into() }, vec![(0, location)])),
+        }
+    }
+    blocks.iter_mut().for_each(|(it, _)| it.text.truncate(it.text.trim_end().len()));
+    blocks
+}
+
+struct Finder {
+    review: Review,
+    context: Context,
+    /// The latest heading that names something.
+    topic: Option<String>,
+    /// The words that open the current list.
+    lead: Option<String>,
+    /// Of the current block.
+    locations: Locations,
+    /// A byte of that block and the characters before it, so that none is counted twice.
+    counted: (usize, usize),
+}
+
+impl Finder {
+    fn read(&mut self, block: DraftBlock, locations: Locations) {
+        (self.locations, self.counted) = (locations, (0, 0));
+        self.review.blocks.push(block.clone());
+        if block.kind != BlockKind::Item {
+            self.context.next_paragraph();
+            self.lead = None;
+        }
+        let (text, mut is_quoted) = (&block.text, false);
+        let is_whole = matches!(block.kind, BlockKind::Heading | BlockKind::Row);
+        let whole = Vec::from_iter(Some(0..text.len()));
+        for sentence in if is_whole { whole } else { sentences::split(text) } {
+            let is_first = sentence.start == 0;
+            let mut words = words::read(text, sentence, &mut is_quoted);
+            if words.len() > 1 && is_marker(&words[0]) && (is_first || words[0].key.is_empty()) {
+                words.remove(0);
+            }
+            match block.kind {
+                _ if words.iter().all(|it| it.key.is_empty()) => {}
+                _ if words.len() > MAX_SENTENCE_WORDS => self.pass(span(&words), NoClaim::TooLong),
+                BlockKind::Heading => self.read_heading(words),
+                BlockKind::Row if has_figure(&words) => {
+                    self.claim(span(&words), under(self.topic.as_deref(), &join(&words)))
+                }
+                BlockKind::Row => self.pass(span(&words), NoClaim::Fragment),
+                _ => self.read_sentence(words, block.kind == BlockKind::Item && is_first),
+            }
+        }
+    }
+
+    /// A headline is a claim. Any other heading only says what follows is about.
+    fn read_heading(&mut self, words: Vec<Word>) {
+        let lowered = phrase(&join(&words).to_lowercase());
+        let has_verb = Frame::of(&lowered).is_some_and(|it| it.verb + 1 < words.len());
+        let is_headline = has_verb && words.len() > 4 && !words[0].is(&SUBORDINATORS);
+        let is_checkable =
+            checkable::of_sentence(&lowered).or_else(|| checkable::of_clause(&lowered)).is_none();
+        if is_headline && is_checkable && (has_figure(&words) || Frame::of(&words).is_some()) {
+            self.claim(span(&words), join(&words));
+        } else if !has_verb
+            && words.len() <= MAX_LABEL_WORDS
+            && words.iter().any(|it| it.is_capitalised() && !self.context.is_common(it))
+        {
+            // Later headings mostly name a part, such as "History".
+            self.topic.get_or_insert_with(|| join(&words));
+            self.context.note_topic(&words);
+        }
+    }
+
+    fn read_sentence(&mut self, mut words: Vec<Word>, opens_item: bool) {
+        if let Some(reason) = checkable::of_sentence(&words) {
+            return self.pass(span(&words), reason);
+        }
+        words.drain(..dateline_length(&words));
+        let label = words.iter().take(MAX_LABEL_WORDS).position(|it| it.tail().ends_with(':'));
+        if let Some(end) = label.map(|at| at + 1).filter(|&end| {
+            opens_item && Frame::of(&words[..end]).is_none() && Frame::of(&words[end..]).is_some()
+        }) {
+            self.context.note_topic(&words[..end]);
+            let rest = &words[end..];
+            // A label that gives a date or a name is a part of what is claimed.
+            if !has_figure(&words[..end]) && !rest[0].is_any(&["a", "an"]) {
+                words.drain(..end);
+            }
+        }
+        let (text, has_verb) = (join(&words), (0..words.len()).any(|at| is_verb(&words, at)));
+        let is_closed = text
+            .trim_end_matches(['"', '”', '’', '\'', ')'])
+            .ends_with(['.', '!', '。', '！', ']']);
+        let is_long = words.len() > 3 || text.len() > 3 * text.chars().count() / 2;
+        if text.ends_with(':') {
+            let (lead, _) = self.context.resolve(words.clone());
+            self.lead = Some(sentence_of(&lead)).filter(|it| it.len() < *STATEMENT_CHARS.end() / 4);
+            match has_verb
+                && has_figure(&words)
+                && !words[words.len() - 1].is_function_word()
+                && !is_verb(&words, words.len() - 1)
+            {
+                true => self.claim(span(&words), sentence_of(&lead)),
+                false => self.pass(span(&words), NoClaim::Fragment),
+            }
+        } else if opens_item && !has_verb && (has_figure(&words) || self.lead.is_some()) {
+            let above = self.lead.as_deref().or(self.topic.as_deref());
+            match checkable::of_clause(&words) {
+                Some(reason) => self.pass(span(&words), reason),
+                None => self.claim(span(&words), under(above, &text)),
+            }
+        } else if has_verb && words.len() > 2 && (is_closed || is_long) || is_closed && is_long {
+            clauses::split(words).into_iter().for_each(|clause| self.read_clause(&clause));
+        } else {
+            self.pass(span(&words), NoClaim::Fragment);
+        }
+    }
+
+    fn read_clause(&mut self, clause: &Clause) {
+        let mut words = clause.words();
+        let connective =
+            opening_phrase(&words, CONNECTIVES).filter(|length| words[length - 1].has_comma());
+        let length = connective
+            .or(opening_phrase(&words, &["but", "and", "yet"]))
+            .filter(|length| *length < words.len());
+        words.drain(..length.unwrap_or(0));
+        let reason = checkable::of_clause(&words);
+        let (words, points_back) = self.context.resolve(words);
+        match reason {
+            Some(reason) => self.pass(span(&clause.own), reason),
+            None => {
+                let topic = self.topic.as_deref().filter(|_| points_back);
+                self.claim(span(&clause.own), under(topic, &sentence_of(&words)));
+            }
+        }
+    }
+
+    fn claim(&mut self, range: Range<usize>, statement: String) {
+        match Submission::new(&statement, None, None, &[]) {
+            Ok(_) => {
+                let place = self.place(range);
+                self.review.claims.push(ReviewedClaim::new(statement, place));
+            }
+            Err(_) if statement.len() > *STATEMENT_CHARS.end() => {
+                self.pass(range, NoClaim::TooLong)
+            }
+            Err(_) => self.pass(range, NoClaim::Fragment),
+        }
+    }
+
+    fn pass(&mut self, range: Range<usize>, reason: NoClaim) {
+        let place = self.place(range);
+        self.review.passed_over.push(PassedOver { place, reason });
+    }
+
+    fn place(&mut self, range: Range<usize>) -> Place {
+        let block = self.review.blocks.len() - 1;
+        let (text, (byte, chars)) = (&self.review.blocks[block].text, self.counted);
+        self.counted = (range.start, chars + text[byte..range.start].chars().count());
+        let holding = self.locations.partition_point(|(start, _)| *start <= range.start) - 1;
+        let location = self.locations[holding].1.clone();
+        Place { text: text[range].into(), block, start: self.counted.1, location }
+    }
+}
+
+/// From the first of `words` to the last, in their block.
+fn span(words: &[Word]) -> Range<usize> {
+    words[0].range.start..words[words.len() - 1].range.end
+}
+
+/// A bullet, or the number of an item.
+fn is_marker(word: &Word) -> bool {
+    let number = word.text.trim_start_matches('(').strip_suffix(['.', ')']);
+    matches!(word.text.as_str(), "-" | "*" | "•" | "–")
+        || number.is_some_and(|it| it.len() < 4 && it.parse::<u16>().is_ok())
+}
+
+/// The words up to the dash of "LONDON, May 3 (Agency) -".
+fn dateline_length(words: &[Word]) -> usize {
+    let is_place = words[0].bare().len() > 2 && !words[0].bare().contains(char::is_lowercase);
+    let dash =
+        words.iter().take(12).position(|it| matches!(it.text.as_str(), "-" | "--" | "–" | "—"));
+    let dash =
+        dash.filter(|&at| is_place && at + 1 < words.len() && Frame::of(&words[..at]).is_none());
+    dash.map_or(0, |at| at + 1)
+}
+
+fn under(heading: Option<&str>, text: &str) -> String {
+    heading.map_or_else(|| text.into(), |it| format!("{}: {text}", it.trim_end_matches([':', '.'])))
+}
+
+/// With a capital and a full stop.
+fn sentence_of(words: &[Word]) -> String {
+    let text = join(words);
+    let text = text.trim_end_matches([',', ';', ':']);
+    let is_closed =
+        text.trim_end_matches(['"', '”', '’', '\'', ')']).ends_with(['.', '!', '。', '！']);
+    // A name such as "iPhone" keeps its case.
+    let first = if words[0].text.contains(char::is_uppercase) { "" } else { head(text, 1) };
+    format!("{}{}{}", first.to_uppercase(), &text[first.len()..], if is_closed { "" } else { "." })
+}
