@@ -146,11 +146,12 @@ impl Jury {
 
     /// The one member that an independent seat runs.
     pub(crate) fn only(&self, id: Option<&str>) -> Result<Self> {
-let ids = self.pins().into_iter().map(|pin| pin.id).collect::<Vec<_>>().join(", ");
-let mut one = self.clone();
-one.members.retain(|member| id.is_none_or(|id| member.pin.id == id));
-match (one.members.len(), id) { (1, _) => Ok(one),
-(0, Some(id)) => Err(bad_input!("{id:?} is not configured; the models are {ids}")),
+        let ids = self.pins().into_iter().map(|pin| pin.id).collect::<Vec<_>>().join(", ");
+        let mut one = self.clone();
+        one.members.retain(|member| id.is_none_or(|id| member.pin.id == id));
+        match (one.members.len(), id) {
+            (1, _) => Ok(one),
+            (0, Some(id)) => Err(bad_input!("{id:?} is not configured; the models are {ids}")),
             (_, Some(id)) => Err(bad_input!("{id:?} is configured at two hosts; remove one")),
             (_, None) => Err(bad_input!("a seat has one model; choose among {ids} with --model")),
         }

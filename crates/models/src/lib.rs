@@ -19,6 +19,17 @@ pub trait Model: Send + Sync {
     /// caller drops the future once `deadline_ms` has passed.
     async fn call(&self, request: &Request, deadline_ms: u64) -> Call;
 
+    /// A few words from a language model in this process, for a chat of `instructions`, `examples`
+    /// and a `question`. Any other model has none. No record holds them.
+    async fn answer_briefly(
+        &self,
+        _instructions: &'static str,
+        _examples: Vec<(String, &'static str)>,
+        _question: String,
+    ) -> Option<Result<String, String>> {
+        None
+    }
+
     /// The same, but it calls `on_trouble` whenever it tries again at a host that keeps failing.
     async fn call_watched(
         &self,
@@ -39,5 +50,18 @@ pub trait Model: Send + Sync {
     /// error may be shown and stored. A model in this process has nothing to ask.
     async fn probe(&self, _handshake: Option<&Handshake>) -> Result<(), String> {
         Ok(())
+    }
+}
+
+/// A call that someone is waiting for, at `now_ms`. Unlike a juror's, it gives up on a host that
+/// keeps failing, and after 90 seconds.
+pub async fn call_unless_down(model: &dyn Model, request: &Request, now_ms: u64) -> Option<Call> {
+    const LIMIT_MS: u64 = 90_000;
+    let is_down = tokio::sync::Notify::new();
+    let give_up = || is_down.notify_one();
+    tokio::select! {
+        call = model.call_watched(request, now_ms + LIMIT_MS, &give_up) => Some(call),
+        () = is_down.notified() => None,
+        () = tokio::time::sleep(std::time::Duration::from_millis(LIMIT_MS)) => None,
     }
 }

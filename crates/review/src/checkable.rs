@@ -4,7 +4,7 @@
 use openverdict_api::NoClaim;
 
 use crate::{
-    lexicon::{MONTHS, REPORTING, lists},
+    lexicon::{BE, List, MONTHS, REPORTING, lists},
     words::{DEMONSTRATIVES, Frame, Word, has_phrase, is_verb, join, opening_phrase},
 };
 
@@ -19,7 +19,7 @@ lists! {
         scandalous shame shameful silly splendid stunning stupid superb terrible terrific testament
         thrilled ugliest ugly underrated unfair wonderful worst worth worthwhile";
     GUESSING = "might could may maybe perhaps probably possibly likely unlikely presumably seems seem";
-    FUTURE = "will won't shall we'll would";
+    FUTURE = "will won't shall";
     URGING = "should shouldn't ought";
     COMMANDS = "ask avoid be call check click consider contact consult do don't email enjoy feel find
         follow get give go imagine join keep learn let let's look make note please read remember see
@@ -28,6 +28,7 @@ lists! {
     READER = "you your you're you'll you've yourself";
 }
 
+const SHORT_WORDS: usize = 8;
 const STANCES: &[&str] = &[
     "i think",
     "i believe",
@@ -74,7 +75,6 @@ const NOTICES: &[&str] = &[
     "trademarks of",
     "our newsletter",
     "getty images",
-    "conference call",
 ];
 const OPENINGS: &[&str] = &[
     "here is",
@@ -125,49 +125,67 @@ pub(crate) fn of_sentence(words: &[Word]) -> Option<NoClaim> {
     }
 }
 
-/// The same for one of its clauses, as it is written.
+/// The same for one of its clauses, as it is written. A hedge or a judgement counts only in its
+/// main part, since the rest of a long sentence may be fact.
 pub(crate) fn of_clause(words: &[Word]) -> Option<NoClaim> {
-    // A name such as "Great Lakes" or "Will" is not the word.
-    let any = |list| {
-        words.iter().enumerate().any(|(at, it)| {
-            it.is(list)
-                && (!it.is_capitalised()
-                    || at == 0
-                        && !words.get(1).is_some_and(Word::is_capitalised)
-                        && !it.is(&MONTHS))
-        })
+    let frame = Frame::of(words);
+    let verb = frame.as_ref().map_or(0, |frame| frame.verb);
+    let is_short = words.len() <= SHORT_WORDS || frame.is_none();
+    let is_linking =
+        words[verb].is(&BE) || words[verb].is_any(&["it's", "remains", "looks", "seems"]);
+    let opening = &words
+        [frame.as_ref().map_or(0, |it| it.subject).saturating_sub(1)..words.len().min(verb + 3)];
+    let main = if is_short {
+        words
+    } else if is_linking {
+        &words[..words.len().min(verb + 6)]
+    } else {
+        &words[..=verb]
     };
     let is_reported =
         words.iter().any(|it| it.is(&REPORTING) && !it.is_quoted && !it.is_capitalised());
     let is_exact = has_figure(words);
     let has_amount = words.iter().any(|it| it.is_figure() && it.year().is_none());
-    let is_quotation = words.iter().filter(|it| it.is_quoted).count() * 2 > words.len();
     let has_name = words.iter().skip(1).any(|it| it.is_capitalised() && !it.is(&WRITER));
-    let frame = Frame::of(words);
     let is_command = words[0].is(&COMMANDS)
         && !words.get(1).is_some_and(|it| it.is_capitalised() && frame.is_some() || it.key == "of")
-        && frame.as_ref().is_none_or(|frame| frame.verb > 3);
-    let is_own_voice = !is_reported || is_quotation;
-    let is_first_person = words.iter().enumerate().any(|(at, it)| {
-        // As in "World War I".
-        it.is(&WRITER) && !(it.key == "i" && at > 1 && words[at - 1].is_capitalised())
-    });
-    let is_judging = any(&JUDGING) && !has_phrase(words, &["best known", "better known"]);
-    let points_back = words[0].is_any(DEMONSTRATIVES) && frame.is_some_and(|frame| frame.verb == 1);
-    if has_phrase(words, STANCES) && (is_own_voice && !has_amount) {
-        Some(NoClaim::Opinion)
-    } else if is_command && !is_exact || is_own_voice && (any(&URGING) || any(&READER) && !is_exact)
+        && (frame.is_none() || verb > 3);
+    // Not as in "World War I".
+    let is_first_person = (0..opening.len())
+        .any(|at| opening[at].is(&WRITER) && !(at > 1 && opening[at - 1].is_capitalised()));
+    let is_judging = has(main, &JUDGING) && !has_phrase(words, &["best known", "better known"]);
+    let points_back = words[0].is_any(DEMONSTRATIVES) && verb == 1;
+    // That someone said it can be checked, whatever it is.
+    if is_reported && !has_phrase(&words[..2.min(words.len())], STANCES) {
+        None
+    } else if words.iter().all(|it| it.is_quoted) && !has_amount {
+        Some(NoClaim::Quotation)
+    } else if has_phrase(
+        if is_short { words } else { &words[..words.len().min(verb + 3)] },
+        STANCES,
+    ) && !has_amount
     {
-        Some(NoClaim::Advice)
-    } else if is_own_voice && !is_exact && (is_judging || is_first_person) {
         Some(NoClaim::Opinion)
-    } else if is_own_voice && (any(&GUESSING) || any(&FUTURE)) && !has_amount {
+    } else if has(opening, &URGING) || !is_exact && (is_command || has(opening, &READER)) {
+        Some(NoClaim::Advice)
+    } else if !is_exact && (is_judging || is_first_person) {
+        Some(NoClaim::Opinion)
+    } else if !has_amount && (has(opening, &GUESSING) || has(opening, &FUTURE)) {
         Some(NoClaim::Forecast)
     } else if points_back && !is_exact && !has_name {
         Some(NoClaim::Vague)
     } else {
         None
     }
+}
+
+/// A name such as "Great Lakes" or "May" is not the word.
+fn has(words: &[Word], list: &List) -> bool {
+    let opens = words.get(1).is_none_or(|it| !it.is_capitalised()) && !words[0].is(&MONTHS);
+    words
+        .iter()
+        .enumerate()
+        .any(|(at, it)| it.is(list) && (!it.is_capitalised() || at == 0 && opens))
 }
 
 pub(crate) fn has_figure(words: &[Word]) -> bool {

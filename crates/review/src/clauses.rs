@@ -12,12 +12,13 @@ use crate::{
 pub(crate) struct Clause {
     /// What it shares with an earlier one, such as its subject.
     pub(crate) shared: Vec<Word>,
+    pub(crate) has_same_subject: bool,
     pub(crate) own: Vec<Word>,
 }
 
 impl Clause {
     pub(crate) fn whole(own: Vec<Word>) -> Self {
-        Self { shared: Vec::new(), own }
+        Self { shared: Vec::new(), has_same_subject: false, own }
     }
 
     pub(crate) fn words(&self) -> Vec<Word> {
@@ -36,9 +37,12 @@ pub(crate) fn split(sentence: Vec<Word>) -> Vec<Clause> {
                 .or_else(|| (frame.verb + 1..words.len()).find_map(|at| joint(&words, &frame, at)))
         });
         match cut {
-            Some((Clause { shared, mut own }, next)) if own.len() + shared.len() > held => {
-                let earlier: Vec<_> = own.drain(..held).collect();
-                clauses.push(Clause { shared: [shared, earlier].concat(), own });
+            Some((mut own, next)) if own.len() > held => {
+                clauses.push(Clause {
+                    own: own.split_off(held),
+                    shared: own,
+                    has_same_subject: rest.has_same_subject,
+                });
                 rest = next;
             }
             _ => break clauses.into_iter().chain([rest]).collect(),
@@ -47,7 +51,7 @@ pub(crate) fn split(sentence: Vec<Word>) -> Vec<Clause> {
 }
 
 /// "The mill, which opened in 1931, has two wheels."
-fn aside(words: &[Word], frame: &Frame) -> Option<(Clause, Clause)> {
+fn aside(words: &[Word], frame: &Frame) -> Option<(Vec<Word>, Clause)> {
     let subject = &words[frame.subject..frame.verb];
     let relative = frame.subject + subject.iter().position(Word::has_comma)? + 1;
     let close = words[..frame.verb].iter().rposition(Word::has_comma)?;
@@ -58,12 +62,12 @@ fn aside(words: &[Word], frame: &Frame) -> Option<(Clause, Clause)> {
         return None;
     }
     let head = without_pause(&words[..relative]);
-    let first = Clause::whole([&head[..], &words[relative + 1..=close]].concat());
-    Some((first, Clause { shared: head, own: words[close + 1..].to_vec() }))
+    let first = [&head[..], &words[relative + 1..=close]].concat();
+    Some((first, Clause { shared: head, has_same_subject: true, own: words[close + 1..].to_vec() }))
 }
 
 /// The two clauses, if the word `at` starts another.
-fn joint(words: &[Word], frame: &Frame, at: usize) -> Option<(Clause, Clause)> {
+fn joint(words: &[Word], frame: &Frame, at: usize) -> Option<(Vec<Word>, Clause)> {
     let (left, word) = (&words[..at], &words[at]);
     let last = &left[at - 1];
     let is_conjunction =
@@ -71,7 +75,11 @@ fn joint(words: &[Word], frame: &Frame, at: usize) -> Option<(Clause, Clause)> {
     let has_semicolon = last.tail().contains(';');
     let right = &words[at + usize::from(is_conjunction)..];
     let is_enclosed = word.is_quoted && last.is_quoted || word.is_bracketed;
-    if !(is_conjunction || has_semicolon) || is_enclosed || right.len() < 2 {
+    if !(is_conjunction || has_semicolon)
+        || is_enclosed
+        || right.len() < 2
+        || last.is_any(&["he", "she", "they", "we"])
+    {
         return None;
     }
     // What follows may be a part of what someone said, or of a condition.
@@ -85,7 +93,9 @@ fn joint(words: &[Word], frame: &Frame, at: usize) -> Option<(Clause, Clause)> {
         return None;
     }
     let has_own_time = right.iter().any(|it| it.is_date() || it.is_any(&["later", "then", "now"]));
-    let is_time = left[..frame.subject].iter().any(Word::is_date);
+    let is_time = left[..frame.subject]
+        .iter()
+        .any(|it| it.is_date() || it.is_any(&["year", "quarter", "month", "week"]));
     let opening = if is_time && !has_own_time { &left[..frame.subject] } else { &[] };
     let shared =
         if let Some(auxiliary) = shares_subject(words, frame, at).filter(|_| is_conjunction) {
@@ -96,12 +106,16 @@ fn joint(words: &[Word], frame: &Frame, at: usize) -> Option<(Clause, Clause)> {
         } else {
             return None;
         };
-    Some((Clause::whole(left.to_vec()), Clause { shared, own: right.to_vec() }))
+    let has_same_subject = shared.len() > opening.len();
+    Some((left.to_vec(), Clause { shared, has_same_subject, own: right.to_vec() }))
 }
 
 /// For "was built in 1930 and opened in 1931": any auxiliary that the second verb shares too.
 fn shares_subject<'w>(words: &'w [Word], frame: &Frame, at: usize) -> Option<&'w [Word]> {
-    let verb = (at + 1..words.len()).find(|&it| !words[it].is_adverb())?;
+    let is_dated =
+        words[at + 1].key == "in" && words.get(at + 2).is_some_and(|it| it.year().is_some());
+    let verb =
+        (at + if is_dated { 3 } else { 1 }..words.len()).find(|&it| !words[it].is_adverb())?;
     let (second, next) = (&words[verb], words.get(verb + 1));
     let predicate = &words[frame.verb..at];
     // Else the subject of the second verb may be that of a clause in between.
@@ -111,8 +125,10 @@ fn shares_subject<'w>(words: &'w [Word], frame: &Frame, at: usize) -> Option<&'w
             || is_verb(words, it) && words[it].is_plain_verb() && !words[it - 1].is(&AUXILIARIES)
     });
     let is_series = (frame.verb + 1..at).any(|it| words[it - 1].has_comma() && is_verb(words, it));
-    // As in "designed and built the mill", where both have the object.
-    let shares_object = words[at - 1].is_participle() || predicate.len() == 1;
+    // As in "designed and built the mill", or "opened six shops and closed two".
+    let ends_in_count =
+        verb + 2 == words.len() && next.is_some_and(|it| it.is_figure() && !it.key.ends_with('%'));
+    let shares_object = words[at - 1].is_participle() || predicate.len() == 1 || ends_in_count;
     // Before a bare noun it is an adjective, as in "cash and restricted cash".
     let takes_complement = second.is_plain_verb()
         || next.is_none_or(|it| {

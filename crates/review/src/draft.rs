@@ -1,6 +1,6 @@
 //! Walks a draft, and sorts its sentences into claims and the rest.
 
-use std::ops::Range;
+use std::{collections::VecDeque, ops::Range};
 
 use openverdict_api::{BlockKind, DraftBlock, NoClaim, PassedOver, Place, Review, ReviewedClaim};
 use openverdict_extract::{Document, Kind};
@@ -10,11 +10,14 @@ use openverdict_protocol::{
     text::head,
 };
 
+use serde::{Deserialize, Serialize};
+
 use crate::{
+    OpenReference,
     checkable::{self, has_figure},
     clauses::{self, Clause},
     lexicon::SUBORDINATORS,
-    references::Context,
+    references::{Context, Pointer},
     sentences,
     words::{self, Frame, Word, is_verb, join, opening_phrase, phrase},
 };
@@ -26,6 +29,8 @@ pub const MAX_CLAIMS: usize = 10_000;
 const MAX_SENTENCE_WORDS: usize = 300;
 const MAX_TITLE_CHARS: usize = 200;
 const MAX_LABEL_WORDS: usize = 7;
+/// A model reads this far back for what a pronoun means, in bytes and whole sentences.
+const REACH: usize = 500;
 /// They tie a sentence to the one before, and assert nothing.
 const CONNECTIVES: &[&str] = &[
     "however",
@@ -59,6 +64,13 @@ const CONNECTIVES: &[&str] = &[
     "instead",
 ];
 
+/// A draft's claims, with no verdicts yet.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Found {
+    pub review: Review,
+    pub open: Vec<OpenReference>,
+}
+
 /// Why a draft cannot be reviewed.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub enum DraftError {
@@ -79,13 +91,16 @@ fn passed_over(reasons: &[NoClaim]) -> String {
     if words.is_empty() { String::new() } else { format!(" (passed over: {})", words.join(", ")) }
 }
 
-/// The claims of `document`, with no verdicts yet. `name` is its title if it has none.
-pub fn find_claims(name: &str, document: &Document) -> Result<Review, DraftError> {
+/// `name` is the title of a document that has none.
+pub fn find_claims(name: &str, document: &Document) -> Result<Found, DraftError> {
     check_length(&document.text)?;
     let mut finder = Finder {
         review: empty(document.title.as_deref().unwrap_or(name)),
         context: Context::new(&document.text),
-        topic: None,
+        title: document.title.as_deref().map(|it| head(it, MAX_TITLE_CHARS).into()),
+        open: Vec::new(),
+        recent: VecDeque::new(),
+        nearby: String::new(),
         lead: None,
         locations: Vec::new(),
         counted: (0, 0),
@@ -94,11 +109,11 @@ pub fn find_claims(name: &str, document: &Document) -> Result<Review, DraftError
         finder.read(block, locations);
     }
     finder.review.warnings.extend(document.unread.iter().map(|it| format!("In the draft, {it}")));
-    finish(finder.review)
+    finish(finder.review, finder.open)
 }
 
 /// The same for a text that has one claim on each line, which is taken as it stands.
-pub fn list_claims(name: &str, text: &str) -> Result<Review, DraftError> {
+pub fn list_claims(name: &str, text: &str) -> Result<Found, DraftError> {
     check_length(text)?;
     let (mut review, text) = (empty(name), text.replace("\r\n", "\n"));
     for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
@@ -114,7 +129,7 @@ pub fn list_claims(name: &str, text: &str) -> Result<Review, DraftError> {
         let place = Place { text: statement.clone(), block, start: 0, location };
         review.claims.push(ReviewedClaim::new(statement, place));
     }
-    finish(review)
+    finish(review, Vec::new())
 }
 
 fn check_length(text: &str) -> Result<(), DraftError> {
@@ -138,10 +153,10 @@ fn empty(title: &str) -> Review {
     }
 }
 
-fn finish(review: Review) -> Result<Review, DraftError> {
+fn finish(review: Review, open: Vec<OpenReference>) -> Result<Found, DraftError> {
     match review.claims.len() {
         0 => Err(DraftError::NoClaim(review.passed_over.iter().map(|it| it.reason).collect())),
-        1..=MAX_CLAIMS => Ok(review),
+        1..=MAX_CLAIMS => Ok(Found { review, open }),
         _ => Err(DraftError::TooManyClaims),
     }
 }
@@ -174,8 +189,12 @@ fn blocks(document: &Document) -> Vec<(DraftBlock, Locations)> {
 struct Finder {
     review: Review,
     context: Context,
-    /// The latest heading that names something.
-    topic: Option<String>,
+    title: Option<String>,
+    open: Vec<OpenReference>,
+    /// The last few sentences, and this one.
+    recent: VecDeque<String>,
+    /// The clauses back to the last that stood alone.
+    nearby: String,
     /// The words that open the current list.
     lead: Option<String>,
     /// Of the current block.
@@ -189,7 +208,6 @@ impl Finder {
         (self.locations, self.counted) = (locations, (0, 0));
         self.review.blocks.push(block.clone());
         if block.kind != BlockKind::Item {
-            self.context.next_paragraph();
             self.lead = None;
         }
         let (text, mut is_quoted) = (&block.text, false);
@@ -197,6 +215,7 @@ impl Finder {
         let whole = Vec::from_iter(Some(0..text.len()));
         for sentence in if is_whole { whole } else { sentences::split(text) } {
             let is_first = sentence.start == 0;
+            self.remember(&text[sentence.clone()]);
             let mut words = words::read(text, sentence, &mut is_quoted);
             if words.len() > 1 && is_marker(&words[0]) && (is_first || words[0].key.is_empty()) {
                 words.remove(0);
@@ -206,7 +225,7 @@ impl Finder {
                 _ if words.len() > MAX_SENTENCE_WORDS => self.pass(span(&words), NoClaim::TooLong),
                 BlockKind::Heading => self.read_heading(words),
                 BlockKind::Row if has_figure(&words) => {
-                    self.claim(span(&words), under(self.topic.as_deref(), &join(&words)))
+                    self.claim(span(&words), under(self.heading(), &join(&words)))
                 }
                 BlockKind::Row => self.pass(span(&words), NoClaim::Fragment),
                 _ => self.read_sentence(words, block.kind == BlockKind::Item && is_first),
@@ -214,23 +233,35 @@ impl Finder {
         }
     }
 
+    fn remember(&mut self, sentence: &str) {
+        while self.recent.len() > 1 && self.recent.iter().map(String::len).sum::<usize>() > REACH {
+            self.recent.pop_front();
+        }
+        self.recent.push_back(head(sentence, *STATEMENT_CHARS.end()).replace('\n', " "));
+    }
+
+    /// The one above the current block.
+    fn heading(&self) -> Option<&str> {
+        self.locations[0].1.headings.last().map(String::as_str)
+    }
+
     /// A headline is a claim. Any other heading only says what follows is about.
     fn read_heading(&mut self, words: Vec<Word>) {
         let lowered = phrase(&join(&words).to_lowercase());
-        let has_verb = Frame::of(&lowered).is_some_and(|it| it.verb + 1 < words.len());
-        let is_headline = has_verb && words.len() > 4 && !words[0].is(&SUBORDINATORS);
-        let is_checkable =
-            checkable::of_sentence(&lowered).or_else(|| checkable::of_clause(&lowered)).is_none();
-        if is_headline && is_checkable && (has_figure(&words) || Frame::of(&words).is_some()) {
-            self.claim(span(&words), join(&words));
-        } else if !has_verb
-            && words.len() <= MAX_LABEL_WORDS
-            && words.iter().any(|it| it.is_capitalised() && !self.context.is_common(it))
+        let has_verb = |words: &[Word]| {
+            Frame::of(words)
+                .is_some_and(|it| it.verb + 1 < words.len() && !words[it.verb].has_pause())
+        };
+        let is_headline = words.len() > 4
+            && !words[0].is(&SUBORDINATORS)
+            && (has_verb(&words) || has_verb(&lowered) && has_figure(&words));
+        if is_headline
+            && checkable::of_sentence(&lowered).or_else(|| checkable::of_clause(&lowered)).is_none()
         {
-            // Later headings mostly name a part, such as "History".
-            self.topic.get_or_insert_with(|| join(&words));
-            self.context.note_topic(&words);
+            self.claim(span(&words), join(&words));
         }
+        self.context.interrupt();
+        self.nearby = join(&words);
     }
 
     fn read_sentence(&mut self, mut words: Vec<Word>, opens_item: bool) {
@@ -238,11 +269,17 @@ impl Finder {
             return self.pass(span(&words), reason);
         }
         words.drain(..dateline_length(&words));
+        // As an item of a list may end.
+        if let [_, .., last, joint] = &words[..]
+            && last.has_pause()
+            && joint.is_any(&["and", "or"])
+        {
+            words.pop();
+        }
         let label = words.iter().take(MAX_LABEL_WORDS).position(|it| it.tail().ends_with(':'));
         if let Some(end) = label.map(|at| at + 1).filter(|&end| {
             opens_item && Frame::of(&words[..end]).is_none() && Frame::of(&words[end..]).is_some()
         }) {
-            self.context.note_topic(&words[..end]);
             let rest = &words[end..];
             // A label that gives a date or a name is a part of what is claimed.
             if !has_figure(&words[..end]) && !rest[0].is_any(&["a", "an"]) {
@@ -253,7 +290,10 @@ impl Finder {
         let is_closed = text
             .trim_end_matches(['"', '”', '’', '\'', ')'])
             .ends_with(['.', '!', '。', '！', ']']);
-        let is_long = words.len() > 3 || text.len() > 3 * text.chars().count() / 2;
+        let is_stamp = !is_closed
+            && words.iter().filter(|it| it.is_figure() || it.is_date()).count() * 2 >= words.len();
+        let is_long =
+            words.len() > 3 - usize::from(is_closed) || text.len() > 3 * text.chars().count() / 2;
         if text.ends_with(':') {
             let (lead, _) = self.context.resolve(words.clone());
             self.lead = Some(sentence_of(&lead)).filter(|it| it.len() < *STATEMENT_CHARS.end() / 4);
@@ -266,12 +306,12 @@ impl Finder {
                 false => self.pass(span(&words), NoClaim::Fragment),
             }
         } else if opens_item && !has_verb && (has_figure(&words) || self.lead.is_some()) {
-            let above = self.lead.as_deref().or(self.topic.as_deref());
+            let above = self.lead.as_deref().or(self.heading());
             match checkable::of_clause(&words) {
                 Some(reason) => self.pass(span(&words), reason),
                 None => self.claim(span(&words), under(above, &text)),
             }
-        } else if has_verb && words.len() > 2 && (is_closed || is_long) || is_closed && is_long {
+        } else if has_verb && (is_closed || is_long && !is_stamp) || is_closed && is_long {
             clauses::split(words).into_iter().for_each(|clause| self.read_clause(&clause));
         } else {
             self.pass(span(&words), NoClaim::Fragment);
@@ -287,13 +327,45 @@ impl Finder {
             .filter(|length| *length < words.len());
         words.drain(..length.unwrap_or(0));
         let reason = checkable::of_clause(&words);
-        let (words, points_back) = self.context.resolve(words);
-        match reason {
-            Some(reason) => self.pass(span(&clause.own), reason),
-            None => {
-                let topic = self.topic.as_deref().filter(|_| points_back);
-                self.claim(span(&clause.own), under(topic, &sentence_of(&words)));
-            }
+        if clause.has_same_subject {
+            self.context.rewind();
+        }
+        let (words, pointer) = self.context.resolve(words);
+        let (claim, statement) = (self.review.claims.len(), sentence_of(&words));
+        self.nearby = head(&format!("{statement} {}", self.nearby), 2 * REACH).into();
+        let nearby = self.nearby.clone();
+        if pointer.is_none() {
+            self.nearby.clone_from(&statement);
+        }
+        if let Some(reason) = reason {
+            return self.pass(span(&clause.own), reason);
+        }
+        self.claim(span(&clause.own), statement.clone());
+        if let Some(Pointer { at, length, is_possessive }) =
+            pointer.filter(|_| self.review.claims.len() > claim)
+        {
+            let mut pieces: Vec<_> = statement.split_inclusive(' ').collect();
+            let (after, own) =
+                (pieces.split_off(at + length).concat(), pieces.split_off(at).concat());
+            let (own, tail) =
+                own.split_at(own.trim_end_matches(|it: char| !it.is_alphanumeric()).len());
+            let parts = [
+                pieces.concat(),
+                own.into(),
+                format!("{}{after}", tail.trim_start_matches(['\'', '’'])),
+            ];
+            let passage = Vec::from_iter(self.recent.iter().cloned()).join(" ");
+            let title = self.title.as_ref().filter(|title| !passage.starts_with(*title));
+            let passage =
+                title.map_or_else(|| passage.clone(), |title| format!("{title}\n{passage}"));
+            let is_thing = words[at].is_any(&["it", "its", "they", "their"]);
+            self.open.push(OpenReference {
+                claim,
+                passage,
+                parts,
+                is_possessive,
+                nearby: is_thing.then_some(nearby),
+            });
         }
     }
 
@@ -339,11 +411,17 @@ fn is_marker(word: &Word) -> bool {
 
 /// The words up to the dash of "LONDON, May 3 (Agency) -".
 fn dateline_length(words: &[Word]) -> usize {
-    let is_place = words[0].bare().len() > 2 && !words[0].bare().contains(char::is_lowercase);
+    let is_shouted = words[0].bare().len() > 2 && !words[0].bare().contains(char::is_lowercase);
+    let is_place = |words: &[Word]| {
+        words.iter().all(|it| it.is_capitalised() || it.is_figure())
+            && (is_shouted
+                || words.iter().any(Word::is_date) && words[..1].iter().all(|it| !it.is_date()))
+    };
     let dash =
         words.iter().take(12).position(|it| matches!(it.text.as_str(), "-" | "--" | "–" | "—"));
-    let dash =
-        dash.filter(|&at| is_place && at + 1 < words.len() && Frame::of(&words[..at]).is_none());
+    let dash = dash.filter(|&at| {
+        at > 0 && at + 1 < words.len() && !words[at].is_bracketed && is_place(&words[..at])
+    });
     dash.map_or(0, |at| at + 1)
 }
 
@@ -357,7 +435,12 @@ fn sentence_of(words: &[Word]) -> String {
     let text = text.trim_end_matches([',', ';', ':']);
     let is_closed =
         text.trim_end_matches(['"', '”', '’', '\'', ')']).ends_with(['.', '!', '。', '！']);
+    capitalised(&format!("{text}{}", if is_closed { "" } else { "." }))
+}
+
+pub(crate) fn capitalised(text: &str) -> String {
     // A name such as "iPhone" keeps its case.
-    let first = if words[0].text.contains(char::is_uppercase) { "" } else { head(text, 1) };
-    format!("{}{}{}", first.to_uppercase(), &text[first.len()..], if is_closed { "" } else { "." })
+    let is_name = text.split(' ').next().is_some_and(|word| word.contains(char::is_uppercase));
+    let first = if is_name { "" } else { head(text, 1) };
+    format!("{}{}", first.to_uppercase(), &text[first.len()..])
 }

@@ -32,7 +32,7 @@ lists! {
     pub(crate) PARTICIPLES = "born borne chosen done drawn driven flown given grown hidden known run
         seen shown spoken stolen sung taken thrown written";
     pub(crate) NOT_PASTS = "hundred indeed need speed seed feed breed exceed proceed succeed naked
-        sacred unprecedented renowned talented diluted";
+        sacred unprecedented renowned talented diluted compared";
     /// Verbs that have no passive in everyday use.
     pub(crate) INTRANSITIVE = "appeared arrived competed died emigrated existed fled graduated lasted
         lived moved occurred opened participated performed remained resigned retired returned served
@@ -46,7 +46,9 @@ lists! {
         manage mean measure meet move need occur offer open operate own pay plan play prevent produce
         protect provide publish raise range rank reach receive reduce refer remain report represent
         require rise run say see seem sell serve show sit span speak spend stand start state suggest
-        supply support take teach tell think travel turn use want weigh win work write";
+        supply support take teach tell think travel turn use want weigh win work write
+        acquire announce approve ban beat buy close cut die hire hit kill launch pass quit reveal set
+        sign warn";
     /// Verbs whose subject only reports what follows.
     pub(crate) REPORTING = "said says say told tells added adds according claimed claims argued
         argues alleged alleges denied denies believes believed wrote noted notes warned warns stated

@@ -1,7 +1,8 @@
 //! From a draft to its claims, and from their verdicts to the files of a review.
 //!
-//! [`find_claims`] reads a document by rules of English, with no model: it gives the same claims
-//! each time, and never changes a figure. [`verdict_of`] reads a claim's audited case, and
+//! [`find_claims`] reads a document by rules of English, so it gives the same claims each time and
+//! never changes a figure. A pronoun that could mean several things is left as an [`OpenReference`].
+//! [`verdict_of`] reads a claim's audited case, and
 //! [`bundle`] packs the cases. Nothing here opens a file or runs a jury.
 
 pub mod bundle;
@@ -11,6 +12,7 @@ mod copies;
 mod draft;
 mod lexicon;
 mod names;
+mod open;
 mod references;
 mod sentences;
 mod spreadsheet;
@@ -18,7 +20,8 @@ mod verdict;
 mod words;
 
 pub use copies::{Likeness, OwnText};
-pub use draft::{DraftError, MAX_CHARS, MAX_CLAIMS, find_claims, list_claims};
+pub use draft::{DraftError, Found, MAX_CHARS, MAX_CLAIMS, find_claims, list_claims};
+pub use open::OpenReference;
 pub use spreadsheet::{CSV_OPENING, to_csv};
 pub use verdict::{bears_out, quotes_of, source_name, verdict_of};
 

@@ -52,6 +52,16 @@ pub(crate) struct Name {
     pub(crate) kind: Kind,
 }
 
+impl Name {
+    pub(crate) fn is_titled_surname(&self) -> bool {
+        self.text.split(' ').next().is_some_and(|first| is_title(&Word::new(first)))
+    }
+}
+
+fn is_title(word: &Word) -> bool {
+    word.is(&MEN) || word.is(&WOMEN) || word.is(&OFFICES)
+}
+
 /// In order. A sentence's first word is one if `is_name` says so, or if another follows it.
 pub(crate) fn find(words: &[Word], is_name: impl Fn(&Word) -> bool) -> Vec<Name> {
     let is_part = |it: &Word| it.is_capitalised() && !it.is_function_word() && !it.is(&MONTHS);
@@ -82,7 +92,7 @@ pub(crate) fn find(words: &[Word], is_name: impl Fn(&Word) -> bool) -> Vec<Name>
 
 fn name(words: &[Word], range: Range<usize>) -> Name {
     let (own, before) = (&words[range.clone()], words[..range.start].last());
-    let is_title = |it: &Word| it.is(&MEN) || it.is(&WOMEN) || it.is(&OFFICES);
+
     let is_thing =
         |own: &[Word]| own.iter().any(|it| THINGS.contains(it.stem()) || FIRMS.contains(it.stem()));
     let title =

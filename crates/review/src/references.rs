@@ -1,110 +1,124 @@
 //! Puts names in place of the words that point back, such as "she" or "the company".
 //!
-//! It goes by the usual order of English: a pronoun most often stands for the last subject that fits.
+//! A wrong name makes a true claim false. So a pronoun is replaced only if it can mean nothing but
+//! the last subject, and is otherwise left open, for a model to read.
 
 use std::collections::{HashMap, HashSet};
 
 use crate::{
     lexicon::{AUXILIARIES, BE, DETERMINERS, PREPOSITIONS, PRESENTS, lists},
     names::{self, FIRMS, Gender, Kind, Name},
-    words::{DEMONSTRATIVES, Frame, Word, has_phrase, is_verb, join, opening_phrase, phrase},
+    words::{Frame, Word, has_phrase, is_verb, join, opening_phrase, phrase},
 };
 
 lists! {
-    FIRM_NOUNS = "company firm group business bank retailer manufacturer maker carmaker airline";
+    FIRM_NOUNS = "company firm business retailer manufacturer carmaker airline chain startup";
     PLURALS = "people children men women police staff";
+    PERSON_NOUNS = "father mother brother sister son daughter wife husband uncle aunt grandfather
+        grandmother friend partner man woman boy girl teacher colleague rival spokesman spokeswoman
+        president minister officer author owner";
 }
 
-/// How many mentions back a pronoun may reach.
-const REMEMBERED: usize = 24;
 const MAX_SUBJECT_WORDS: usize = 9;
 
 /// What the draft has spoken of so far.
+#[derive(Default)]
 pub(crate) struct Context {
     /// The words that the draft writes in lower case somewhere, and so are no names.
     common: HashSet<String>,
-    /// Oldest first.
-    mentions: Vec<Mention>,
+    /// That of the last clause, if it is known.
+    last: Option<Subject>,
+    before_last: Option<Subject>,
     /// By surname. Nothing if two people share it.
     people: HashMap<String, Option<String>>,
     genders: HashMap<String, Gender>,
-    /// The last name for each noun, such as the Quillmere Bridge for "bridge".
-    things: HashMap<String, String>,
+    /// The name for each noun, such as the Quillmere Bridge for "bridge". Nothing if it has two.
+    things: HashMap<String, Option<String>>,
+    /// The first name that was a subject and may be a firm's, and whether it is the only one.
+    firm: Option<(String, bool)>,
     /// The firm that says "we".
     author: Option<String>,
     year: Option<u16>,
-    /// Counts paragraphs.
-    paragraph: usize,
+    clauses: usize,
 }
 
 #[derive(Clone)]
-struct Mention {
+struct Subject {
     text: String,
     kind: Kind,
     is_plural: bool,
-    is_subject: bool,
-    paragraph: usize,
+    /// Whether it was a pronoun itself, which the next is then likely to repeat.
+    was_pronoun: bool,
+    /// Whether its clause has another person, or another thing as its object.
+    has_other_person: bool,
+    has_other_thing: bool,
+}
+
+/// Words that point back.
+#[derive(Clone, Copy)]
+pub(crate) struct Pointer {
+    pub(crate) at: usize,
+    pub(crate) length: usize,
+    pub(crate) is_possessive: bool,
 }
 
 impl Context {
     pub(crate) fn new(text: &str) -> Self {
         let words = text.split(|it: char| !it.is_alphabetic());
         let common = words.filter(|it| it.starts_with(char::is_lowercase)).map(str::to_lowercase);
-        let (mentions, people, genders, things, author, year, paragraph) = Default::default();
-        Self {
-            common: common.collect(),
-            mentions,
-            people,
-            genders,
-            things,
-            author,
-            year,
-            paragraph,
-        }
+        Self { common: common.collect(), ..Self::default() }
     }
 
-    pub(crate) fn next_paragraph(&mut self) {
-        self.paragraph += 1;
+    /// What follows cannot point across this.
+    pub(crate) fn interrupt(&mut self) {
+        self.last = None;
     }
 
-    /// Notes what a heading or a label names, which "it" may then stand for.
-    pub(crate) fn note_topic(&mut self, words: &[Word]) {
-        if let [name] = &self.names(words)[..] {
-            let mention = self.mention_of(name, name.range.len() + 1 >= words.len());
-            self.remember(mention);
-        }
+    /// The next clause repeats the last one's subject, which must mean what it did there.
+    pub(crate) fn rewind(&mut self) {
+        self.last.clone_from(&self.before_last);
     }
 
-    /// The clause as it stands alone. Whether it still points back comes second.
-    pub(crate) fn resolve(&mut self, mut words: Vec<Word>) -> (Vec<Word>, bool) {
+    /// The clause as it stands alone, and any words that still point back.
+    pub(crate) fn resolve(&mut self, mut words: Vec<Word>) -> (Vec<Word>, Option<Pointer>) {
         self.put_year(&mut words);
-        let person = self.put_person(&mut words);
-        self.put_thing(&mut words);
         self.put_full_name(&mut words);
-        let frame = Frame::of(&words);
-        let points_back = frame.as_ref().is_some_and(|frame| {
-            let first = &words[frame.subject];
-            !first.is_quoted
-                && (first.is_any(DEMONSTRATIVES)
-                    || first.is_any(&["he", "she", "they", "his", "her", "its", "their"])
-                    || first.key == "it" && !is_placeholder(&words[frame.subject..]))
-        });
-        self.note(&words, frame, person);
-        (words, points_back)
+        let subject = Frame::of(&words).map_or(0, |frame| frame.subject);
+        let found = self.thing(&words, subject).or_else(|| self.person(&words, subject));
+        let was_pronoun = found
+            .as_ref()
+            .is_some_and(|(it, _)| it.at == subject && it.length == 1 && !it.is_possessive);
+        let open = match found {
+            Some((Pointer { at, length, is_possessive }, Some(text))) => {
+                self.genders.extend(gender_of(&words[at]).map(|gender| (text.clone(), gender)));
+                if words[at].key == "we" {
+                    words[at + 1..]
+                        .iter_mut()
+                        .find(|it| !it.is_adverb())
+                        .into_iter()
+                        .for_each(make_singular);
+                }
+                replace(&mut words, at, length, &text, is_possessive);
+                None
+            }
+            found => found.map(|(pointer, _)| pointer),
+        };
+        self.note(&words, was_pronoun, open.is_some_and(|it| it.at <= subject));
+        (words, open)
     }
 
-    pub(crate) fn is_common(&self, word: &Word) -> bool {
+    fn is_common(&self, word: &Word) -> bool {
         word.is_function_word() || self.common.contains(word.stem())
     }
 
     fn names(&self, words: &[Word]) -> Vec<Name> {
         names::find(words, |first| {
-            let is_known = self.people.contains_key(first.stem());
-            is_known
-                || !self.is_common(first)
-                    && !first.is_participle()
-                    && !first.is_adverb()
-                    && !first.is_figure()
+            let is_plain = self.is_common(first)
+                || first.is_participle()
+                || first.is_adverb()
+                || first.is_figure()
+                || first.key.ends_with('s') && !first.is_possessive();
+            self.people.contains_key(first.stem()) || !is_plain
         })
     }
 
@@ -131,299 +145,256 @@ impl Context {
         }
     }
 
-    /// Replaces the first "he" or "she", unless the clause itself names whom it means.
-    fn put_person(&mut self, words: &mut Vec<Word>) -> Option<Mention> {
+    fn put_full_name(&self, words: &mut Vec<Word>) {
+        let names = self.names(words).into_iter();
+        let mut surnames = names
+            .filter(|it| it.range.len() == 1 && it.kind == Kind::Either)
+            .map(|it| it.range.start);
+        let full = |at: usize| {
+            self.people.get(words[at].stem())?.as_ref().filter(|_| !words[at].is_quoted)
+        };
+        let found = surnames.find_map(|at| Some((at, full(at)?)));
+        if let Some((at, full)) = found.filter(|(_, full)| !join(words).contains(*full)) {
+            let is_possessive = words[at].is_possessive();
+            replace(words, at, 1, full, is_possessive);
+        }
+    }
+
+    /// The first "he" or "she", unless the clause itself says whom it means.
+    fn person(&self, words: &[Word], subject: usize) -> Option<(Pointer, Option<String>)> {
         let (at, gender) =
-            words.iter().enumerate().find_map(|(at, word)| match word.key.as_str() {
-                _ if word.is_quoted => None,
-                "he" | "him" | "his" => Some((at, Gender::Male)),
-                "she" | "her" => Some((at, Gender::Female)),
-                _ => None,
-            })?;
-        let subject = Frame::of(words).map_or(0, |frame| frame.subject);
-        let names = self.names(words);
-        let named = names.iter().filter(|it| {
-            it.range.start < at && it.range.start >= subject || it.range.start == subject
-        });
-        let named =
-            named.filter(|it| !words[it.range.start].is_quoted).map(|it| self.mention_of(it, true));
-        let fits = |it: &Mention| {
+            words.iter().enumerate().find_map(|(at, it)| Some((at, gender_of(it)?)))?;
+        let may_be_meant = |start: usize| start < at || start == subject;
+        let is_named = self.names(words).iter().any(|it| {
             it.kind != Kind::Thing
-                && self.genders.get(&it.text).is_none_or(|known| *known == gender)
-        };
-        let is_person = |it: &Mention| {
-            it.text.contains(' ') || self.genders.contains_key(&it.text) || it.is_subject
-        };
-        if let Some(own) = { named }.find(|it| {
-            fits(it) && (it.text.contains(' ') || self.mentions.iter().all(|it| !fits(it)))
-        }) {
-            self.genders.entry(own.text).or_insert(gender);
+                && (it.range.start == subject || it.range.start < at && it.range.len() > 1)
+        });
+        let is_described =
+            (0..words.len()).any(|start| may_be_meant(start) && words[start].is(&PERSON_NOUNS));
+        if at != subject && (is_named || is_described) {
             return None;
         }
-        let candidates = || self.mentions.iter().rev().filter(|it| fits(it) && is_person(it));
-        let is_likely = |it: &&Mention| {
-            it.is_subject && it.text.contains(' ') || self.genders.contains_key(&it.text)
-        };
-        let latest =
-            candidates().find(|it| it.text.contains(' ')).or_else(|| candidates().next())?;
-        let likely = candidates().find(is_likely).filter(|it| it.paragraph + 1 >= latest.paragraph);
-        let person = likely.unwrap_or(latest).clone();
-        let owns = words[at].key == "his"
-            || words[at].key == "her"
-                && words[at].tail().is_empty()
-                && words
-                    .get(at + 1)
-                    .is_some_and(|it| !it.is_function_word() || it.is_any(&["first", "last"]));
-        replace(words, at, 1, &person.text, owns);
-        self.genders.insert(person.text.clone(), gender);
-        Some(Mention {
-            kind: Kind::Person(Some(gender)),
-            is_subject: true,
-            paragraph: self.paragraph,
-            ..person
-        })
+        let next = words.get(at + 1).filter(|_| words[at].tail().is_empty());
+        let has_noun =
+            next.is_some_and(|it| !it.is_function_word() || it.is_any(&["first", "last"]));
+        let is_possessive = words[at].key == "his" || words[at].key == "her" && has_noun;
+        let meant = self.last.as_ref().filter(|last| {
+            let is_known = self.genders.get(&last.text).map(|known| *known == gender);
+            // One word may as well be a firm's name.
+            let is_person = is_known
+                .unwrap_or(last.kind != Kind::Thing && (last.text.contains(' ') || at == subject));
+            is_person && (last.was_pronoun && is_known.is_some() || !last.has_other_person)
+        });
+        Some((Pointer { at, length: 1, is_possessive }, meant.map(|it| it.text.clone())))
     }
 
-    /// Replaces a subject such as "it", "they", "we" or "the mill".
-    fn put_thing(&self, words: &mut Vec<Word>) {
-        let at = Frame::of(words).map_or(0, |frame| frame.subject);
-        let (word, next) = (&words[at], words.get(at + 1));
-        let recent = || {
-            self.mentions
-                .iter()
-                .rev()
-                .filter(|it| it.is_subject && it.paragraph + 2 >= self.paragraph)
+    /// A subject such as "it", "they", "we" or "the mill".
+    fn thing(&self, words: &[Word], at: usize) -> Option<(Pointer, Option<String>)> {
+        let (word, next) = (Some(&words[at]).filter(|it| !it.is_quoted)?, words.get(at + 1)?);
+        let last = |is_plural| {
+            let last = self
+                .last
+                .as_ref()
+                .filter(|it| it.is_plural == is_plural && !self.is_person(&it.text, it.kind))?;
+            // An opening clause has a subject of its own.
+            let is_next = !(0..at).any(|at| is_verb(words, at));
+            (is_next && (last.was_pronoun || !last.has_other_thing)).then(|| last.text.clone())
         };
-        let thing = || {
-            let fits = |it: &&Mention| !it.is_plural && !self.is_person(it);
-            recent().find(fits).map(|it| it.text.clone())
-        };
-        let (length, text) = match word.key.as_str() {
-            _ if word.is_quoted => return,
-            "it" if is_placeholder(&words[at..]) => return,
-            "it" | "its" => (1, thing()),
-            "they" | "their" => {
-                (1, recent().take(2).find(|it| it.is_plural).map(|it| it.text.clone()))
-            }
-            "we" | "our" => (1, self.author.clone()),
+        let (length, meant) = match word.key.as_str() {
+            "it" if is_placeholder(&words[at..]) => return None,
+            "it" | "its" => (1, last(false)),
+            "they" | "their" => (1, last(true)),
+            "we" | "our" => (1, Some(self.author.clone()?)),
+
             "the" | "this" => {
-                let Some(noun) = next else { return };
-                let is_whole = noun.is_possessive()
-                    || noun.has_comma()
+                let is_whole = next.is_possessive()
+                    || next.has_comma()
                     || words.get(at + 2).is_some_and(|it| is_verb(words, at + 2) || it.is_adverb());
-                let key =
-                    if FIRM_NOUNS.contains(noun.stem()) && !self.things.contains_key(noun.stem()) {
-                        "company"
-                    } else {
-                        noun.stem()
-                    };
-                (2, self.things.get(key).filter(|_| is_whole).cloned())
+                let named = self.things.get(next.stem()).cloned();
+                let firm = || {
+                    self.firm
+                        .clone()
+                        .filter(|_| FIRM_NOUNS.contains(next.stem()))
+                        .map(|(name, is_only)| is_only.then_some(name))
+                };
+                (2, named.or_else(firm).filter(|_| is_whole)?)
             }
-            _ => return,
+            _ => return None,
         };
-        let Some(text) = text else { return };
-        let owns = word.is_any(&["its", "their", "our"]) || words[at + length - 1].is_possessive();
-        if word.key == "we" {
-            words[at + 1..]
-                .iter_mut()
-                .find(|it| !it.is_adverb())
-                .into_iter()
-                .for_each(make_singular);
-        }
-        replace(words, at, length, &text, owns);
+        let is_possessive =
+            word.is_any(&["its", "their", "our"]) || words[at + length - 1].is_possessive();
+        Some((Pointer { at, length, is_possessive }, meant))
     }
 
-    fn put_full_name(&self, words: &mut Vec<Word>) {
-        let names = self.names(words);
-        let surname = names
-            .iter()
-            .filter(|it| it.range.len() == 1 && it.kind == Kind::Either)
-            .find_map(|name| {
-                let word = &words[name.range.start];
-                Some((
-                    name.range.start,
-                    self.people.get(word.stem())?.as_ref().filter(|_| !word.is_quoted)?,
-                ))
-            });
-        if let Some((at, full)) = surname.filter(|(_, full)| !join(words).contains(*full)) {
-            let owns = words[at].is_possessive();
-            replace(words, at, 1, full, owns);
-        }
+    fn is_person(&self, text: &str, kind: Kind) -> bool {
+        matches!(kind, Kind::Person(_)) || self.genders.contains_key(text)
     }
 
-    fn is_person(&self, mention: &Mention) -> bool {
-        matches!(mention.kind, Kind::Person(_)) || self.genders.contains_key(&mention.text)
-    }
-
-    /// Remembers what the clause names. Its subject comes last, as the likeliest to be meant next.
-    fn note(&mut self, words: &[Word], frame: Option<Frame>, person: Option<Mention>) {
+    /// Remembers what the clause names, and its subject unless that `is_open`.
+    fn note(&mut self, words: &[Word], was_pronoun: bool, is_open: bool) {
+        self.clauses += 1;
+        self.before_last = self.last.take();
         self.year = words.iter().rev().find_map(Word::year).or(self.year);
-        let names = self.names(words);
-        let is_spoken = |name: &Name| {
+        let mut names = self.names(words);
+        names.retain(|it| !words[it.range.start].is_quoted);
+        names.iter().for_each(|name| self.learn(name));
+        let is_speaker = |name: &&Name| {
             let around = [name.range.start.wrapping_sub(1), name.range.end];
             around.iter().filter_map(|at| words.get(*at)).any(|it| it.is_any(&["said", "says"]))
         };
-        for name in names.iter().filter(|it| !words[it.range.start].is_quoted) {
-            let mention = self.mention_of(name, is_spoken(name));
-            self.remember(mention);
-        }
-        let Some(frame) = frame.filter(|it| !words[it.subject].is_quoted) else {
-            return person.into_iter().for_each(|it| self.remember(it));
+        let frame = Frame::of(words).filter(|it| !is_open && !words[it.subject].is_quoted);
+        let subject = match (&frame, names.iter().find(is_speaker)) {
+            (Some(frame), None) => self.subject(words, frame, &names),
+            (_, speaker) => speaker.map(|name| (name.text.clone(), name.kind, false)),
         };
-        let subject = self.noun_phrase(words, frame.subject, frame.subject_end(words), &names);
-        let object = frame.verb + 1;
-        if let Some(subject) = &subject {
-            // A person is no "it", so that would stand for what they did something to.
-            let is_named =
-                names.iter().any(|it| it.range.start == object + 1 && words[object].key == "the");
-            let acts = self.is_person(subject)
-                || subject.kind == Kind::Either && subject.text.contains(' ') && is_named;
-            if acts && !words[frame.verb].is(&AUXILIARIES) {
-                let end = (object + 1..words.len()).find(|&at| words[at].is_function_word());
-                let thing = self.noun_phrase(words, object, end.unwrap_or(words.len()), &names);
-                thing
-                    .into_iter()
-                    .filter(|it| it.kind == Kind::Thing)
-                    .for_each(|it| self.remember(it));
-            }
-            self.note_definition(words, &frame, subject);
-        }
-        person.into_iter().for_each(|it| self.remember(it));
-        if let Some(mut subject) = subject {
-            subject.is_plural |= words[frame.verb].is_any(&["are", "were", "have"]);
-            subject.is_plural &= !words[frame.verb].is_any(&["is", "was", "has"]);
-            self.remember(subject);
+        self.last = subject.map(|(text, kind, is_plural)| {
+            let is_other =
+                |it: &Name| it.kind != Kind::Thing && it.range.len() > 1 && it.text != text;
+            let has_other_person = names.iter().any(is_other)
+                || words.iter().any(|it| it.is(&PERSON_NOUNS) && !it.is_capitalised());
+            let has_other_thing = text.contains("'s ")
+                || text.contains("’s ")
+                || frame.as_ref().is_none_or(|frame| has_object(&words[frame.verb..], is_plural));
+            Subject { text, kind, is_plural, was_pronoun, has_other_person, has_other_thing }
+        });
+        if let Some((subject, frame)) = self.last.clone().zip(frame) {
+            self.learn_subject(&subject, &words[frame.verb..]);
         }
     }
 
-    /// After "Kestrel is a small library", "the library" is Kestrel.
-    fn note_definition(&mut self, words: &[Word], frame: &Frame, subject: &Mention) {
-        let is_name = subject.text.trim_start_matches("the ").starts_with(char::is_uppercase);
-        let rest = &words[frame.verb + 1..];
-        if is_name
-            && words[frame.verb].is(&BE)
-            && rest.first().is_some_and(|it| it.is_any(&["a", "an"]))
-        {
-            let end = (2..rest.len()).find(|&at| {
-                rest[at].is_function_word() || rest[at].is_participle() || rest[at - 1].has_pause()
-            });
-            self.things
-                .insert(rest[end.unwrap_or(rest.len()) - 1].key.clone(), subject.text.clone());
-        }
-    }
-
-    /// What `words[start..end]` speaks of, unless that is too long or points back itself.
-    fn noun_phrase(
+    /// Its words, its kind, and whether it is plural. Nothing if it is long, or points back itself.
+    fn subject(
         &self,
         words: &[Word],
-        start: usize,
-        end: usize,
+        frame: &Frame,
         names: &[Name],
-    ) -> Option<Mention> {
-        let own = words.get(start..end).filter(|it| !it.is_empty())?;
+    ) -> Option<(String, Kind, bool)> {
+        let own = &words[frame.subject..frame.subject_end(words)];
         let length = (1..own.len()).find(|&at| {
             own[at - 1].has_pause() && !own[at].is_any(&["inc", "ltd"])
                 || own[at].is_bracketed
                 || own[at].is_any(&["who", "which", "that"])
         });
-        let own = &own[..length.unwrap_or(own.len())];
-        let end = start + own.len();
+        let (own, verb) = (&own[..length.unwrap_or(own.len())], &words[frame.verb]);
+        let is_plural_verb = verb.is_any(&["are", "were", "have"]);
         // As in "the engineer Ada Voss".
-        let ends_in_name = names.iter().find(|it| {
-            it.range.end == end
-                && it.range.start >= start
-                && words[start..it.range.start]
-                    .iter()
-                    .all(|it| !it.is(&PREPOSITIONS) && it.key != "and" && !it.is_possessive())
-        });
-        if let Some(name) = ends_in_name {
-            return Some(self.mention_of(name, true));
+        let describes = |it: &Word| !it.is(&PREPOSITIONS) && it.key != "and" && !it.is_possessive();
+        let mut last_names = names.iter().filter(|it| it.range.end == frame.subject + own.len());
+        if let Some(name) = last_names.find(|it| {
+            words.get(frame.subject..it.range.start).is_some_and(|it| it.iter().all(describes))
+        }) {
+            return Some((name.text.clone(), name.kind, is_plural_verb));
         }
-        let first = &own[0];
-        let is_void = own.len() == 1 && first.is_function_word()
-            || first.is(&PREPOSITIONS)
-            || first.is_any(&["no", "what"]);
-        if is_void || own.len() > MAX_SUBJECT_WORDS {
+        let (first, head) = (&own[0], own.iter().take_while(|it| !it.is(&PREPOSITIONS)).last()?);
+        let is_void = own.len() == 1 && first.is_function_word() || first.is_any(&["no", "what"]);
+        if is_void || own.len() > MAX_SUBJECT_WORDS || own.iter().any(|it| it.is(&PERSON_NOUNS)) {
             return None;
         }
-        let head = own.iter().take_while(|it| !it.is(&PREPOSITIONS)).last()?;
-        let is_plural = head.key.ends_with('s')
-            && !head.key.ends_with("ss")
-            && !head.key.ends_with("us")
-            && !head.key.ends_with("is")
+        let has_plural_noun = head.key.ends_with('s')
+            && !["ss", "us", "is"].iter().any(|it| head.key.ends_with(it))
             || head.is(&PLURALS)
             || own.iter().any(|it| it.key == "and");
         let mut own = own.to_vec();
         if first.is_any(&["a", "an"]) {
             own[0] = Word::new("the");
-        } else if self.is_common(first) && !names.iter().any(|it| it.range.start == start) {
+        } else if !names.iter().any(|it| it.range.start == frame.subject) {
             own[0].text = first.text.to_lowercase();
         }
-        let (text, paragraph) = (names::text_of(&own), self.paragraph);
-        Some(Mention { text, kind: Kind::Thing, is_plural, is_subject: true, paragraph })
+        Some((
+            names::text_of(&own),
+            Kind::Thing,
+            is_plural_verb || has_plural_noun && !verb.is_any(&["is", "was", "has"]),
+        ))
     }
 
-    fn mention_of(&self, name: &Name, is_subject: bool) -> Mention {
-        let surname = name.text.rsplit(' ').next().unwrap_or_default().to_lowercase();
-        let is_short = !name.text.contains(' ')
-            || matches!(name.kind, Kind::Person(_)) && name.text.split(' ').count() == 2;
-        let full = self
-            .people
-            .get(&surname)
-            .cloned()
-            .flatten()
-            .filter(|_| is_short && name.kind != Kind::Thing);
-        let text = full.unwrap_or_else(|| name.text.clone());
-        Mention { text, kind: name.kind, is_plural: false, is_subject, paragraph: self.paragraph }
-    }
-
-    fn remember(&mut self, mention: Mention) {
-        let words = phrase(&mention.text);
-        let Some(last) = words.last() else { return };
-        let is_name = words.iter().filter(|it| it.is_capitalised()).count() > 1;
-        if let Kind::Person(Some(gender)) = mention.kind {
-            self.genders.insert(mention.text.clone(), gender);
+    fn learn(&mut self, name: &Name) {
+        let words = phrase(&name.text);
+        let Some(last) =
+            words.last().filter(|_| words.iter().filter(|it| it.is_capitalised()).count() > 1)
+        else {
+            return;
+        };
+        if let Kind::Person(Some(gender)) = name.kind {
+            self.genders.insert(name.text.clone(), gender);
         }
-        if mention.kind != Kind::Thing
-            && is_name
-            && (mention.is_subject || self.is_person(&mention) || !self.is_common(last))
+        let (known, key) = match name.kind {
+            Kind::Thing => (
+                &mut self.things,
+                words.iter().take_while(|it| it.key != "of").last().unwrap_or(last),
+            ),
+            // "Mr Voss" is no fuller than "Voss".
+            _ if name.is_titled_surname() || self.common.contains(&last.key) => return,
+            _ => (&mut self.people, last),
+        };
+        let held = known.entry(key.key.clone()).or_insert_with(|| Some(name.text.clone()));
+        *held = held.take().filter(|it| it.ends_with(&name.text) || name.text.ends_with(it));
+    }
+
+    /// `predicate` starts with its verb.
+    fn learn_subject(&mut self, subject: &Subject, predicate: &[Word]) {
+        let words = phrase(subject.text.trim_start_matches("the "));
+        if !words.iter().all(|it| it.is_capitalised() || it.is_any(&["of", ""]))
+            || self.is_person(&subject.text, subject.kind)
         {
-            let known =
-                self.people.entry(last.key.clone()).or_insert_with(|| Some(mention.text.clone()));
-            // The subject of a draft keeps a surname that relatives share.
-            let is_main = known.as_ref().is_some_and(|it| self.genders.contains_key(it));
-            *known = known.take().filter(|it| *it == mention.text || is_main);
-        } else if mention.kind == Kind::Thing && is_name && last.is_capitalised() {
-            let head = words.iter().take_while(|it| it.key != "of").last().unwrap_or(last);
-            if head.is_capitalised()
-                && !words
-                    .iter()
-                    .any(|it| it.is_possessive() || it.is(&PREPOSITIONS) && it.key != "of")
-            {
-                self.things.insert(head.key.clone(), mention.text.clone());
-            }
-            if last.is(&FIRMS) && (mention.is_subject || !self.things.contains_key("company")) {
-                self.things.insert("company".into(), mention.text.clone());
-                if self.paragraph <= 3 && !last.is_any(&["bank", "group"]) {
-                    self.author.get_or_insert_with(|| mention.text.clone());
-                }
-            }
+            return;
         }
-        if self.mentions.len() == REMEMBERED {
-            self.mentions.remove(0);
+        let has_legal_form = words.last().is_some_and(|it| it.is(&FIRMS));
+        if has_legal_form && self.clauses <= 3 {
+            self.author.get_or_insert_with(|| subject.text.clone());
         }
-        self.mentions.push(mention);
+        let (name, is_only) = self.firm.get_or_insert_with(|| (subject.text.clone(), true));
+        *is_only &= name.starts_with(&subject.text) || subject.text.starts_with(&**name);
+        // After "Kestrel is a small library", "the library" is Kestrel.
+        if let [verb, article, rest @ ..] = predicate
+            && verb.is(&BE)
+            && article.is_any(&["a", "an"])
+        {
+            let end = (1..rest.len()).find(|&at| {
+                rest[at].is_function_word() || rest[at].is_participle() || rest[at - 1].has_pause()
+            });
+            let noun = rest[..end.unwrap_or(rest.len())].last();
+            self.things.extend(noun.map(|noun| (noun.key.clone(), Some(subject.text.clone()))));
+        }
     }
+}
+
+fn gender_of(word: &Word) -> Option<Gender> {
+    match word.key.as_str() {
+        _ if word.is_quoted => None,
+        "he" | "him" | "his" => Some(Gender::Male),
+        "she" | "her" => Some(Gender::Female),
+        _ => None,
+    }
+}
+
+/// Whether the verb that `predicate` starts with has an object of this number, or a clause after it.
+fn has_object(predicate: &[Word], is_plural: bool) -> bool {
+    let verbs = predicate
+        .iter()
+        .take_while(|it| it.is(&AUXILIARIES) || it.is(&BE) || it.is_adverb())
+        .count();
+    let is_linking = predicate[..verbs].iter().any(|it| it.is(&BE));
+    let rest = &predicate[if predicate.get(verbs).is_some_and(|it| verbs == 0 || it.is_participle())
+    {
+        verbs + 1
+    } else {
+        verbs
+    }..];
+    let object = rest.iter().take_while(|it| !it.is(&PREPOSITIONS) && it.key != "and").last();
+    let is_thing = object
+        .is_some_and(|it| !it.is_figure() && !it.is_adverb() && it.key.ends_with('s') == is_plural);
+    let opens_object = rest.first().is_some_and(|it| it.is_any(&["it", "a", "an"]) && !is_plural);
+    (is_thing || opens_object) && !is_linking || rest.iter().any(|it| it.is_any(&["that", "which"]))
 }
 
 /// Whether the "it" that `words` starts with stands for what follows, as in "It is hard to say".
 fn is_placeholder(words: &[Word]) -> bool {
     let rest: Vec<_> = words.iter().skip(1).filter(|it| !it.is_adverb()).take(4).collect();
-    let is_cleft = has_phrase(
-        &words[..words.len().min(4)],
-        &["not until", "it took", "it takes", "turns out"],
-    );
+    let is_cleft = has_phrase(&words[..words.len().min(4)], &["not until", "turns out"])
+        || words.get(1).is_some_and(|it| it.is_any(&["took", "takes"]))
+            && words.iter().any(|it| it.key == "to");
     is_cleft
+        || matches!(rest[..], [verb, next, ..] if verb.is(&BE) && next.key == "that")
         || matches!(rest[..], [verb, complement, next, ..] if verb.is(&BE)
             && !complement.is(&DETERMINERS)
             && (next.is_any(&["that", "whether"]) || next.key == "to" && !complement.is_participle() && !complement.is_any(&["home", "open", "close", "due", "able", "similar"])))

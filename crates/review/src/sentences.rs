@@ -58,10 +58,8 @@ fn ends_sentence(text: &str, next: &str) -> bool {
         false
     } else if !text.ends_with('.') {
         true
-    } else if word.is(&LEADING) {
+    } else if word.is(&LEADING) || word.is(&COUNTING) && following.is_figure() {
         false
-    } else if word.is(&COUNTING) {
-        !following.is_figure()
     } else if is_initials || word.is(&TRAILING) {
         let opens = following.is(&PRONOUNS) || following.is_function_word() && !next.ends_with('.');
         opens && following.is_capitalised() && !next.starts_with('(')

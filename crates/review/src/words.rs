@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::lexicon::{
     ADVERBS, AUXILIARIES, DETERMINERS, List, MONTHS, NOT_PASTS, NUMBERS, PARTICIPLES, PASTS,
-    PLAIN_PASTS, PREPOSITIONS, PRESENTS, PRONOUNS, SUBORDINATORS,
+    PLAIN_PASTS, PREPOSITIONS, PRESENTS, PRONOUNS, REPORTING, SUBORDINATORS,
 };
 
 /// What stands between two spaces.
@@ -255,18 +255,30 @@ fn opening_length(words: &[Word]) -> usize {
         || first.key.ends_with("ing")
         || first.is_any(&["earlier", "yesterday", "next"])
         || comma.is_some_and(|at| words[at].is_any(&["later", "earlier", "ago", "year"]));
-    let date = words.iter().take(4).position(|it| it.year().is_some());
-    match (comma, date) {
-        (_, Some(date))
-            if first.is(&PREPOSITIONS)
-                && !words[date].has_comma()
-                && words.get(date + 1).is_some_and(|it| {
-                    it.is(&PRONOUNS) || it.is(&DETERMINERS) || it.is_capitalised()
-                }) =>
+    // With no comma, the subject shows where it starts.
+    let start = (2..words.len().min(6)).find(|&at| {
+        let is_time = words[at - 1].year().is_some()
+            || words[at - 1].is_any(&["year", "quarter", "month", "week"]);
+        let follows_year = is_time && (words[at].is(&DETERMINERS) || words[at].is_capitalised());
+        words[at].is(&PRONOUNS) || follows_year
+    });
+    let start = start.filter(|&at| {
+        first.is(&PREPOSITIONS) && !opens_clause && comma.is_none_or(|comma| at <= comma)
+    });
+    let precedes_pronoun = |comma: usize| {
+        words[comma + 1].is_any(&["he", "she", "they"])
+            && !first.is(&PRONOUNS)
+            && !first.is(&DETERMINERS)
+            && !first.is_quoted
+            && words.get(comma + 2).is_some_and(|it| !it.is(&REPORTING))
+    };
+    match (comma, start) {
+        (_, Some(start)) => start,
+        (Some(comma), _)
+            if opens_clause || opens_phrase && !has_verb(comma) || precedes_pronoun(comma) =>
         {
-            date + 1
+            comma + 1
         }
-        (Some(comma), _) if opens_clause || opens_phrase && !has_verb(comma) => comma + 1,
         _ => 0,
     }
 }

@@ -79,8 +79,8 @@ pub(crate) async fn run(
         .review
         .claims
         .iter()
-        .map(|it| &it.statement)
-        .eq(draft.claims().iter().map(|it| &it.statement))
+        .map(|it| &it.place)
+        .eq(draft.claims().iter().map(|it| &it.place))
     {
         bail!(
             "the server checked other claims than this build finds in the draft; use the same release as it does"

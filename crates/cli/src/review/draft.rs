@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use openverdict_api::{Review, ReviewedClaim};
 use openverdict_extract::{MAX_BYTES, media_type_of};
-use openverdict_review::{find_claims, list_claims};
+use openverdict_review::{Found, OpenReference, find_claims, list_claims};
 use openverdict_sources::Page;
 
 use crate::{Error, input};
@@ -15,6 +15,7 @@ use crate::{Error, input};
 pub struct Draft {
     pub(crate) name: String,
     pub(crate) review: Review,
+    pub(crate) open: Vec<OpenReference>,
 }
 
 impl Draft {
@@ -37,7 +38,7 @@ impl Draft {
         Self::parse("claims.txt", lines.join("\n").into(), true).map_err(Error)
     }
 
-    /// In the draft's order.
+    /// In the draft's order. A pronoun that could mean several things is resolved only by a review.
     pub fn claims(&self) -> &[ReviewedClaim] {
         &self.review.claims
     }
@@ -53,13 +54,14 @@ impl Draft {
             None => return Err(unfit(&format!("it is not named as one of {}", input::FORMATS))),
         };
         let is_lines = matches!(media_type, "text/plain" | "text/markdown");
-        let review = if is_list && is_lines {
+        let found = if is_list && is_lines {
             list_claims(&name, &openverdict_extract::decode(&bytes).map_err(|cause| unfit(&cause))?)
         } else {
             let page = Page::extract(name.clone(), bytes, media_type.into());
             let document = page.map_err(|cause| unfit(&cause))?.document;
             if is_list { list_claims(&name, &document.text) } else { find_claims(&name, &document) }
         };
-        Ok(Self { review: review.map_err(|cause| unfit(&cause))?, name })
+        let Found { review, open } = found.map_err(|cause| unfit(&cause))?;
+        Ok(Self { name, review, open })
     }
 }

@@ -3,6 +3,7 @@
 pub(crate) mod audit;
 mod draft;
 mod evidence;
+mod pronouns;
 mod trials;
 pub(crate) mod uploads;
 

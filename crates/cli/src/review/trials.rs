@@ -1,6 +1,7 @@
 //! Takes a draft's claims through the court, but for those that it has decided already.
 //!
-//! A folder for each set of conditions has a file for each statement, which holds its claim's id.
+//! A folder for each set of conditions has a file for each statement, which holds its claim's id,
+//! and one for each question about a pronoun, which holds the answer.
 
 use std::{
     collections::HashMap,
@@ -11,14 +12,15 @@ use std::{
 };
 
 use anyhow::{Result, anyhow};
-use futures::{StreamExt, future::BoxFuture, stream};
+use futures::{StreamExt, future::BoxFuture, stream::FuturesUnordered};
 use openverdict_api::{Review, ReviewedClaim};
 use openverdict_engine::{Activity, Options, QueueStatus};
 use openverdict_protocol::{Hash, Id, claim::Submission};
+use openverdict_review::OpenReference;
 use openverdict_sources::Sources;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::{Draft, Evidence, FOLDER, Pace};
+use super::{Draft, Evidence, FOLDER, Pace, pronouns};
 use crate::{CheckOptions, Court, Summary, conditions::Conditions, court::Save};
 
 /// Nothing shows when the web has changed, so a result from it is used again only for this long.
@@ -66,8 +68,29 @@ pub(super) struct Trials<'a> {
     options: &'a CheckOptions,
     observer: &'a dyn Observer,
     folder: PathBuf,
+    is_fresh: bool,
     /// Why no more claims are tried.
     stop: OnceLock<String>,
+}
+
+/// A statement to try.
+struct Task<'d> {
+    statement: String,
+    /// A pronoun in it that no model has been asked about.
+    open: Option<&'d OpenReference>,
+    /// The claims that make it.
+    places: Vec<usize>,
+}
+
+impl Task<'_> {
+    /// The pronoun stays if the answer is of no use.
+    fn take_answer(&mut self, answer: &str) {
+        let resolved = self.open.take().and_then(|open| open.statement(answer));
+        if let Some(statement) = resolved.filter(|it| Submission::new(it, None, None, &[]).is_ok())
+        {
+            self.statement = statement;
+        }
+    }
 }
 
 impl<'a> Trials<'a> {
@@ -87,41 +110,65 @@ impl<'a> Trials<'a> {
         let mut review =
             Review { searched: words, models: conditions.models, ..draft.review.clone() };
         review.warnings.extend(warnings);
-        let trials =
-            Self { court, sources, terms, options, observer, folder, stop: OnceLock::new() };
-        trials.try_all(&mut review.claims, pace).await?;
+        let trials = Self {
+            court,
+            sources,
+            terms,
+            options,
+            observer,
+            folder,
+            is_fresh: pace.is_fresh,
+            stop: OnceLock::new(),
+        };
+        trials.try_all(&mut review.claims, &draft.open, pace).await?;
         Ok(Review { reviewed_at: court.now(), ..review })
     }
 
-    async fn try_all(&self, claims: &mut [ReviewedClaim], pace: Pace) -> Result<()> {
+    async fn try_all(
+        &self,
+        claims: &mut [ReviewedClaim],
+        open: &[OpenReference],
+        pace: Pace,
+    ) -> Result<()> {
+        let open: HashMap<_, _> = open.iter().map(|it| (it.claim, it)).collect();
         // A statement that a draft makes twice is tried once.
-        let (mut statements, mut places) = (Vec::new(), HashMap::<String, Vec<usize>>::new());
-        for (index, ReviewedClaim { statement, .. }) in claims.iter().enumerate() {
-            let places = places.entry(statement.clone()).or_default();
-            statements.extend(places.is_empty().then(|| statement.clone()));
-            places.push(index);
+        let (mut tasks, mut known) = (Vec::<Task>::new(), HashMap::new());
+        for (index, claim) in claims.iter().enumerate() {
+            let mut task = Task {
+                statement: claim.statement.clone(),
+                open: open.get(&index).copied(),
+                places: Vec::new(),
+            };
+            if let Some(answer) =
+                task.open.and_then(|open| fs::read_to_string(self.path_of(&open.question())).ok())
+            {
+                task.take_answer(&answer);
+            }
+            let at = *known
+                .entry((task.statement.clone(), task.open.map(|_| index)))
+                .or_insert(tasks.len());
+            tasks.extend((at == tasks.len()).then_some(task));
+            tasks[at].places.push(index);
         }
         let (total, mut done) = (claims.len(), 0);
-        let mut record =
-            |statement: &str, outcome: &Result<ReviewedClaim, String>, is_reused, left| {
-                for &index in &places[statement] {
-                    let claim = &mut claims[index];
-                    match outcome {
-                        Ok(verdict) => {
-                            *claim = ReviewedClaim { place: claim.place.clone(), ..verdict.clone() }
-                        }
-                        Err(cause) => claim.error = Some(cause.clone()),
+        let mut record = |task: &Task, outcome: &Result<ReviewedClaim, String>, is_reused, left| {
+            for &index in &task.places {
+                let claim = &mut claims[index];
+                match outcome {
+                    Ok(verdict) => {
+                        *claim = ReviewedClaim { place: claim.place.clone(), ..verdict.clone() }
                     }
-                    done += 1;
-                    self.observer.step(Step { index, claim, is_reused, done, total, left });
+                    Err(cause) => claim.error = Some(cause.clone()),
                 }
-            };
+                done += 1;
+                self.observer.step(Step { index, claim, is_reused, done, total, left });
+            }
+        };
         let mut untried = Vec::new();
-        for statement in statements {
-            let id = self.kept(&statement).filter(|_| !pace.is_fresh);
-            match self.decided(id).await {
-                Some(verdict) => record(&statement, &Ok(verdict), true, None),
-                None => untried.push((statement, id)),
+        for task in tasks {
+            match self.decided(&task).await {
+                Some(verdict) => record(&task, &Ok(verdict), true, None),
+                None => untried.push(task),
             }
         }
         if untried.is_empty() {
@@ -130,13 +177,14 @@ impl<'a> Trials<'a> {
         // The models load now, so that the time left is not reckoned with that.
         self.court.engine(self.sources.clone()).await?;
         let (jobs, count) = (self.jobs(pace).await?, untried.len());
-        let trials = stream::iter(untried).map(|(statement, id)| async move {
-            let outcome = self.try_one(&statement, id).await;
-            (statement, outcome)
-        });
-        let (mut trials, started) = (trials.buffer_unordered(jobs), Instant::now());
+        let (mut waiting, mut running, started) =
+            (untried.into_iter(), FuturesUnordered::new(), Instant::now());
         let (mut tried, mut failures) = (0, 0);
-        while let Some((statement, outcome)) = trials.next().await {
+        loop {
+            for task in waiting.by_ref().take(jobs - running.len()) {
+                running.push(self.try_task(task));
+            }
+            let Some((task, outcome)) = running.next().await else { return Ok(()) };
             (tried, failures) = (tried + 1, if outcome.is_ok() { 0 } else { failures + 1 });
             if let (Err(cause), MAX_FAILURES_IN_A_ROW) = (&outcome, failures) {
                 self.stop.get_or_init(|| {
@@ -149,9 +197,8 @@ impl<'a> Trials<'a> {
             let pace = started
                 .elapsed()
                 .div_f64(tried as f64 + (jobs - 1).min(count - tried) as f64 / 2.0);
-            record(&statement, &outcome, false, Some(pace.mul_f64((count - tried) as f64)));
+            record(&task, &outcome, false, Some(pace.mul_f64((count - tried) as f64)));
         }
-        Ok(())
     }
 
     async fn jobs(&self, pace: Pace) -> Result<usize> {
@@ -168,8 +215,8 @@ impl<'a> Trials<'a> {
         })
     }
 
-    fn path_of(&self, statement: &str) -> PathBuf {
-        self.folder.join(hex::encode(Hash::of(statement).0))
+    fn path_of(&self, text: &str) -> PathBuf {
+        self.folder.join(hex::encode(Hash::of(text).0))
     }
 
     /// The claim that was last opened for `statement`.
@@ -177,22 +224,35 @@ impl<'a> Trials<'a> {
         let path = self.path_of(statement);
         let age = path.metadata().and_then(|it| it.modified()).ok()?.elapsed().unwrap_or_default();
         let is_stale = self.options.corpus.is_empty() && age > WEB_LIFETIME;
-        fs::read_to_string(path).ok().filter(|_| !is_stale)?.parse().ok()
+        fs::read_to_string(path).ok().filter(|_| !is_stale && !self.is_fresh)?.parse().ok()
     }
 
     /// Its verdict, if it has one and its case still verifies.
-    async fn decided(&self, id: Option<Id>) -> Option<ReviewedClaim> {
-        self.court.summary(id?, None, Save::To(None)).await.ok()?.reviewed
+    async fn decided(&self, task: &Task<'_>) -> Option<ReviewedClaim> {
+        let id = self.kept(&task.statement).filter(|_| task.open.is_none())?;
+        self.court.summary(id, None, Save::To(None)).await.ok()?.reviewed
     }
 
-    async fn try_one(&self, statement: &str, earlier: Option<Id>) -> Result<ReviewedClaim, String> {
+    async fn try_task<'d>(&self, mut task: Task<'d>) -> (Task<'d>, Result<ReviewedClaim, String>) {
+        let outcome = self.try_one(&mut task).await;
+        (task, outcome)
+    }
+
+    async fn try_one(&self, task: &mut Task<'_>) -> Result<ReviewedClaim, String> {
         let admitted = self.observer.admit().await;
         let _permit =
             admitted.map_err(|cause| self.stop.get_or_init(|| cause.to_string()).clone())?;
         if let Some(cause) = self.stop.get() {
             return Err(cause.clone());
         }
-        let summary = self.hear(statement, earlier).await.map_err(|cause| cause.to_string())?;
+        if let Some(open) = task.open {
+            task.take_answer(&self.ask(open).await.map_err(|cause| cause.to_string())?);
+            // An edit nearby makes a new question, and seldom a new statement.
+            if let Some(verdict) = self.decided(task).await {
+                return Ok(verdict);
+            }
+        }
+        let summary = self.hear(&task.statement).await.map_err(|cause| cause.to_string())?;
         match (summary.reviewed, summary.held_back) {
             (Some(verdict), _) => Ok(verdict),
             (None, Some(outage)) => {
@@ -208,11 +268,20 @@ impl<'a> Trials<'a> {
         }
     }
 
-    async fn hear(&self, statement: &str, earlier: Option<Id>) -> Result<Summary> {
+    async fn ask(&self, open: &OpenReference) -> Result<String> {
+        let engine = self.court.engine(self.sources.clone()).await?;
+        let answer =
+            pronouns::ask(&engine, &self.court.home.stores, open, self.observer.jury()).await?;
+        fs::write(self.path_of(&open.question()), &answer)?;
+        Ok(answer)
+    }
+
+    async fn hear(&self, statement: &str) -> Result<Summary> {
         let (court, sources) = (self.court, || self.sources.clone());
         let hear =
             |hearing| court.hear(hearing, self.options.wait, Save::To(None), self.observer.jury());
-        let queued = earlier.map(|id| court.home.stores.queue.item(id)).transpose()?.flatten();
+        let queued =
+            self.kept(statement).map(|id| court.home.stores.queue.item(id)).transpose()?.flatten();
         if let Some((item, QueueStatus::Open)) = queued {
             let summary = hear(court.take_up(item, sources()).await?).await?;
             // The interruption itself may have cost it its certificate.

@@ -7,8 +7,10 @@ use crate::sandbox::{CLAIM, EXAMPLE, Ran, Sandbox};
 #[test]
 fn a_verdict_shows_its_votes_quotes_basis_and_case_file() {
     let sandbox = Sandbox::with(Scenario::Unanimous.jury());
-    let ran =
-        sandbox.check(&[]).exits(0).notes(&["Seat 5 searches against", "has sealed its vote"]);
+    let ran = sandbox
+        .check(&["--verbose"])
+        .exits(0)
+        .notes(&["Seat 5 searches against", "has sealed its vote"]);
     assert!(ran.out.starts_with(&format!("YES: {CLAIM}\n")), "{}", ran.out);
     ran.prints(&[
         "Truth Score 90 out of 100. Round 1 ended 5 YES.",
@@ -18,6 +20,40 @@ fn a_verdict_shows_its_votes_quotes_basis_and_case_file() {
         "Case file   case.ovcase",
         "holds only what the jurors read of",
     ]);
+}
+
+#[test]
+fn a_verdict_fits_one_screen_with_each_quote_once() {
+    let long = format!("{CLAIM} {}", "It is long, and longer. ".repeat(38));
+    for (scenario, claim) in [
+        (Scenario::Unanimous, CLAIM),
+        (Scenario::SplitUnresolved, &long),
+        (Scenario::GaveUp, &long),
+    ] {
+        let sandbox = Sandbox::with(scenario.jury());
+        (0..30).for_each(|number| sandbox.write(&format!("scans/{number}.pdf"), "no text"));
+        sandbox.write("scans/note.txt", "Nothing.");
+        let more: &[&str] = if claim == CLAIM { &[] } else { &["--corpus", "scans"] };
+        let ran = sandbox
+            .run(&[&["check", claim, "--corpus", EXAMPLE], more].concat())
+            .prints(&["Case file"]);
+        let rows: usize =
+            ran.out.lines().map(|line| line.chars().count().div_ceil(80).max(1)).sum();
+        assert!(rows <= 24, "{}", ran.out);
+        let quotes: Vec<_> = ran.out.lines().filter(|line| line.starts_with("  \"")).collect();
+        if claim == CLAIM {
+            let shown = sandbox
+                .run(&["show", sandbox.claims()[0]["claimId"].as_str().unwrap(), "--json"])
+                .json();
+            assert_eq!(quotes.len(), shown["quotes"].as_array().unwrap().len());
+            assert!(
+                (1..5).contains(&quotes.len()) && ran.out.contains("ended 5 YES"),
+                "{}",
+                ran.out
+            );
+            assert!(ran.err.lines().count() <= 8, "{}", ran.err);
+        }
+    }
 }
 
 #[test]

@@ -75,3 +75,16 @@ async fn warnings_reach_the_caller_and_mistakes_are_told_from_failures() {
     sandbox.write("home/secret.key", "damaged");
     assert!(!Court::open(&setup).await.err().unwrap().is_bad_input());
 }
+
+#[tokio::test]
+async fn a_program_reviews_a_draft() {
+    let sandbox = crate::review::desk(crate::review::line);
+    let draft = openverdict::Draft::read(sandbox.path("draft.md")).unwrap();
+    let reviewed = court(&sandbox)
+        .await
+        .review(&draft, &CheckOptions::corpus([sandbox.path("papers")]))
+        .await
+        .unwrap();
+    assert_eq!(reviewed.review.count(Some(Verdict::No)), 1);
+    assert!(reviewed.html().contains("The source says instead") && reviewed.bundle.exists());
+}

@@ -18,6 +18,7 @@ mod reference;
 mod released;
 mod remote;
 mod resume;
+mod review;
 mod sandbox;
 mod serving;
 mod setting_up;

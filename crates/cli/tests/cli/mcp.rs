@@ -73,7 +73,7 @@ impl Session {
     }
 
     #[track_caller]
-    fn refuses(&mut self, tool: &str, arguments: Value, cause: &str) {
+    pub(crate) fn refuses(&mut self, tool: &str, arguments: Value, cause: &str) {
         let answer = self.answer(tool, arguments);
         assert!(answer["result"]["isError"] == true || answer["error"].is_object(), "{answer}");
         assert!(answer.to_string().contains(cause), "no {cause:?} in {answer}");
@@ -107,11 +107,14 @@ fn a_check_reports_progress_and_its_case_audits() {
     let mut session = Session::start(&sandbox, &["--corpus", EXAMPLE, "--json"]);
     let tools = session.ask("tools/list", json!({}))["result"]["tools"].clone();
     let tools = tools.as_array().unwrap();
-    assert_eq!(Vec::from_iter(tools.iter().map(|it| &it["name"])), ["audit", "check", "status"]);
+    assert_eq!(
+        Vec::from_iter(tools.iter().map(|it| &it["name"])),
+        ["audit", "check", "review", "status"]
+    );
     for tool in tools {
         assert!(!tool.to_string().contains(r#""format""#));
         assert!(
-            tool["inputSchema"]["required"].is_array()
+            tool["inputSchema"]["properties"].is_object()
                 && tool["outputSchema"]["required"].is_array()
         );
     }

@@ -91,6 +91,18 @@ impl Model for Judge {
         }
         .into()
     }
+
+    async fn answer_briefly(
+        &self,
+        instructions: &'static str,
+        examples: Vec<(String, &'static str)>,
+        question: String,
+    ) -> Option<Result<String, String>> {
+        let writer = self.stance.writer.clone()?;
+        let written =
+            off_thread(&self.pin.id, move || writer.write(instructions, &examples, &question));
+        Some(written.await.map_err(|error| error.to_string()))
+    }
 }
 
 impl Scorer for Judge {

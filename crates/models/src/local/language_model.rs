@@ -15,7 +15,7 @@ pub(super) struct LanguageModel {
     decoder: Decoder,
     /// One for each question, so that its examples are read once. A reading uses every core, so
     /// readings take turns.
-    contexts: Mutex<[Context; 2]>,
+    contexts: Mutex<[Context; 3]>,
 }
 
 struct Question<const N: usize> {
@@ -93,6 +93,7 @@ impl LanguageModel {
         let model = Arc::new(Self { decoder, contexts: Mutex::default() });
         let twin = model.clone();
         Ok(Network {
+            writer: Some(model.clone()),
             scores: Scoring::in_turn(move |statement, passage| {
                 let logits =
                     model.logits(&STANCE, statement, passage).map_err(|it| it.to_string())?;
@@ -105,6 +106,31 @@ impl LanguageModel {
                 Ok([logits.map_or(-UNREAD, |[yes, no]| no - yes)])
             })),
         })
+    }
+
+    /// Its likeliest answer, or none if that is long.
+    pub(super) fn write(
+        &self,
+        instructions: &str,
+        examples: &[(String, &str)],
+        question: &str,
+    ) -> Result<String> {
+        let mut chat = Chat { decoder: &self.decoder, tokens: Vec::new() };
+        chat.say("system", &format!("/no_think\n{instructions}"))?;
+        for (question, answer) in examples {
+            chat.ask(question)?;
+            chat.end(answer)?;
+        }
+        chat.ask(question)?;
+        let (asked, end) = (chat.tokens.len(), self.decoder.marker("<|im_end|>")?);
+        let [.., context] = &mut *self.contexts.lock().unwrap_or_else(PoisonError::into_inner);
+        while asked <= MAX_TOKENS && chat.tokens.len() < asked + MAX_WRITTEN_TOKENS {
+            match self.decoder.read(context, &chat.tokens)?.likeliest() {
+                token if token == end => return Ok(self.decoder.text(&chat.tokens[asked..])?),
+                token => chat.tokens.push(token),
+            }
+        }
+        Ok(String::new())
     }
 
     /// Nothing if the case has over [`MAX_TOKENS`].
@@ -167,4 +193,5 @@ impl Chat<'_> {
 
 /// Room for the longest passages, statement and criteria in English.
 const MAX_TOKENS: usize = 2_048;
+const MAX_WRITTEN_TOKENS: usize = 16;
 const UNREAD: f32 = 20.0;

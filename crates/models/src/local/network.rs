@@ -1,9 +1,11 @@
 //! How each kind of encoder is asked about a statement and a passage.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use openverdict_inference::{Answerer, Classifier, Cpu, Files};
 
+use super::language_model::LanguageModel;
 use super::scoring::Scoring;
 
 pub(super) type Result<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
@@ -16,6 +18,8 @@ pub(super) struct Network<const N: usize> {
     pub(super) scores: Scoring<N>,
     /// Only a language model can be asked whether two texts are in conflict.
     pub(super) conflict: Option<Scoring<1>>,
+    /// And only that can write.
+    pub(super) writer: Option<Arc<LanguageModel>>,
 }
 
 /// Scores how far a passage is about a statement.
@@ -69,7 +73,7 @@ fn encoder<const N: usize>(
     let scores = Scoring::side_by_side(move |statement, passage| {
         logits(&one_line(statement), &one_line(passage)).map_err(|error| error.to_string())
     });
-    Network { scores, conflict: None }
+    Network { scores, conflict: None, writer: None }
 }
 
 const SUPPORTS: &str = "Yes";

@@ -1,9 +1,9 @@
 //! Picks claims worth checking out of a text or a page.
 
-use std::{collections::BTreeMap, ops::RangeInclusive, time::Duration};
+use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use axum::{extract::State, http::StatusCode};
-use openverdict_models::Model;
+use openverdict_models::{Model, call_unless_down};
 use openverdict_protocol::{
     claim::Submission,
     juror::{Backend, Message, ModelPin, Request, Schema, Speaker},
@@ -12,7 +12,7 @@ use openverdict_protocol::{
 use openverdict_sources::Crawler;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use tokio_util::sync::CancellationToken;
+
 use utoipa::ToSchema;
 use utoipa_axum::{router::OpenApiRouter, routes};
 
@@ -20,7 +20,7 @@ use super::reexecute::provider_error;
 use crate::{ApiError, App, extract::Json, guard::PublicWrite};
 
 pub(crate) const TEXT_CHARS: RangeInclusive<usize> = 40..=20_000;
-const CALL_LIMIT: Duration = Duration::from_secs(90);
+
 const REQUEST_HEADER: &str = "x-request-id";
 
 pub(super) fn routes() -> OpenApiRouter<App> {
@@ -143,12 +143,7 @@ async fn ask(
     let pin = app.service.pinned(model.pin())?;
     let request = request(&pin, text);
     app.spend_tokens_on(&request)?;
-    // A juror waits an outage out, but someone is waiting for this.
-    let (deadline_ms, is_down) =
-        (app.now_ms() + CALL_LIMIT.as_millis() as u64, CancellationToken::new());
-    let give_up = || is_down.cancel();
-    let call = is_down.run_until_cancelled(model.call_watched(&request, deadline_ms, &give_up));
-    let call = tokio::time::timeout(CALL_LIMIT, call).await.ok().flatten();
+    let call = call_unless_down(model, &request, app.now_ms()).await;
     let call = call.ok_or_else(|| provider_error(&format!("{} is not answering", pin.id)))?;
     let reply = call.object(&pin, "claims").map_err(|it| provider_error(&it.message))?;
     let picks = Picks::of_reply(&reply, text);
@@ -229,7 +224,7 @@ impl Picks {
         let document =
             openverdict_extract::extract(text.as_bytes(), "text/plain; charset=utf-8").ok();
         let review = document.and_then(|it| openverdict_review::find_claims("", &it).ok());
-        let mut found = review.map(|it| it.claims).unwrap_or_default();
+        let mut found = review.map(|it| it.review.claims).unwrap_or_default();
         found.sort_by_key(|it| std::cmp::Reverse(weight(&it.statement)));
         let claims = found.into_iter().map(|it| PickedClaim {
             claim: it.statement,

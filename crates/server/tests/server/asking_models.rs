@@ -61,6 +61,19 @@ async fn only_claims_whose_quotes_are_in_the_text_are_kept() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+async fn a_model_that_is_down_is_named_after_a_few_tries() {
+    let jury = ScriptedJury::new(|_| Line::http(503, "{}"));
+    let mut setup = idle(&jury);
+    let models = jury.gateways(setup.court.stores.clock.clone());
+    setup.engine =
+        Engine::new(setup.court.stores.clone(), models, Arc::new(setup.court.sources.clone()))
+            .unwrap();
+    let refused = extract(&setup.start().await, json!({ "text": ARTICLE })).await;
+    assert_eq!(refused.error().1, "provider_error");
+    assert!(refused.body.to_string().contains("scripted-alder is not answering"));
+}
+
+#[tokio::test(flavor = "multi_thread")]
 async fn a_page_is_read_only_through_the_crawlers_guard() {
     let visits = Arc::new(Mutex::new(0));
     let counted = visits.clone();
@@ -111,7 +124,8 @@ async fn a_local_jury_offers_sentences_and_says_that_no_model_read_them() {
     let models = local::pins().into_iter().map(|pin| Arc::new(NeverCalled(pin)) as _).collect();
     let sources = Arc::new(setup.court.sources.clone());
     setup.engine = Engine::new(setup.court.stores.clone(), models, sources).unwrap();
-    let found = extract(&setup.start().await, json!({ "text": ARTICLE })).await.ok();
+    let text = format!("{ARTICLE}\n\nCopyright 2024 by the Tarn Gazette Company of Tarn.");
+    let found = extract(&setup.start().await, json!({ "text": text })).await.ok();
     let labels = json!([found["claim"], found["claims"][1], found["method"], found["modelId"]]);
     assert_eq!(labels, json!([FACT, null, "SENTENCES", null]));
 }

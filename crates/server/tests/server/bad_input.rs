@@ -21,7 +21,7 @@ const POST: &str =
     "POST /api/fact-checks HTTP/1.1\r\nhost: localhost\r\ncontent-type: application/json";
 
 /// Sends `text`, and gives all that comes back before the server hangs up.
-async fn exchange(server: &Server, text: &str) -> String {
+pub(crate) async fn exchange(server: &Server, text: &str) -> String {
     let mut stream = TcpStream::connect(&server.url["http://".len()..]).await.unwrap();
     // The server may hang up first, which the answer then shows.
     stream.write_all(text.as_bytes()).await.ok();
@@ -30,7 +30,7 @@ async fn exchange(server: &Server, text: &str) -> String {
     String::from_utf8(answer).unwrap()
 }
 
-fn with(mut body: Value, more: Value) -> Value {
+pub(crate) fn with(mut body: Value, more: Value) -> Value {
     body.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     body
 }

@@ -35,7 +35,7 @@ pub(super) async fn run(cx: &Context, args: args::Review) -> Result<Exit> {
         if cx.json {
             terminal::json(&draft.review)
         } else {
-            show::print_found(&draft.review)
+            show::print_found(&draft)
         }
         return Ok(Exit::Done);
     }

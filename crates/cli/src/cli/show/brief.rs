@@ -67,9 +67,9 @@ pub(crate) fn print(summary: &Summary) {
 fn quote(SourceQuote { url, quote, location }: &SourceQuote) -> Vec<Line> {
     let place = text::place(&source_name(url), location, None);
     vec![
-        (Tone::Plain, String::new()),
+        
         (Tone::Plain, cut(&format!("  \"{quote}\""), 5)),
-        (Tone::Faint, cut(&format!("  {place}"), 2)),
+        (Tone::Faint, cut(&format!("    {place}"), 2)),
     ]
 }
 

@@ -8,6 +8,7 @@ use openverdict_protocol::vote::Verdict;
 use openverdict_review::source_name;
 
 use crate::{
+    Draft,
     cli::terminal::{self, Tone},
     text::{self, count},
 };
@@ -99,10 +100,16 @@ pub(crate) fn print(review: &Review) {
 }
 
 /// What would be checked, and what would not.
-pub(crate) fn print_found(review: &Review) {
-    (1..)
-        .zip(&review.claims)
-        .for_each(|(number, claim): (usize, _)| say!("{number}. {}", claim.statement));
+pub(crate) fn print_found(Draft { review, open, .. }: &Draft) {
+    for (index, claim) in review.claims.iter().enumerate() {
+        let is_open = open.binary_search_by_key(&index, |it| it.claim).is_ok();
+        say!(
+            "{}. {}{}",
+            index + 1,
+            claim.statement,
+            if is_open { " [A model will say who or what is meant.]" } else { "" }
+        );
+    }
     if !review.passed_over.is_empty() {
         say!();
         say!(Heading: "Passed over");

@@ -11,9 +11,10 @@ use std::{
     time::Duration,
 };
 
-use openverdict_api::{Review, ReviewState, ReviewedClaim};
+use openverdict_api::{Review, ReviewState};
 use openverdict_engine::DataFolder;
 use openverdict_protocol::Id;
+use openverdict_review::Found;
 use openverdict_server::{Document, Published};
 use serde::{Deserialize, Serialize};
 
@@ -32,28 +33,23 @@ pub(super) struct Kept {
     version: u32,
     /// Of the draft's file.
     name: String,
-    /// Those that reading it gave.
-    warnings: Vec<String>,
+    /// As its draft was read.
+    found: Found,
     pub(super) state: ReviewState,
     pub(super) error: Option<String>,
     pub(super) review: Review,
 }
 
 impl Kept {
-    pub(super) fn new(Draft { name, review }: Draft, reviewed_at: String) -> Self {
-        let (warnings, review) = (review.warnings.clone(), Review { reviewed_at, ..review });
-        Self { version: VERSION, name, warnings, state: ReviewState::Running, error: None, review }
+    pub(super) fn new(Draft { name, review, open }: Draft, reviewed_at: String) -> Self {
+        let (found, review) =
+            (Found { review: review.clone(), open }, Review { reviewed_at, ..review });
+        Self { version: VERSION, name, found, state: ReviewState::Running, error: None, review }
     }
 
-    /// As it was before any trial.
     pub(super) fn draft(&self) -> Draft {
-        let bare = |it: &ReviewedClaim| ReviewedClaim::new(it.statement.clone(), it.place.clone());
-        let (claims, warnings) =
-            (self.review.claims.iter().map(bare).collect(), self.warnings.clone());
-        Draft {
-            name: self.name.clone(),
-            review: Review { claims, warnings, ..self.review.clone() },
-        }
+        let Found { review, open } = self.found.clone();
+        Draft { name: self.name.clone(), review, open }
     }
 
     pub(super) fn again(mut self) -> Self {

@@ -4,6 +4,7 @@
 mod firefox;
 mod mishaps;
 mod money;
+mod review;
 mod site;
 mod verdict;
 mod verifier;

@@ -81,6 +81,10 @@ impl Running {
         response.unwrap().json().await.unwrap()
     }
 
+    pub(crate) async fn delete(&self, path: &str) -> u16 {
+        client().delete(format!("{}{path}", self.url)).send().await.unwrap().status().as_u16()
+    }
+
     pub(crate) async fn submit(&self, claim: &str) -> String {
         let accepted = self.post("/api/fact-checks", json!({ "claim": claim })).await;
         accepted["claimId"].as_str().unwrap_or_else(|| panic!("{accepted}")).into()

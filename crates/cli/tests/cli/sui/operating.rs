@@ -158,3 +158,14 @@ fn advice_fits_sui() {
     let refused = sandbox.run(&["challenge", &id, "--reason", "It was 1932."]).exits(2);
     assert!(refused.err.contains("--as rival") && !refused.err.contains("faucet"));
 }
+
+#[test]
+fn a_draft_goes_to_the_public_ledger_only_when_that_is_asked_for() {
+    let site = Site::deployed(Scenario::Unanimous);
+    site.sandbox.write("draft.md", crate::sandbox::CLAIM);
+    let review = ["review", "draft.md", "--corpus", crate::sandbox::EXAMPLE, "--out", "r.ovreview"];
+    site.sandbox.run(&review).exits(2).notes(&["public for good", "--publish"]);
+    assert!(site.sandbox.claims().is_empty());
+    site.sandbox.run(&[&review[..], &["--publish"]].concat()).exits(0).prints(&["1 supported"]);
+    site.sandbox.run(&["audit", "r.ovreview"]).exits(0);
+}

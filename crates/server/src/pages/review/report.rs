@@ -298,7 +298,7 @@ fn proof(review: &Review) -> Markup {
         section.section.small {
             h2 { "How this was checked" }
             p {
-                "Rules of grammar found the claims, and worded each to stand alone. Five AI jurors then searched the \
+                "Rules of grammar found the claims and worded each to stand alone, with a model’s help for pronouns. Five AI jurors then searched the \
                  sources for each one, and voted under seal. A verdict takes four of the five, and says only what these \
                  sources show. Jurors can be wrong."
                 @if !review.models.is_empty() { " Their models were " (review.models.join(", ")) "." }

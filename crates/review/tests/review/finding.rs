@@ -1,0 +1,144 @@
+use openverdict_api::NoClaim;
+use openverdict_extract::extract;
+use openverdict_review::{DraftError, MAX_CHARS, MAX_CLAIMS, find_claims, list_claims};
+use proptest::{prelude::*, test_runner::RngSeed};
+
+use crate::{found, statements};
+
+#[test]
+fn a_compound_sentence_is_split_and_each_part_keeps_what_it_shared() {
+    for (sentence, parts) in [
+        (
+            "The mill opened in 1931 and has two wheels.",
+            ["The mill opened in 1931.", "The mill has two wheels."],
+        ),
+        (
+            "The mill was designed by Ada Voss and built by Arvo.",
+            ["The mill was designed by Ada Voss.", "The mill was built by Arvo."],
+        ),
+        (
+            "Arvo was founded in 1990 and acquired Tarn in 2000.",
+            ["Arvo was founded in 1990.", "Arvo acquired Tarn in 2000."],
+        ),
+        (
+            "In 2020, sales rose 5% and costs fell 2%.",
+            ["In 2020, sales rose 5%.", "In 2020, costs fell 2%."],
+        ),
+        (
+            "The mill, which opened in 1931, has two wheels.",
+            ["The mill opened in 1931.", "The mill has two wheels."],
+        ),
+        (
+            "The mill closed in 1960; the school opened in 1962.",
+            ["The mill closed in 1960.", "The school opened in 1962."],
+        ),
+    ] {
+        assert_eq!(statements(sentence), parts);
+    }
+}
+
+#[test]
+fn a_sentence_stays_whole_where_a_split_would_change_it() {
+    for sentence in [
+        "Ada Voss said that the mill opened in 1931 and closed in 1960.",
+        "Ada Voss designed and built the mill in 1931.",
+        "Arvo held $4 million in cash and restricted cash.",
+        "The mill sells flour, oats, and bread made in Tarn.",
+        "The mill closes if the river rises and the wheel stops.",
+        "Arvo opened 47 shops and closed 12.",
+        "Dr. A. B. Voss of Arvo Inc. paid $3.5 million for No. 7 on Jan. 4.",
+        "The report came from Robert P. Orlin in the U.S. Senate.",
+        "Ada Voss (7 May 1867 - 4 July 1934) was a chemist.",
+        "Die Mühle wurde im Jahr 1931 eröffnet.",
+    ] {
+        assert_eq!(statements(sentence), [sentence]);
+    }
+}
+
+#[test]
+fn what_is_no_claim_is_listed_with_its_reason() {
+    use NoClaim::*;
+    for (sentence, reason) in [
+        ("I think the mill is lovely.", Opinion),
+        ("It is the most beautiful mill in the land.", Opinion),
+        ("Prices will rise by 2030.", Forecast),
+        ("Everyone should see it.", Advice),
+        ("Visit on a dry day.", Advice),
+        ("Did it open in 1931?", Question),
+        ("© 2024 Tarn Gazette Ltd.", Boilerplate),
+        ("Copyright 2024 Tarn Gazette.", Boilerplate),
+        ("By Ada Voss", Boilerplate),
+        ("Page 1 of 15", Fragment),
+        ("This means a lot.", Vague),
+        ("“We are one of those.”", Quotation),
+    ] {
+        let review = found(&format!("The Great Mill opened in May 1931.\n\n{sentence}")).review;
+        let passed: Vec<_> =
+            review.passed_over.iter().map(|it| (&*it.place.text, it.reason)).collect();
+        assert_eq!((review.claims.len(), &passed[..]), (1, &[(sentence, reason)][..]));
+    }
+}
+
+#[test]
+fn headlines_items_and_rows_are_claims_under_what_opens_them() {
+    let draft = "# Arvo cuts 400 jobs in Tarn\n\nArvo has plants in:\n\n- Cork\n\n## Staff\n\n| Year | Bakers |\n|---|---|\n| 2020 | 14 |";
+    let found = statements(draft);
+    assert_eq!(found[..2], ["Arvo cuts 400 jobs in Tarn", "Arvo has plants in: Cork"]);
+    assert_eq!(found[2..], ["Staff: Year: 2020 | Bakers: 14"]);
+}
+
+#[test]
+fn a_list_is_taken_as_it_stands() {
+    let review = list_claims("list", "1. It is lovely and it opened\r\n\r\n- the mill shut\n")
+        .unwrap()
+        .review;
+    assert_eq!(
+        Vec::from_iter(review.claims.iter().map(|it| &it.statement)),
+        ["It is lovely and it opened", "the mill shut"]
+    );
+    assert!(matches!(list_claims("list", "The mill shut.\nNo"), Err(DraftError::Line(2, _))));
+}
+
+#[test]
+fn a_draft_with_no_claim_or_too_many_is_refused() {
+    let refusal =
+        |text: &str| find_claims("", &extract(text.as_bytes(), "text/plain").unwrap()).unwrap_err();
+    assert_eq!(
+        refusal("Why not? I love it.").to_string(),
+        "it has no checkable claim (passed over: opinion, question)"
+    );
+    assert_eq!(refusal(&"a ".repeat(MAX_CHARS)), DraftError::TooLong);
+    assert_eq!(refusal(&"The mill opened. ".repeat(MAX_CLAIMS + 1)), DraftError::TooManyClaims);
+}
+
+const WORDS: [&str; 48] = [
+    "The", "the", "It", "it", "She", "her", "They", "We", "our", "mill", "company", "Ada", "Voss",
+    "Voss's", "Arvo", "Inc.", "Mr", "was", "has", "opened", "opened,", "built", "said", "and",
+    "but", "which", "who", "In", "in", "1931", "1931,", "1931.", "5%", "that", "year", "year.",
+    "-", "é;", "“so”", "(a", "b)", "mill,", "mill:", "\n", "\n\n", "\n- ", "桥。", ",",
+];
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 3_000, rng_seed: RngSeed::Fixed(18), failure_persistence: None, ..ProptestConfig::default() })]
+
+    #[test]
+    fn every_place_is_in_the_draft_and_no_two_overlap(words in prop::collection::vec(prop::sample::select(&WORDS[..]), 1..40)) {
+        let Ok(document) = extract(words.join(" ").as_bytes(), "text/markdown") else { return Ok(()) };
+        let Ok(found) = find_claims("", &document) else { return Ok(()) };
+        let review = found.review;
+        let mut places: Vec<_> = review.claims.iter().map(|it| &it.place).chain(review.passed_over.iter().map(|it| &it.place)).collect();
+        places.sort_by_key(|it| (it.block, it.start));
+        let mut end = (0, 0);
+        for place in places {
+            let length = place.text.chars().count();
+            let there: String = review.blocks[place.block].text.chars().skip(place.start).take(length).collect();
+            prop_assert_eq!(&there, &place.text);
+            prop_assert!(end <= (place.block, place.start));
+            end = (place.block, place.start + length);
+        }
+        for open in found.open {
+            prop_assert!(open.question().contains("who or what"));
+            prop_assert_eq!(open.statement("Greta Orlin"), None);
+        }
+    }
+}

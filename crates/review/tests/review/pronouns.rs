@@ -1,0 +1,71 @@
+use crate::{found, statements};
+
+#[test]
+fn words_that_can_mean_one_thing_are_replaced() {
+    for (draft, last) in [
+        ("The Tarn Mill opened in 1931. It has two wheels.", "The Tarn Mill has two wheels."),
+        ("The Tarn Mill opened in 1931. Its wheel is oak.", "The Tarn Mill's wheel is oak."),
+        ("Ada Voss was born in Cork. She died in 1934.", "Ada Voss died in 1934."),
+        (
+            "Ada Voss was born in Cork. Bread is sold daily. Voss died in 1934.",
+            "Ada Voss died in 1934.",
+        ),
+        ("Two wheels were added in 1931. They were made of oak.", "Two wheels were made of oak."),
+        (
+            "The Tarn Mill opened in 1931. Floods came in 1940. The mill shut in 1960.",
+            "The Tarn Mill shut in 1960.",
+        ),
+        ("Arvo Inc. sells paint. We employ 900 people.", "Arvo Inc. employs 900 people."),
+        ("Arvo Paints opened in 1990. The company has 900 staff.", "Arvo Paints has 900 staff."),
+        (
+            "The mill opened in 1931. However, the school opened the following year.",
+            "The school opened in 1932.",
+        ),
+        (
+            "Arvo opened in 1990. Its report came late and named 4 banks.",
+            "Arvo's report named 4 banks.",
+        ),
+        (
+            "The mill opened in 1931. It is hard to reach the wheel.",
+            "It is hard to reach the wheel.",
+        ),
+    ] {
+        assert_eq!(statements(draft).last().unwrap(), last);
+        assert_eq!(found(draft).open, [], "{draft}");
+    }
+}
+
+#[test]
+fn words_that_can_mean_two_things_are_left_for_a_model() {
+    for (draft, answer, resolved) in [
+        (
+            "The council approved the bridge. It opened in 1931.",
+            "the bridge",
+            "The bridge opened in 1931.",
+        ),
+        (
+            "Ada Voss hired Ilse Brell. Her salary was $900.",
+            "\"Ilse Brell\".",
+            "Ilse Brell's salary was $900.",
+        ),
+        (
+            "Jon Aske's aunt ran a school. In 1931, she retired.",
+            "Jon Aske's aunt",
+            "In 1931, Jon Aske's aunt retired.",
+        ),
+    ] {
+        let found = found(draft);
+        let [open] = &found.open[..] else { panic!("{draft}: {found:?}") };
+        assert!(draft.ends_with(&found.review.claims[open.claim].statement));
+        assert_eq!(open.statement(answer).unwrap(), resolved);
+    }
+}
+
+#[test]
+fn an_answer_that_is_not_in_the_nearby_text_is_not_used() {
+    let found =
+        found("Arvo Paints paid $4 million. The council approved the bridge. It opened in 1931.");
+    for answer in ["", "it", "the tunnel", "the bridge of 1932", "Arvo Paints", "{}"] {
+        assert_eq!(found.open[0].statement(answer), None, "{answer}");
+    }
+}
