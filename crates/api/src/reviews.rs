@@ -1,5 +1,7 @@
 //! A draft with its claims and their verdicts, and the documents that are sent to have one made.
 
+use std::cmp::Reverse;
+
 use openverdict_protocol::{Id, PublicKey, slice::Location, vote::Verdict};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -217,14 +219,15 @@ impl Review {
         self.claims.iter().filter(|claim| claim.result == result).count()
     }
 
-    /// The claims with their numbers, from 1: false ones first, and true ones last.
+    /// The claims with their numbers, from 1: false ones first, and true ones last. Of the
+    /// unresolved, those come first that most jurors found false.
     pub fn by_urgency(&self) -> Vec<(usize, &ReviewedClaim)> {
         let mut claims: Vec<_> = (1..).zip(&self.claims).collect();
         claims.sort_by_key(|(_, claim)| match claim.result {
-            Some(Verdict::No) => 0,
-            None => 1,
-            Some(Verdict::Unresolved) => 2,
-            Some(Verdict::Yes) => 3,
+            Some(Verdict::No) => (0, Reverse(0)),
+            None => (1, Reverse(0)),
+            Some(Verdict::Unresolved) => (2, Reverse(claim.votes.no)),
+            Some(Verdict::Yes) => (3, Reverse(0)),
         });
         claims
     }
@@ -257,7 +260,7 @@ impl NoClaim {
             Self::Advice => "advice",
             Self::Question => "question",
             Self::Boilerplate => "boilerplate",
-            Self::Quotation => "part of a quotation",
+            Self::Quotation => "quotation",
             Self::Fragment => "not a sentence",
             Self::Vague => "too vague to check",
             Self::TooLong => "over 1,000 characters",

@@ -75,6 +75,13 @@ const NOTICES: &[&str] = &[
     "trademarks of",
     "our newsletter",
     "getty images",
+    "table below",
+    "table above",
+    "following table",
+    "this form",
+    "this section",
+    "this document",
+    "references to",
 ];
 const OPENINGS: &[&str] = &[
     "here is",
@@ -155,11 +162,15 @@ pub(crate) fn of_clause(words: &[Word]) -> Option<NoClaim> {
         .any(|at| opening[at].is(&WRITER) && !(at > 1 && opening[at - 1].is_capitalised()));
     let is_judging = has(main, &JUDGING) && !has_phrase(words, &["best known", "better known"]);
     let points_back = words[0].is_any(DEMONSTRATIVES) && verb == 1;
-    // That someone said it can be checked, whatever it is.
-    if is_reported && !has_phrase(&words[..2.min(words.len())], STANCES) {
-        None
-    } else if words.iter().all(|it| it.is_quoted) && !has_amount {
+    let is_personal = words[0].is_quoted
+        && words
+            .iter()
+            .any(|it| it.is_quoted && (it.is(&WRITER) || it.is_any(&["we", "we're", "our"])));
+    if (is_personal || words.iter().all(|it| it.is_quoted)) && !has_amount {
         Some(NoClaim::Quotation)
+    } else if is_reported && !has_phrase(&words[..2.min(words.len())], STANCES) {
+        // That someone said it can be checked, whatever it is.
+        None
     } else if has_phrase(
         if is_short { words } else { &words[..words.len().min(verb + 3)] },
         STANCES,

@@ -174,6 +174,8 @@ fn has_own_subject(left: &[Word], frame: &Frame, joint: &Word, right: &[Word]) -
         && !subject.iter().any(|it| it.has_comma() || it.is(&SUBORDINATORS));
     let is_pronoun = subject[0].is(&PRONOUNS) || subject[0].is_any(&["its", "his", "their", "her"]);
     let is_sure = right[verb].is_plain_verb();
+    // As in "and costs by 2% based on the rate".
+    let is_modifier = subject.iter().any(Word::is_figure);
     let predicate = &left[frame.verb..];
     let may_end_list =
         predicate[..predicate.len() - 1].iter().any(|it| it.has_comma() && !it.is_figure());
@@ -183,7 +185,10 @@ fn has_own_subject(left: &[Word], frame: &Frame, joint: &Word, right: &[Word]) -
     is_simple
         && match is_marked {
             true => is_pronoun || is_sure || !may_end_list,
-            false => !is_nested && (is_pronoun || is_sure && !may_end_list || last.is_figure()),
+            false => {
+                !is_nested
+                    && (is_pronoun || is_sure && !may_end_list || last.is_figure() && !is_modifier)
+            }
         }
 }
 

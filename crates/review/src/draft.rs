@@ -213,11 +213,16 @@ impl Finder {
         let (text, mut is_quoted) = (&block.text, false);
         let is_whole = matches!(block.kind, BlockKind::Heading | BlockKind::Row);
         let whole = Vec::from_iter(Some(0..text.len()));
-        for sentence in if is_whole { whole } else { sentences::split(text) } {
+        for sentence in
+            if is_whole { whole } else { sentences::split(text, block.kind == BlockKind::Item) }
+        {
             let is_first = sentence.start == 0;
             self.remember(&text[sentence.clone()]);
             let mut words = words::read(text, sentence, &mut is_quoted);
-            if words.len() > 1 && is_marker(&words[0]) && (is_first || words[0].key.is_empty()) {
+            if words.len() > 1
+                && is_marker(&words[0])
+                && (is_first || words[0].key.is_empty() || words[0].is_bracketed)
+            {
                 words.remove(0);
             }
             match block.kind {
@@ -281,8 +286,10 @@ impl Finder {
             opens_item && Frame::of(&words[..end]).is_none() && Frame::of(&words[end..]).is_some()
         }) {
             let rest = &words[end..];
-            // A label that gives a date or a name is a part of what is claimed.
-            if !has_figure(&words[..end]) && !rest[0].is_any(&["a", "an"]) {
+            // A label that gives a date, or that the sentence leans on, is a part of what is claimed.
+            let is_meant = rest[0].is_any(&["a", "an", "this", "these"])
+                || words[..end].iter().any(|it| rest[0].key == "the" && it.key == rest[1].key);
+            if !has_figure(&words[..end]) && !is_meant {
                 words.drain(..end);
             }
         }
@@ -305,13 +312,17 @@ impl Finder {
                 true => self.claim(span(&words), sentence_of(&lead)),
                 false => self.pass(span(&words), NoClaim::Fragment),
             }
-        } else if opens_item && !has_verb && (has_figure(&words) || self.lead.is_some()) {
+        } else if !has_verb
+            && (opens_item && (has_figure(&words) || self.lead.is_some()) || is_typed_row(&words))
+        {
             let above = self.lead.as_deref().or(self.heading());
             match checkable::of_clause(&words) {
                 Some(reason) => self.pass(span(&words), reason),
                 None => self.claim(span(&words), under(above, &text)),
             }
-        } else if has_verb && (is_closed || is_long && !is_stamp) || is_closed && is_long {
+        } else if has_verb && (is_closed || is_long && !is_stamp)
+            || is_closed && is_long && !words.iter().all(Word::is_capitalised)
+        {
             clauses::split(words).into_iter().for_each(|clause| self.read_clause(&clause));
         } else {
             self.pass(span(&words), NoClaim::Fragment);
@@ -406,15 +417,30 @@ fn span(words: &[Word]) -> Range<usize> {
 fn is_marker(word: &Word) -> bool {
     let number = word.text.trim_start_matches('(').strip_suffix(['.', ')']);
     matches!(word.text.as_str(), "-" | "*" | "•" | "–")
-        || number.is_some_and(|it| it.len() < 4 && it.parse::<u16>().is_ok())
+        || number.is_some_and(|it| {
+            it.len() < 4 && it.parse::<u16>().is_ok() || it.len() == 1 && word.text.ends_with(')')
+        })
+}
+
+/// A label and then figures, as in a table that was typed with spaces.
+fn is_typed_row(words: &[Word]) -> bool {
+    let cells = words.iter().rev().take_while(|it| it.key.chars().all(|it| !it.is_alphabetic()));
+    let (label, amounts) = (
+        words.len() - cells.clone().count(),
+        cells.filter(|it| it.is_figure() && it.year().is_none()).count(),
+    );
+    label > 0 && amounts > 1 && !words.iter().any(Word::is_date)
 }
 
 /// The words up to the dash of "LONDON, May 3 (Agency) -".
 fn dateline_length(words: &[Word]) -> usize {
     let is_shouted = words[0].bare().len() > 2 && !words[0].bare().contains(char::is_lowercase);
+    let is_followed_by_sentence =
+        words.get(2).is_some_and(Word::is_capitalised) && !words[0].is_figure();
     let is_place = |words: &[Word]| {
         words.iter().all(|it| it.is_capitalised() || it.is_figure())
             && (is_shouted
+                || words.len() == 1 && is_followed_by_sentence
                 || words.iter().any(Word::is_date) && words[..1].iter().all(|it| !it.is_date()))
     };
     let dash =

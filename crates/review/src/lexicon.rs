@@ -36,7 +36,8 @@ lists! {
     /// Verbs that have no passive in everyday use.
     pub(crate) INTRANSITIVE = "appeared arrived competed died emigrated existed fled graduated lasted
         lived moved occurred opened participated performed remained resigned retired returned served
-        settled stayed stood studied travelled traveled worked";
+        settled stayed stood studied travelled traveled worked collapsed continued declined
+        emerged ended evolved failed";
     /// Common verbs of the present tense, without their -s.
     pub(crate) PRESENTS = "account add affect aim allow appear apply argue attract become begin
         believe belong bring build call carry cause claim come connect consist contain continue cost

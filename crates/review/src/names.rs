@@ -26,6 +26,8 @@ lists! {
         services society south state states station street system systems technologies theatre times
         tower trust union united university valley war west world";
     PARTICLES = "de da del der di du la le van von bin al of";
+    NATIONALITIES = "american australian british canadian chinese dutch english french german indian
+        irish italian japanese mexican polish russian scottish spanish swedish swiss";
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -119,7 +121,7 @@ fn name(words: &[Word], range: Range<usize>) -> Name {
         None if has_article || is_thing(own) || is_acronym || is_place || own.len() > 4 => {
             (own, Kind::Thing)
         }
-        None => (own, Kind::Either),
+        None => (&own[usize::from(own.len() > 2 && own[0].is(&NATIONALITIES))..], Kind::Either),
     };
     let article = if has_article && kind == Kind::Thing { "the " } else { "" };
     Name { range, text: format!("{article}{}", text_of(shown)), kind }

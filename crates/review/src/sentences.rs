@@ -17,8 +17,8 @@ lists! {
     TRAILING = "inc corp co ltd jr sr bros etc al";
 }
 
-/// The byte range of each sentence.
-pub(crate) fn split(block: &str) -> Vec<Range<usize>> {
+/// The byte range of each sentence. In an item of a list, a line ends only where it was wrapped.
+pub(crate) fn split(block: &str, is_item: bool) -> Vec<Range<usize>> {
     let mut pieces = block.split_inclusive(char::is_whitespace).peekable();
     let (mut sentences, mut start, mut at) = (Vec::new(), None, 0);
     while let Some(piece) = pieces.next() {
@@ -31,7 +31,7 @@ pub(crate) fn split(block: &str) -> Vec<Range<usize>> {
         }
         let (first, end) = (*start.get_or_insert(at), at + word.len());
         let is_marker = first == at && word.len() < 5 && word.starts_with(char::is_numeric);
-        let ends_line = piece.ends_with('\n') && !next.starts_with(char::is_lowercase);
+        let ends_line = !is_item && piece.ends_with('\n') && !next.starts_with(char::is_lowercase);
         if pieces.peek().is_none() || ends_line || !is_marker && ends_sentence(word, next) {
             sentences.push(first..end);
             start = None;

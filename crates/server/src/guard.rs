@@ -1,10 +1,13 @@
 //! Who may call a route. Take a guard as a handler's argument, and list it in its `responses(...)`.
 
-use std::{collections::BTreeMap, net::SocketAddr};
+use std::{
+    collections::BTreeMap,
+    net::{IpAddr, SocketAddr},
+};
 
 use axum::{
     extract::FromRequestParts,
-    http::{HeaderMap, StatusCode, Version, header, request::Parts},
+    http::{HeaderMap, StatusCode, Version, header, request::Parts, uri::Authority},
 };
 use openverdict_protocol::{Hash, juror::Backend};
 use utoipa::{
@@ -31,7 +34,8 @@ const PROXY_HEADERS: [&str; 9] = [
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Writers {
     Nobody,
-    ThisMachine,
+    /// With the port that the server listens on.
+    ThisMachine(u16),
     Anyone,
 }
 
@@ -45,10 +49,10 @@ impl App {
             && settings.public_url.is_none();
         let writers = match (settings.public_writes, self.require_caps()) {
             (Some(true), Ok(())) => Writers::Anyone,
-            (None, _) if is_private => Writers::ThisMachine,
+            (None, _) if is_private => Writers::ThisMachine(address.port()),
             (Some(true), Err(uncapped)) if is_private => {
                 tracing::warn!(%uncapped, "only this machine may submit");
-                Writers::ThisMachine
+                Writers::ThisMachine(address.port())
             }
             (Some(true), Err(uncapped)) => return Err(uncapped),
             _ => Writers::Nobody,
@@ -63,18 +67,36 @@ impl App {
     /// Whether a request with these headers may write, if it lacks the token.
     pub(crate) fn is_open_to(&self, headers: &HeaderMap) -> bool {
         match self.writers {
-            Writers::ThisMachine => !headers
+            Writers::ThisMachine(_) => !headers
                 .keys()
                 .any(|name| PROXY_HEADERS.iter().any(|start| name.as_str().starts_with(start))),
             writers => writers == Writers::Anyone,
         }
     }
 
+    /// A limit that the operator has set holds for all. 0 is none.
+    pub(crate) fn rate_limit_for(&self, parts: &Parts) -> u32 {
+        let is_free = self.settings.rate_limit_per_minute.is_none() && self.is_own_machine(parts);
+        if is_free { 0 } else { self.settings.rate_limit() }
+    }
+
     /// Whether a request is the operator's own, as far as that shows without the token. Once
     /// `public_writes` is set, a proxy that adds no header may be in front, and none is.
-    pub(crate) fn is_own_machine(&self, parts: &Parts) -> bool {
-        self.writers == Writers::ThisMachine
-            && self.settings.public_writes.is_none()
+    fn is_own_machine(&self, parts: &Parts) -> bool {
+        // A tunnel passes on the address that its own client asked for.
+        let host = parts
+            .headers
+            .get(header::HOST)
+            .and_then(|host| Authority::try_from(host.as_bytes()).ok());
+        let is_direct = |host: Authority| {
+            let is_loopback = host
+                .host()
+                .trim_matches(['[', ']'])
+                .parse()
+                .map_or(host.host() == "localhost", |it: IpAddr| it.is_loopback());
+            is_loopback && self.writers == Writers::ThisMachine(host.port_u16().unwrap_or(80))
+        };
+        host.is_some_and(is_direct) && self.settings.public_writes.is_none()
             && self.is_open_to(&parts.headers)
             // By default nginx adds no header, and long spoke this version to the server behind it.
             && parts.version != Version::HTTP_10
@@ -127,12 +149,10 @@ impl FromRequestParts<App> for PublicWrite {
         } else if !app.is_open_to(&parts.headers) {
             let message = "this server takes writes from its operator alone";
             return Err(ApiError::new(StatusCode::FORBIDDEN, "writes_disabled", message));
-        } else if app.is_own_machine(parts) {
-            return Ok(Self { is_operator: false, is_stranger: false });
         }
         let client = Client::from_request_parts(parts, app).await?;
-        app.limit("write", client, app.settings.rate_limit_per_minute)?;
-        Ok(Self { is_operator: false, is_stranger: true })
+        app.limit("write", client, app.rate_limit_for(parts))?;
+        Ok(Self { is_operator: false, is_stranger: !app.is_own_machine(parts) })
     }
 }
 

@@ -35,9 +35,9 @@ pub struct Settings {
     /// hosted models `true` needs `daily_tokens`, and on Sui `daily_subsidy_mist`.
     pub public_writes: Option<bool>,
     /// Public writes by one client, over all processes. It may read accounts and prepare commands
-    /// 60 times as often, in each process. 0 is no limit. Programs on the server's own machine
-    /// have none while `public_writes` is left to its default. Default: 10.
-    pub rate_limit_per_minute: u32,
+    /// 60 times as often, in each process. 0 is no limit. Default: 10, and none for
+    /// programs on the server's own machine unless `public_writes` is set.
+    pub rate_limit_per_minute: Option<u32>,
     /// Connections to one process. More get 503, unless they check its health. Default: 10,000.
     pub max_connections: NonZeroU32,
     /// Those from one client, and also its event streams through a trusted proxy. More get 429.
@@ -122,7 +122,7 @@ impl Default for Settings {
             trusted_proxies: Vec::new(),
             operator_token_env: "OPENVERDICT_OPERATOR_TOKEN".into(),
             public_writes: None,
-            rate_limit_per_minute: 10,
+            rate_limit_per_minute: None,
             max_connections: const { NonZeroU32::new(10_000).unwrap() },
             max_connections_per_client: const { NonZeroU32::new(256).unwrap() },
             read_timeout_seconds: const { NonZeroU16::new(5).unwrap() },
@@ -185,6 +185,10 @@ impl Settings {
         require(self.public_url.iter().all(is_web), "public_url", cure)?;
         let cure = "give each as * or in the form https://example.org, with no path";
         require(self.cors_origins.iter().all(|it| it == "*" || is_origin(it)), "cors_origins", cure)
+    }
+
+    pub(crate) fn rate_limit(&self) -> u32 {
+        self.rate_limit_per_minute.unwrap_or(10)
     }
 
     pub(crate) fn is_proxy(&self, address: IpAddr) -> bool {

@@ -45,7 +45,10 @@ fn a_verdict_fits_one_screen_with_each_quote_once() {
             let shown = sandbox
                 .run(&["show", sandbox.claims()[0]["claimId"].as_str().unwrap(), "--json"])
                 .json();
-            assert_eq!(quotes.len(), shown["quotes"].as_array().unwrap().len());
+            let distinct = shown["quotes"].as_array().unwrap().len();
+            let left_out = format!("has {} more", distinct - quotes.len());
+            assert!(quotes.len() == distinct || ran.out.contains(&left_out), "{}", ran.out);
+            assert_eq!(quotes.len(), std::collections::BTreeSet::from_iter(&quotes).len());
             assert!(
                 (1..5).contains(&quotes.len()) && ran.out.contains("ended 5 YES"),
                 "{}",

@@ -191,7 +191,7 @@ fn a_staker_earns_what_its_seats_earn_and_alone_can_unstake() {
     };
     // Its own claim is never put to a seat that it staked.
     sandbox
-        .check(&["--budget", "1", "--as", "rival"])
+        .check(&["--budget", "1", "--as", "rival", "--verbose"])
         .exits(0)
         .prints(&["0.19 SUI", "jury reward"]);
     assert_eq!(earned(), 0);
@@ -229,7 +229,7 @@ fn a_pause_stops_new_claims_and_a_new_fee_spares_open_ones() {
     sandbox.run(&["admin", "unpause"]).exits(0);
     sandbox.run(&["admin", "delist", "scripted-alder"]).exits(0);
     sandbox.run(&["stake", "--model", "scripted-alder"]).exits(2).notes(&["does not list"]);
-    sandbox.check(&["--budget", "1"]).exits(0).prints(&["0.2 SUI", "protocol fee"]);
+    sandbox.check(&["--budget", "1", "--verbose"]).exits(0).prints(&["0.2 SUI", "protocol fee"]);
 }
 
 #[test]

@@ -50,7 +50,7 @@ fn a_seat_in_another_process_is_admitted_staked_and_sits_through_a_debate() {
     let mut notes = BufReader::new(seat.0.stderr.take().unwrap()).lines().map(Result::unwrap);
     assert!(notes.any(|line| line.contains("is waiting to be drawn")));
     // It is on about half of the juries.
-    let mut checks = (0..40).map(|_| sandbox.check(&["--json"]).exits(0));
+    let mut checks = (0..40).map(|_| sandbox.check(&["--json", "--verbose"]).exits(0));
     let verdict = checks.find(|ran| ran.err.contains("INDEPENDENT")).unwrap().json();
     assert_eq!((&verdict["result"], &verdict["attempts"]), (&"YES".into(), &1.into()));
 

@@ -47,7 +47,7 @@ fn the_real_local_jury_settles_the_example_and_its_scores_repeat() {
         "home/openverdict.toml",
         format!("{two_hosted}[[model]]\nid = \"google/flan-t5-base\""),
     );
-    mixed.check(&[]).exits(0).prints(&["YES: ", "small local models", "hosted models"]);
+    mixed.check(&["--verbose"]).exits(0).prints(&["YES: ", "small local models", "hosted models"]);
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn jurors_research_the_web_and_each_page_is_fetched_once() {
     sandbox.configure(&format!(
         "{ALLOW_LOOPBACK}\n[search]\nprovider = \"searxng\"\nbase_url = {search:?}"
     ));
-    let ran = sandbox.run(&["check", CLAIM, "--min-sites", "1"]).exits(0);
+    let ran = sandbox.run(&["check", CLAIM, "--min-sites", "1", "--verbose"]).exits(0);
     ran.prints(&["YES: ", &format!("{pages}/bridges"), "web search through searxng"]);
     assert_eq!(*fetched.lock().unwrap(), ["/bridges"]);
 }

@@ -50,7 +50,12 @@ impl Judge<'_, '_> {
                 Stance { side: Outcome::Yes, strength: self.support(text, &agreeing)?, comparison };
         }
         if questions.may_be_refuted {
-            let strength = self.refutation(text, self.statement.text)?;
+            let mut strength = self.refutation(text, self.statement.text)?;
+            if let Some(reworded) =
+                questions.reworded.filter(|_| strength >= -self.calibration.slack)
+            {
+                strength = strength.min(self.refutation(text, &reworded)?);
+            }
             let is_near = strength > yes.strength && strength >= -self.calibration.slack;
             if !(may_be_cited && is_near)
                 || self.is_in_conflict(text, self.statement.text, self.calibration.conflict)?

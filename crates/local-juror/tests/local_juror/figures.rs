@@ -108,3 +108,12 @@ fn a_ballot_says_what_code_compared() {
     let finding = &output.public_reasoning_trace[0].finding;
     assert!(finding.ends_with(r#"Its "$7.3M" does not fit "over $9 million"."#), "{finding}");
 }
+
+#[test]
+fn a_figure_that_is_written_otherwise_does_not_hide_what_else_is_wrong() {
+    let page = "The mill paid $7,300,000 to Arvo.";
+    for (payee, expected) in [("Arvo", Yes), ("Tarn", No)] {
+        let statement = format!("The mill paid $7.3 million to {payee}.");
+        assert_eq!(ballot(&mut court(&statement, &[page])).outcome, expected);
+    }
+}

@@ -155,7 +155,7 @@ pub(super) static JUDGES: [JudgeEntry; 4] = [
             ("supported", 500),
             ("refuted", -2500),
             ("conflict", 0),
-            ("once", 8000),
+            ("once", 5000),
             ("slack", 1500),
             ("yesOdds", 549),
             ("noOdds", 1757),

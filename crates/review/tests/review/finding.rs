@@ -46,6 +46,7 @@ fn a_sentence_stays_whole_where_a_split_would_change_it() {
         "The mill sells flour, oats, and bread made in Tarn.",
         "The mill closes if the river rises and the wheel stops.",
         "Arvo opened 47 shops and closed 12.",
+        "Tax cut sales by 2% and net profit by 3% based on last year.",
         "Dr. A. B. Voss of Arvo Inc. paid $3.5 million for No. 7 on Jan. 4.",
         "The report came from Robert P. Orlin in the U.S. Senate.",
         "Ada Voss (7 May 1867 - 4 July 1934) was a chemist.",
@@ -68,9 +69,12 @@ fn what_is_no_claim_is_listed_with_its_reason() {
         ("© 2024 Tarn Gazette Ltd.", Boilerplate),
         ("Copyright 2024 Tarn Gazette.", Boilerplate),
         ("By Ada Voss", Boilerplate),
+        ("The table below has sales for 2020.", Boilerplate),
         ("Page 1 of 15", Fragment),
         ("This means a lot.", Vague),
         ("“We are one of those.”", Quotation),
+        ("“We need action now,” said Ada Voss.", Quotation),
+        ("TARN, Calif.", Fragment),
     ] {
         let review = found(&format!("The Great Mill opened in May 1931.\n\n{sentence}")).review;
         let passed: Vec<_> =
@@ -85,6 +89,18 @@ fn headlines_items_and_rows_are_claims_under_what_opens_them() {
     let found = statements(draft);
     assert_eq!(found[..2], ["Arvo cuts 400 jobs in Tarn", "Arvo has plants in: Cork"]);
     assert_eq!(found[2..], ["Staff: Year: 2020 | Bakers: 14"]);
+}
+
+#[test]
+fn a_wrapped_item_is_one_claim_and_a_dateline_is_no_part_of_one() {
+    let text = "Tarn – The mill shut in 1960.\n\n• Sales of $4 million and Profit of\n  $2 million\n\nCork   753   24.5 %";
+    let found =
+        find_claims("", &extract(text.as_bytes(), "text/plain").unwrap()).unwrap().review.claims;
+    assert_eq!(
+        [&found[0].statement, &found[1].statement],
+        ["The mill shut in 1960.", "Sales of $4 million and Profit of $2 million"]
+    );
+    assert_eq!(found[2].statement, "Cork 753 24.5 %");
 }
 
 #[test]

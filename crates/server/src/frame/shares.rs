@@ -100,8 +100,8 @@ pub(super) async fn ration(State(app): State<App>, request: Request, next: Next)
             return Ok(None);
         }
         let client = Client::from_request_parts(&mut parts, &app).await?;
-        let per_minute = app.settings.rate_limit_per_minute.saturating_mul(ACCOUNT_READS_PER_WRITE);
-        if is_account && per_minute > 0 && !app.is_own_machine(&parts) {
+        let per_minute = app.rate_limit_for(&parts).saturating_mul(ACCOUNT_READS_PER_WRITE);
+        if is_account && per_minute > 0 {
             app.shares.count_account_read(client, per_minute)?;
         }
         app.shares.reads.take(client).await.map(Some)

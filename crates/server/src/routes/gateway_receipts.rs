@@ -38,7 +38,7 @@ async fn gateway_receipt(
     let failed = |code, cause: &str| ApiError::new(StatusCode::BAD_GATEWAY, code, cause);
     if app.tools.receipts.is_none() && !app.is_on_gonka() {
         return Err(absent());
-    } else if app.settings.rate_limit_per_minute > 0 {
+    } else if app.settings.rate_limit() > 0 {
         app.limit("receipt", client, PER_CLIENT_A_MINUTE)?;
     }
     let fetched = match &app.tools.receipts {

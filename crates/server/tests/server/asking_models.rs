@@ -134,7 +134,7 @@ async fn a_local_jury_offers_sentences_and_says_that_no_model_read_them() {
 async fn extraction_is_rate_limited_and_counts_against_the_days_tokens() {
     let jury = saying(json!({ "claims": [pick(FACT, FACT)] }));
     let mut setup = idle(&jury);
-    (setup.settings.daily_tokens, setup.settings.rate_limit_per_minute) = (Some(3_000), 2);
+    (setup.settings.daily_tokens, setup.settings.rate_limit_per_minute) = (Some(3_000), Some(2));
     let (server, body) = (setup.start().await, json!({ "text": ARTICLE }));
     extract(&server, body.clone()).await.ok();
     assert_eq!(extract(&server, body.clone()).await.error(), (503, "token_cap_reached", ""));

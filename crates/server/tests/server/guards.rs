@@ -104,26 +104,36 @@ async fn strangers_may_write_only_once_the_operator_opens_a_capped_jury() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn the_operators_machine_has_no_rate_limit_but_a_proxy_on_it_does() {
-    let server = idle(Court::new(), json!({ "rate_limit_per_minute": 1 })).await;
-    for _ in 0..3 {
+    let server = idle(Court::new(), json!({})).await;
+    for _ in 0..12 {
         submit_with(&server, &[]).await.ok();
     }
     for header in ["x-forwarded-for", "x-forwarded-port", "cf-connecting-ip"] {
         assert_eq!(submit_with(&server, &[(header, "8")]).await.error().1, "writes_disabled");
     }
     let body = json!({ "claim": STATEMENT }).to_string();
-    let head =
-        "POST /api/fact-checks HTTP/1.0\r\nhost: localhost\r\ncontent-type: application/json";
-    let old_proxy = format!("{head}\r\ncontent-length: {}\r\n\r\n{body}", body.len());
-    for status in [" 200 ", " 429 "] {
-        assert!(crate::bad_input::exchange(&server, &old_proxy).await.contains(status));
+    let own = &server.url["http://".len()..];
+    let rest = [("1.0", own, " 429 "), ("1.1", "localhost:9", " 429 "), ("1.1", own, " 200 ")];
+    for (version, host, status) in [("1.0", own, " 200 "); 10].into_iter().chain(rest) {
+        let head =
+            format!("POST /api/fact-checks HTTP/{version}\r\nhost: {host}\r\nconnection: close");
+        let sent = format!(
+            "{head}\r\ncontent-type: application/json\r\ncontent-length: {}\r\n\r\n{body}",
+            body.len()
+        );
+        assert!(
+            crate::bad_input::exchange(&server, &sent).await.contains(status),
+            "{version} {host}"
+        );
     }
 
     // Whoever opens a server may have put a proxy before it that shows nothing.
     for more in [json!({}), json!({ "daily_tokens": DAILY_TOKENS })] {
-        let settings = json!({ "rate_limit_per_minute": 1, "public_writes": true });
+        let settings = json!({ "public_writes": true });
         let opened = idle(Court::new(), crate::bad_input::with(settings, more)).await;
-        submit_with(&opened, &[]).await.ok();
+        for _ in 0..10 {
+            submit_with(&opened, &[]).await.ok();
+        }
         assert_eq!(submit_with(&opened, &[]).await.error().1, "rate_limited");
     }
 }

@@ -59,7 +59,7 @@ pub(crate) struct Reply {
 impl Setup {
     pub(crate) fn new(court: Court, jury: &ScriptedJury) -> Self {
         let (engine, mut settings) = (court.engine(jury), Settings::default());
-        settings.rate_limit_per_minute = 0;
+        settings.rate_limit_per_minute = Some(0);
         Self { court, engine, settings, options: Options::default(), has_worker: true }
     }
 

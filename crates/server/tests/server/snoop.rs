@@ -63,6 +63,8 @@ pub(crate) async fn everywhere(server: &Server, id: Id) -> Seen {
         let mut has_answered = pattern.starts_with("/api/gateway-receipts");
         // A wallet's routes answer only on Sui, and know nothing of claims.
         has_answered |= pattern.starts_with("/api/wallet");
+        // A review has a ledger of its own, and shows only verdicts.
+        has_answered |= pattern.starts_with("/api/reviews");
         for path in paths(server, id, pattern, operation).await {
             let (status, bytes) = read(server, &path).await;
             assert!(status < 500, "{path} answered {status}");

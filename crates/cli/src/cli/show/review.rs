@@ -67,7 +67,9 @@ pub(crate) fn row(number: usize, claim: &ReviewedClaim) {
         Some(Verdict::Unresolved) => (Tone::Plain, "UNRESOLVED"),
         None => (Tone::Doubtful, "NOT CHECKED"),
     };
-    terminal::line(tone, &format!("{result} {number}: {}", claim.statement));
+    let is_doubted = claim.result == Some(Verdict::Unresolved) && claim.votes.no > 1;
+    let doubt = if is_doubted { format!(" ({} voted NO)", claim.votes.no) } else { String::new() };
+    terminal::line(tone, &format!("{result} {number}{doubt}: {}", claim.statement));
 }
 
 /// The claims that are supported are only counted.

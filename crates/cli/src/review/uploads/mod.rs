@@ -172,7 +172,10 @@ impl Uploads {
             sources if sources.exists() => (&court, CheckOptions::corpus([sources])),
             _ => (&*self.court, self.options.clone()),
         };
+        // Reading the sources may take as long as a jury.
+        let turn = self.juries.acquire().await?;
         let evidence = Evidence::gather(searcher, &draft, &options).await?;
+        drop(turn);
         let watcher = Watcher(self, id);
         let mut review =
             Trials::run(&court, &draft, evidence, &options, Pace::default(), &watcher).await?;

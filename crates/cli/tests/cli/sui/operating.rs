@@ -123,7 +123,7 @@ fn a_token_and_key_servers_come_from_the_configuration() {
     configure(2);
     site.walrus.require_token(token);
     let check = |token: &str| {
-        let mut check = site.sandbox.command(&["check", CLAIM, "--corpus", EXAMPLE]);
+        let mut check = site.sandbox.command(&["check", CLAIM, "--verbose", "--corpus", EXAMPLE]);
         let ran = Ran::from(check.env("TOKEN", token).output().unwrap());
         assert!(!ran.out.contains(token) && !ran.err.contains(token));
         ran

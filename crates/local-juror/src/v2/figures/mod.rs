@@ -71,6 +71,9 @@ pub(super) struct Questions {
     /// Whether a contradiction of the statement as it stands is a NO. It is not where the model
     /// may only have met another figure, or another time.
     pub(super) may_be_refuted: bool,
+    /// The statement as the source writes its figures, if that differs. It must be contradicted too,
+    /// so that the NO is not about how a figure is written.
+    pub(super) reworded: Option<String>,
 }
 
 /// The statement, with a source's figures.
@@ -119,9 +122,8 @@ impl<'s> Statement<'s> {
             agreeing: (missing == 0).then(|| self.restated(changes().collect(), "agrees with")),
             is_compared: matches.iter().all(|it| it.agreeing.is_some()),
             rivals: Vec::new(),
-            may_be_refuted: matches
-                .iter()
-                .all(|it| it.agreeing.is_some() && it.rewording.is_none() || it.is_alone),
+            may_be_refuted: matches.iter().all(|it| it.agreeing.is_some() || it.is_alone),
+            reworded: changes().next().map(|_| self.restated(changes().collect(), "").text),
         };
         // Beside an amount, a date only says which amount is meant.
         let has_amount = self.figures.iter().any(|it| !it.value.is_date());
@@ -173,6 +175,7 @@ impl<'s> Statement<'s> {
             is_compared: true,
             rivals: Vec::new(),
             may_be_refuted: false,
+            reworded: None,
         };
         let Some((before, now)) = of_year(year - 1.0).zip(of_year(year)) else {
             // With several rows, the models would compare for themselves.

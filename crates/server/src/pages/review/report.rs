@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use maud::{Markup, PreEscaped, html};
 use openverdict_api::{BlockKind, NoClaim, Place, Review, ReviewedClaim, SourceQuote, Tally};
-use openverdict_protocol::vote::Verdict;
+use openverdict_protocol::{slice::Location, vote::Verdict};
 use openverdict_review::{REPORT_TITLE, source_name};
 
 use crate::pages::parts::{Tone, badge, count, outside_link, sentence, short_id};
@@ -48,7 +48,7 @@ const GROUPS: [Group; 4] = [
         name: "Unresolved",
         tone: Tone::Unsure,
         sign: "?",
-        advice: "The jury could not settle these, so they may be true or false. Check them by hand.",
+        advice: "The jury could not settle these, so they may be true or false. Check them by hand, starting with those that some jurors found false.",
     },
     Group {
         result: Some(Verdict::Yes),
@@ -119,7 +119,8 @@ fn claims(review: &Review, group: &Group) -> Markup {
     let is_listed = |claim: &ReviewedClaim| {
         claim.result == group.result && (claim.result.is_some() || claim.error.is_some())
     };
-    let listed: Vec<_> = (1..).zip(&review.claims).filter(|(_, claim)| is_listed(claim)).collect();
+    let listed: Vec<_> =
+        review.by_urgency().into_iter().filter(|(_, claim)| is_listed(claim)).collect();
     html! {
         @if !listed.is_empty() {
             section.section {
@@ -140,6 +141,7 @@ fn finding(number: usize, claim: &ReviewedClaim, group: &Group) -> Markup {
         _ => "The nearest that was found",
     };
     let quotes = &claim.quotes[..claim.quotes.len().min(if is_false { MAX_QUOTES } else { 2 })];
+    let compared = claim.explanation.as_deref();
     let quoted: Vec<_> = quotes.iter().map(|it| it.quote.as_str()).collect();
     let page = claim.place.location.page.map(|it| ("page", it)).or(claim
         .place
@@ -150,23 +152,24 @@ fn finding(number: usize, claim: &ReviewedClaim, group: &Group) -> Markup {
         li id={ "claim-" (number) } class={ "finding is-" (group.id) } {
             p.row.small {
                 (badge(group.tone, group.name))
+                @if !is_false && claim.votes.no > 1 { strong.no { (claim.votes.no) " jurors found it false" } }
                 a href={ "#at-" (number) } { "Claim " (number) @if let Some((unit, at)) = page { ", " (unit) " " (at) " of the draft" } }
+                @if let Some(id) = claim.claim_id { span.muted.case { "Case " (short_id(id)) } }
             }
             p.statement dir="auto" {
-                @if is_false { (contrasted(&claim.statement, &quoted.join(" "))) } @else { (claim.statement) }
+                @if is_false { (contrasted(&claim.statement, &quoted.join(" "), compared)) } @else { (claim.statement) }
             }
             @if is_reworded { p.small.muted { "As written: " q dir="auto" { (claim.place.text) } } }
             @if !quotes.is_empty() { p.eyebrow { (lead) } }
             @for SourceQuote { url, quote, location } in quotes {
                 figure {
-                    blockquote dir="auto" { @if is_false { (contrasted(quote, &claim.statement)) } @else { (quote) } }
-                    figcaption.small.muted { (outside_link(url, &source_name(url))) @if !location.is_empty() { ", " bdi { (location) } } }
+                    blockquote dir="auto" { @if is_false { (contrasted(quote, &claim.statement, compared)) } @else { (quote) } }
+                    figcaption.small.muted { (outside_link(url, &source_name(url))) @if !location.is_empty() { ", " bdi { (nearest(location)) } } }
                 }
             }
             p.small.reason {
                 @if let Some(explanation) = &claim.explanation { bdi { (explanation) } " " }
                 (reason(claim))
-                @if let Some(id) = claim.claim_id { " " span.muted { "Case " (short_id(id)) } }
             }
         }
     }
@@ -198,10 +201,21 @@ fn words_of(text: &str) -> Vec<String> {
     text.split_whitespace().map(key).collect()
 }
 
-/// `text`, with the figures that `other` lacks in bold.
-fn contrasted(text: &str, other: &str) -> Markup {
-    let known: HashSet<_> = words_of(other).into_iter().collect();
-    let is_new_figure = |word: &str| word.contains(char::is_numeric) && !known.contains(&key(word));
+/// Without the headings further up, which mostly repeat the document's title.
+fn nearest(location: &Location) -> Location {
+    Location {
+        headings: location.headings.last().cloned().into_iter().collect(),
+        ..location.clone()
+    }
+}
+
+/// `text`, with the figures in bold that `other` lacks and that an `explanation` names.
+fn contrasted(text: &str, other: &str, explanation: Option<&str>) -> Markup {
+    let [known, named] =
+        [other, explanation.unwrap_or_default()].map(|it| HashSet::<_>::from_iter(words_of(it)));
+    let is_new_figure = |word: &str| {
+        word.contains(char::is_numeric) && named.contains(&key(word)) && !known.contains(&key(word))
+    };
     html! {
         @for word in text.split_inclusive(char::is_whitespace) {
             @if is_new_figure(word.trim_end()) { strong { (word) } } @else { (word) }

@@ -119,9 +119,9 @@ fn service(app: &App, server: &ServerStatus, outlook: Option<&Outlook>) -> Marku
             }
             dt { "New claims" }
             dd {
-                @match app.settings.rate_limit_per_minute {
+                @match app.settings.rate_limit() {
                     _ if !server.public_writes => "From the operator alone",
-                    _ if app.writers == Writers::ThisMachine => "From the server’s own machine",
+                    _ if matches!(app.writers, Writers::ThisMachine(_)) => "From the server’s own machine",
                     0 => "From anyone",
                     limit => { "From anyone, up to " (limit) " a minute" }
                 }

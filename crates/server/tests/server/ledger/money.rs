@@ -72,7 +72,7 @@ async fn a_visitors_statement_is_proposed_challenged_and_paid_out() {
     for court in courts() {
         let mut setup = Setup::new(court, &Scenario::Unanimous.jury());
         // Two faucet calls, two openings, a proposal and a challenge: the withdrawal is not counted.
-        (setup.settings.rate_limit_per_minute, setup.settings.max_queue) = (6, 1);
+        (setup.settings.rate_limit_per_minute, setup.settings.max_queue) = (Some(6), 1);
         let server = setup.start().await;
         let (ada, bo) = (Visitor::new(&server, 1), Visitor::new(&server, 2));
         let id = server.post(OPEN, &bonded(MIN_BOND)).await.ok()["claimId"].take();

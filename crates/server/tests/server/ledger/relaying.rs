@@ -86,7 +86,7 @@ async fn a_stranger_founds_opens_and_draws_nothing() {
 async fn the_faucet_is_limited_for_each_client_and_each_day() {
     for court in courts() {
         let mut setup = Setup::new(court, &Scenario::Unanimous.jury());
-        setup.settings.rate_limit_per_minute = 3;
+        setup.settings.rate_limit_per_minute = Some(3);
         let (server, key) = (setup.start().await, stranger());
         server.relay(&key, faucet(0)).await.ok();
         assert_eq!(server.relay(&key, faucet(0)).await.error(), (409, "stale_nonce", ""));

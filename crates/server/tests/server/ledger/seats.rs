@@ -34,7 +34,7 @@ async fn mixed(court: Court, jury: &ScriptedJury) -> (Server, Outsider) {
     setup.engine = setup.court.engine_without(jury, 1);
     setup.options.beacon = Some(TestBeacon::chain());
     // The submission takes all that this address may write.
-    setup.settings.rate_limit_per_minute = 1;
+    setup.settings.rate_limit_per_minute = Some(1);
     let server = setup.start().await;
     let court = remote(&server.url).await;
     (outsider.ledger, outsider.archive) = (court.clone(), court);
