@@ -213,7 +213,9 @@ impl Uploads {
         self.admit(self.running().len(), &sender)?;
         let (name, bytes) = (documents.draft.name, documents.draft.bytes);
         let draft = Draft::parse(&name, bytes, documents.is_list);
-        let draft = draft.map_err(|cause| ReviewError::Invalid("draft", cause.to_string()))?;
+        let draft = draft.map_err(|cause| {
+            ReviewError::Invalid("draft", cause.to_string().replacen(&name, "it", 1))
+        })?;
         let (claims, most) = (draft.claims().len(), settings.max_review_claims);
         if sender.is_stranger() && claims > most {
             return Err(ReviewError::Invalid(

@@ -76,7 +76,7 @@ async fn serve_without_own_seats(
     let (engine, mut settings) = (court.engine_without(own_jury, 3), Settings::default());
     engine.enroll_roster().await.unwrap();
     // Each seat's faucet and stake, and the claim. That leaves nothing for the jurors' own steps.
-    settings.rate_limit_per_minute = 2 * SEATS.len() as u32 + 1;
+    settings.rate_limit_per_minute = Some(2 * SEATS.len() as u32 + 1);
     let (key, limits) = (court.ledger.key().to_string(), settings.limits().unwrap());
     let service = Service::open(court.stores, engine, limits).unwrap();
     let app = App::new(service.clone(), settings, Options::default()).unwrap();

@@ -63,6 +63,20 @@ fn held_desk() -> (Sandbox, Arc<AtomicBool>) {
     (sandbox, is_held)
 }
 
+/// While the flag is set, their replies on the arches are no ballots.
+fn broken_desk() -> (Sandbox, Arc<AtomicBool>) {
+    let is_broken = Arc::new(AtomicBool::new(true));
+    let breaks = is_broken.clone();
+    let sandbox = desk(move |cue| {
+        if cue.statement.contains("six") && breaks.load(Relaxed) {
+            Line::Say("Gladly!".into())
+        } else {
+            line(cue)
+        }
+    });
+    (sandbox, is_broken)
+}
+
 fn wait_for_the_arches(sandbox: &Sandbox) {
     while !sandbox.server().jury.calls().iter().any(|cue| cue.statement.contains("six")) {
         std::thread::sleep(Duration::from_millis(10));
@@ -169,15 +183,7 @@ fn neither_the_draft_nor_its_copies_nor_its_reports_are_evidence() {
 
 #[test]
 fn a_claim_that_fails_loses_no_other_and_is_tried_again() {
-    let is_broken = Arc::new(AtomicBool::new(true));
-    let breaks = is_broken.clone();
-    let sandbox = desk(move |cue| {
-        if cue.statement.contains("six") && breaks.load(Relaxed) {
-            Line::Say("Gladly!".into())
-        } else {
-            line(cue)
-        }
-    });
+    let (sandbox, is_broken) = broken_desk();
     let reviewed = review(&sandbox, &["--json", "--out", "r.ovreview"]).exits(3).json();
     assert_eq!(column(&reviewed, "result"), json!(["YES", null, "UNRESOLVED"]));
     assert!(reviewed["claims"][1]["error"].as_str().unwrap().contains("could not finish"));

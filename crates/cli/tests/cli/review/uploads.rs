@@ -7,10 +7,11 @@ use std::{
     time::{Duration, SystemTime},
 };
 
-use openverdict_trials::Line;
 use serde_json::{Value, json};
 
-use super::{DRAFT, SOURCE, column, desk, held_desk, line, review, wait_for_the_arches};
+use super::{
+    DRAFT, SOURCE, broken_desk, column, desk, held_desk, line, review, wait_for_the_arches,
+};
 use crate::{mcp::Session, sandbox::Sandbox, serving::Running};
 
 const OPEN: &str =
@@ -180,15 +181,7 @@ async fn a_review_counts_toward_the_days_tokens() {
 
 #[test]
 fn the_command_sends_its_files_audits_the_answer_and_retries_what_failed() {
-    let is_broken = std::sync::Arc::new(std::sync::atomic::AtomicBool::new(true));
-    let breaks = is_broken.clone();
-    let sandbox = desk(move |cue| {
-        if cue.statement.contains("six") && breaks.load(Relaxed) {
-            Line::Say("Gladly!".into())
-        } else {
-            line(cue)
-        }
-    });
+    let (sandbox, is_broken) = broken_desk();
     let server = Running::start(&sandbox, &["serve"]);
     let key = sandbox.run(&["key"]).out.trim().to_owned();
     let remote = [
