@@ -28,6 +28,8 @@ __all__ = [
 
 Sources = Mapping[str, str | bytes]
 
+_TEXT_ENDINGS = (".md", ".txt", ".html", ".htm", ".csv", ".tsv", ".eml")
+
 
 def check(
     claim: str,
@@ -86,6 +88,8 @@ def review(
         corpus=corpus, report=report, out=out, server=server, trust=trust, home=home, config=config
     )
     if claims is not None:
+        if not all(claim.strip() for claim in claims):
+            raise BadInput("a claim is blank")
         text = "\n".join(" ".join(claim.split()) for claim in claims)
         chosen.append("--list")
     with _saved(sources) as saved:
@@ -116,6 +120,8 @@ def _saved(sources: Sources | None) -> Iterator[list[str]]:
     if sources is None:
         yield []
         return
+    if not isinstance(sources, Mapping):
+        raise BadInput("sources is a mapping from file names to their text or bytes")
     with tempfile.TemporaryDirectory() as scratch:
         # Quotes and kept results go by the folder's name, so it is always the same.
         folder = Path(scratch, "sources")
@@ -123,9 +129,9 @@ def _saved(sources: Sources | None) -> Iterator[list[str]]:
         for name, contents in sources.items():
             if Path(name).name != name or name[:1] in ("", "."):
                 raise BadInput(f"{name!r} is not a plain file name")
-            if isinstance(contents, bytes):
-                (folder / name).write_bytes(contents)
-            else:
-                is_text = Path(name).suffix.lower() in (".md", ".txt", ".html", ".htm", ".csv", ".tsv")
-                (folder / (name if is_text else f"{name}.md")).write_text(contents, encoding="utf-8")
+            is_named = isinstance(contents, bytes) or Path(name).suffix.lower() in _TEXT_ENDINGS
+            path = folder / (name if is_named else f"{name}.md")
+            if path.exists():
+                raise BadInput(f"two sources would be named {path.name}")
+            path.write_bytes(contents if isinstance(contents, bytes) else contents.encode("utf-8-sig"))
         yield options(corpus=folder)

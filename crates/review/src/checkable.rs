@@ -110,7 +110,9 @@ pub(crate) fn of_sentence(words: &[Word]) -> Option<NoClaim> {
     let first = words.first()?;
     let is_copyright = text.contains('©')
         || first.key == "copyright"
-            && words.iter().take(3).any(|it| it.is_figure() || it.key == "c");
+            && words
+                .get(1)
+                .is_some_and(|it| it.year().is_some() || it.key == "c" || it.is_capitalised());
     let is_credit = !has_verb && (first.key == "by" || first.is_any(&["published", "posted"]))
         || first.is_any(LABELS) && first.tail() == ":";
     let has_address = words
@@ -127,6 +129,8 @@ pub(crate) fn of_sentence(words: &[Word]) -> Option<NoClaim> {
         Some(NoClaim::Boilerplate)
     } else if text.trim_end_matches(['"', '”', '’', ')']).ends_with(['?', '？']) {
         Some(NoClaim::Question)
+    } else if is_code(words) && !text.ends_with('.') {
+        Some(NoClaim::Fragment)
     } else {
         None
     }
@@ -197,6 +201,16 @@ fn has(words: &[Word], list: &List) -> bool {
         .iter()
         .enumerate()
         .any(|(at, it)| it.is(list) && (!it.is_capitalised() || at == 0 && opens))
+}
+
+/// A block of code is a paragraph like any other in a document's text.
+fn is_code(words: &[Word]) -> bool {
+    words.iter().any(|it| {
+        it.text.starts_with("--") && !it.key.is_empty() && !it.is_capitalised()
+            || it.text.contains(['{', '}'])
+            || it.text.contains("()")
+            || it.text.ends_with(");") && it.text.contains('(')
+    })
 }
 
 pub(crate) fn has_figure(words: &[Word]) -> bool {

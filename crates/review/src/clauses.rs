@@ -2,8 +2,8 @@
 
 use crate::{
     lexicon::{
-        AUXILIARIES, BE, DETERMINERS, INTRANSITIVE, PARTICIPLES, PREPOSITIONS, PRONOUNS, REPORTING,
-        SUBORDINATORS,
+        AUXILIARIES, BE, DETERMINERS, INTRANSITIVE, PARTICIPLES, PASSIVES, PREPOSITIONS, PRONOUNS,
+        REPORTING, SCOPING, SUBORDINATORS,
     },
     words::{Frame, Word, is_verb},
 };
@@ -66,6 +66,12 @@ fn aside(words: &[Word], frame: &Frame) -> Option<(Vec<Word>, Clause)> {
     Some((first, Clause { shared: head, has_same_subject: true, own: words[close + 1..].to_vec() }))
 }
 
+/// Whether what follows `word` may be only reported or supposed.
+pub(crate) fn scopes(word: &Word) -> bool {
+    let reports = word.is(&REPORTING) && !word.is_any(&["wrote", "announced", "added"]);
+    word.is(&SCOPING) || reports && (!word.is_capitalised() || word.key == "according")
+}
+
 /// The two clauses, if the word `at` starts another.
 fn joint(words: &[Word], frame: &Frame, at: usize) -> Option<(Vec<Word>, Clause)> {
     let (left, word) = (&words[..at], &words[at]);
@@ -74,7 +80,15 @@ fn joint(words: &[Word], frame: &Frame, at: usize) -> Option<(Vec<Word>, Clause)
         word.is_any(&["and", "but", "while", "whereas", "yet"]) && word.tail().is_empty();
     let has_semicolon = last.tail().contains(';');
     let right = &words[at + usize::from(is_conjunction)..];
-    let is_enclosed = word.is_quoted && last.is_quoted || word.is_bracketed;
+    let dashes = |words: &[Word]| {
+        words
+            .iter()
+            .map(|it| if it.is_dash() { 1 } else { it.text.matches('—').count() })
+            .sum::<usize>()
+    };
+    let is_enclosed = dashes(left) % 2 == 1 && dashes(right) > 0
+        || word.is_quoted && last.is_quoted
+        || word.is_bracketed;
     if !(is_conjunction || has_semicolon)
         || is_enclosed
         || right.len() < 2
@@ -83,11 +97,9 @@ fn joint(words: &[Word], frame: &Frame, at: usize) -> Option<(Vec<Word>, Clause)
         return None;
     }
     // What follows may be a part of what someone said, or of a condition.
-    let is_scoped = left.iter().any(|it| {
-        it.is(&REPORTING) && !it.is_any(&["wrote", "announced", "added"]) && !it.is_capitalised()
-            || it.is_any(&["if", "whether", "unless", "either", "neither"])
-            || it.tail().contains(':')
-    }) || left[frame.verb..].iter().any(|it| it.key == "that")
+    let is_scoped = left.iter().any(|it| scopes(it) || it.tail().contains(':'))
+        || left[frame.subject].is_any(&["no", "nobody", "none", "nothing", "few", "only", "not"])
+        || left[frame.verb..].iter().any(|it| it.key == "that")
         || right.iter().any(|it| it.is_any(&["if", "unless", "respectively"]));
     if is_scoped {
         return None;
@@ -96,7 +108,7 @@ fn joint(words: &[Word], frame: &Frame, at: usize) -> Option<(Vec<Word>, Clause)
     let is_time = left[..frame.subject]
         .iter()
         .any(|it| it.is_date() || it.is_any(&["year", "quarter", "month", "week"]));
-    let opening = if is_time && !has_own_time { &left[..frame.subject] } else { &[] };
+    let opening = if is_time && has_own_time { &[] } else { &left[..frame.subject] };
     let shared =
         if let Some(auxiliary) = shares_subject(words, frame, at).filter(|_| is_conjunction) {
             let subject = subject_alone(&left[frame.subject..frame.subject_end(words)]);
@@ -158,8 +170,11 @@ fn shares_subject<'w>(words: &'w [Word], frame: &Frame, at: usize) -> Option<&'w
     let is_passive = auxiliaries.iter().any(|it| it.is(&BE));
     let is_denied =
         auxiliaries.iter().any(|it| it.is_any(&["not", "never"]) || it.key.ends_with("n't"));
-    let stays_passive = next.is_none_or(|it| it.is(&PREPOSITIONS)) && !second.is(&INTRANSITIVE)
-        || next.is_some_and(|it| it.key == "by");
+    let is_active = next.is_some_and(|it| !it.is(&PREPOSITIONS)) || second.is(&INTRANSITIVE);
+    let stays_passive = next.is_some_and(|it| it.key == "by") || !is_active && second.is(&PASSIVES);
+    if is_passive && !stays_passive && !is_active {
+        return None;
+    }
     let end = auxiliaries.iter().rposition(|it| !it.is_adverb()).map_or(0, |at| at + 1);
     (!is_denied).then_some(if !is_passive || stays_passive { &auxiliaries[..end] } else { &[] })
 }

@@ -116,9 +116,13 @@ pub fn find_claims(name: &str, document: &Document) -> Result<Found, DraftError>
 pub fn list_claims(name: &str, text: &str) -> Result<Found, DraftError> {
     check_length(text)?;
     let (mut review, text) = (empty(name), text.replace("\r\n", "\n"));
-    for (number, line) in (1..).zip(text.split(['\n', '\r'])) {
-        let words = phrase(line);
-        let statement = join(&words[usize::from(words.first().is_some_and(is_marker))..]);
+    let lines = || text.split(['\n', '\r']).map(phrase);
+    // One line alone may start with a name such as "1. FC Tarn".
+    let is_numbered = lines().filter(|words| words.first().is_some_and(is_marker)).nth(1).is_some();
+    for (number, words) in (1..).zip(lines()) {
+        let has_marker =
+            words.first().is_some_and(|it| is_marker(it) && (is_numbered || it.key.is_empty()));
+        let statement = join(&words[usize::from(has_marker)..]);
         if statement.is_empty() {
             continue;
         }
@@ -233,7 +237,7 @@ impl Finder {
                     self.claim(span(&words), under(self.heading(), &join(&words)))
                 }
                 BlockKind::Row => self.pass(span(&words), NoClaim::Fragment),
-                _ => self.read_sentence(words, block.kind == BlockKind::Item && is_first),
+                _ => self.read_sentence(words, block.kind == BlockKind::Item, is_first),
             }
         }
     }
@@ -260,7 +264,7 @@ impl Finder {
         let is_headline = words.len() > 4
             && !words[0].is(&SUBORDINATORS)
             && (has_verb(&words) || has_verb(&lowered) && has_figure(&words));
-        if is_headline
+        if (is_headline || is_dated(&words))
             && checkable::of_sentence(&lowered).or_else(|| checkable::of_clause(&lowered)).is_none()
         {
             self.claim(span(&words), join(&words));
@@ -269,7 +273,8 @@ impl Finder {
         self.nearby = join(&words);
     }
 
-    fn read_sentence(&mut self, mut words: Vec<Word>, opens_item: bool) {
+    fn read_sentence(&mut self, mut words: Vec<Word>, is_item: bool, is_first: bool) {
+        let opens_item = is_item && is_first;
         if let Some(reason) = checkable::of_sentence(&words) {
             return self.pass(span(&words), reason);
         }
@@ -304,14 +309,20 @@ impl Finder {
         if text.ends_with(':') {
             let (lead, _) = self.context.resolve(words.clone());
             self.lead = Some(sentence_of(&lead)).filter(|it| it.len() < *STATEMENT_CHARS.end() / 4);
-            match has_verb
-                && has_figure(&words)
-                && !words[words.len() - 1].is_function_word()
-                && !is_verb(&words, words.len() - 1)
+            match is_dated(&words)
+                || has_verb
+                    && has_figure(&words)
+                    && !words[words.len() - 1].is_function_word()
+                    && !is_verb(&words, words.len() - 1)
             {
                 true => self.claim(span(&words), sentence_of(&lead)),
                 false => self.pass(span(&words), NoClaim::Fragment),
             }
+        } else if let Some(lead) = self.lead.as_deref().filter(|lead| {
+            is_item && phrase(lead).iter().any(|it| clauses::scopes(it) || it.text == "that.")
+        }) {
+            self.context.interrupt();
+            self.claim(span(&words), under(Some(lead), &text));
         } else if !has_verb
             && (opens_item && (has_figure(&words) || self.lead.is_some()) || is_typed_row(&words))
         {
@@ -422,6 +433,12 @@ fn is_marker(word: &Word) -> bool {
         })
 }
 
+/// A label with its years, as in "The Tarn War (1607-1612)".
+fn is_dated(words: &[Word]) -> bool {
+    let is_year = |text: &str| Word::new(text).year().is_some();
+    matches!(words, [_, .., last] if last.is_bracketed && last.key.split(['-', '–']).next().is_some_and(is_year))
+}
+
 /// A label and then figures, as in a table that was typed with spaces.
 fn is_typed_row(words: &[Word]) -> bool {
     let cells = words.iter().rev().take_while(|it| it.key.chars().all(|it| !it.is_alphabetic()));
@@ -443,8 +460,7 @@ fn dateline_length(words: &[Word]) -> usize {
                 || words.len() == 1 && is_followed_by_sentence
                 || words.iter().any(Word::is_date) && words[..1].iter().all(|it| !it.is_date()))
     };
-    let dash =
-        words.iter().take(12).position(|it| matches!(it.text.as_str(), "-" | "--" | "–" | "—"));
+    let dash = words.iter().take(12).position(Word::is_dash);
     let dash = dash.filter(|&at| {
         at > 0 && at + 1 < words.len() && !words[at].is_bracketed && is_place(&words[..at])
     });

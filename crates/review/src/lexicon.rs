@@ -55,6 +55,14 @@ lists! {
         argues alleged alleges denied denies believes believed wrote noted notes warned warns stated
         states explained suggested suggests announced predicted predicts estimated estimates expects
         expected expect anticipates projects forecasts";
+    /// Words after which a clause is not asserted.
+    pub(crate) SCOPING = "if whether unless either neither believe think thinks thought say claim argue
+        allege deny doubt fear fears hope hopes assume suppose suspect accused allegedly reportedly
+        false untrue myth myths misconceptions rumours rumors allegations";
+    /// Participles that are nearly always passive before a preposition.
+    pub(crate) PASSIVES = "acquired appointed born built buried completed demolished designed displayed
+        educated elected forced founded launched made named painted published raised rebuilt released
+        renamed restored sent signed sold widened";
     pub(crate) DETERMINERS = "the a an this that these those its his her their our my your each every
         some any no several many most all both another other such";
     pub(crate) PREPOSITIONS = "in on at by for from to of with without as into onto over under after

@@ -23,7 +23,7 @@ lists! {
         library market medal mill ministry motors mountain mountains museum national nations navy new
         news north ocean office organization organisation palace park party prize program project
         railway records republic reserve revolution river road school sea senate series service
-        services society south state states station street system systems technologies theatre times
+        services society south st state states station street system systems technologies theatre times
         tower trust union united university valley war west world";
     PARTICLES = "de da del der di du la le van von bin al of";
     NATIONALITIES = "american australian british canadian chinese dutch english french german indian
@@ -52,12 +52,6 @@ pub(crate) struct Name {
     /// Without a title or a possessive, and with any "the".
     pub(crate) text: String,
     pub(crate) kind: Kind,
-}
-
-impl Name {
-    pub(crate) fn is_titled_surname(&self) -> bool {
-        self.text.split(' ').next().is_some_and(|first| is_title(&Word::new(first)))
-    }
 }
 
 fn is_title(word: &Word) -> bool {

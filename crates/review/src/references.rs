@@ -8,7 +8,7 @@ use std::collections::{HashMap, HashSet};
 use crate::{
     lexicon::{AUXILIARIES, BE, DETERMINERS, PREPOSITIONS, PRESENTS, lists},
     names::{self, FIRMS, Gender, Kind, Name},
-    words::{Frame, Word, has_phrase, is_verb, join, opening_phrase, phrase},
+    words::{Frame, Word, has_phrase, is_verb, opening_phrase, phrase},
 };
 
 lists! {
@@ -29,8 +29,6 @@ pub(crate) struct Context {
     /// That of the last clause, if it is known.
     last: Option<Subject>,
     before_last: Option<Subject>,
-    /// By surname. Nothing if two people share it.
-    people: HashMap<String, Option<String>>,
     genders: HashMap<String, Gender>,
     /// The name for each noun, such as the Quillmere Bridge for "bridge". Nothing if it has two.
     things: HashMap<String, Option<String>>,
@@ -38,6 +36,7 @@ pub(crate) struct Context {
     firm: Option<(String, bool)>,
     /// The firm that says "we".
     author: Option<String>,
+    /// That of the last clause, if it has just one.
     year: Option<u16>,
     clauses: usize,
 }
@@ -52,6 +51,8 @@ struct Subject {
     /// Whether its clause has another person, or another thing as its object.
     has_other_person: bool,
     has_other_thing: bool,
+    /// Or another name anywhere, such as that of a place.
+    has_other_name: bool,
 }
 
 /// Words that point back.
@@ -82,7 +83,7 @@ impl Context {
     /// The clause as it stands alone, and any words that still point back.
     pub(crate) fn resolve(&mut self, mut words: Vec<Word>) -> (Vec<Word>, Option<Pointer>) {
         self.put_year(&mut words);
-        self.put_full_name(&mut words);
+
         let subject = Frame::of(&words).map_or(0, |frame| frame.subject);
         let found = self.thing(&words, subject).or_else(|| self.person(&words, subject));
         let was_pronoun = found
@@ -118,7 +119,7 @@ impl Context {
                 || first.is_adverb()
                 || first.is_figure()
                 || first.key.ends_with('s') && !first.is_possessive();
-            self.people.contains_key(first.stem()) || !is_plain
+            !is_plain
         })
     }
 
@@ -142,21 +143,6 @@ impl Context {
                     false,
                 );
             }
-        }
-    }
-
-    fn put_full_name(&self, words: &mut Vec<Word>) {
-        let names = self.names(words).into_iter();
-        let mut surnames = names
-            .filter(|it| it.range.len() == 1 && it.kind == Kind::Either)
-            .map(|it| it.range.start);
-        let full = |at: usize| {
-            self.people.get(words[at].stem())?.as_ref().filter(|_| !words[at].is_quoted)
-        };
-        let found = surnames.find_map(|at| Some((at, full(at)?)));
-        if let Some((at, full)) = found.filter(|(_, full)| !join(words).contains(*full)) {
-            let is_possessive = words[at].is_possessive();
-            replace(words, at, 1, full, is_possessive);
         }
     }
 
@@ -191,14 +177,18 @@ impl Context {
     /// A subject such as "it", "they", "we" or "the mill".
     fn thing(&self, words: &[Word], at: usize) -> Option<(Pointer, Option<String>)> {
         let (word, next) = (Some(&words[at]).filter(|it| !it.is_quoted)?, words.get(at + 1)?);
-        let last = |is_plural| {
+        let last = |is_plural: bool| {
             let last = self
                 .last
                 .as_ref()
                 .filter(|it| it.is_plural == is_plural && !self.is_person(&it.text, it.kind))?;
             // An opening clause has a subject of its own.
             let is_next = !(0..at).any(|at| is_verb(words, at));
-            (is_next && (last.was_pronoun || !last.has_other_thing)).then(|| last.text.clone())
+            let may_be_person =
+                last.kind == Kind::Either && last.text.contains(' ') && !last.was_pronoun;
+            let has_rival = !is_plural && (last.has_other_name || may_be_person)
+                || last.has_other_thing && !last.was_pronoun;
+            (is_next && !has_rival).then(|| last.text.clone())
         };
         let (length, meant) = match word.key.as_str() {
             "it" if is_placeholder(&words[at..]) => return None,
@@ -234,10 +224,18 @@ impl Context {
     fn note(&mut self, words: &[Word], was_pronoun: bool, is_open: bool) {
         self.clauses += 1;
         self.before_last = self.last.take();
-        self.year = words.iter().rev().find_map(Word::year).or(self.year);
+        let mut years = words.iter().filter_map(Word::year);
+        self.year = years.next().filter(|_| years.next().is_none());
+        self.forget_rivalled(words);
         let mut names = self.names(words);
         names.retain(|it| !words[it.range.start].is_quoted);
         names.iter().for_each(|name| self.learn(name));
+        let is_firm = |it: &&Name| {
+            it.range.start == 0 && it.range.len() > 1 && words[it.range.end - 1].is(&FIRMS)
+        };
+        if let Some(firm) = names.first().filter(is_firm).filter(|_| self.clauses <= 3) {
+            self.author.get_or_insert_with(|| firm.text.clone());
+        }
         let is_speaker = |name: &&Name| {
             let around = [name.range.start.wrapping_sub(1), name.range.end];
             around.iter().filter_map(|at| words.get(*at)).any(|it| it.is_any(&["said", "says"]))
@@ -248,14 +246,25 @@ impl Context {
             (_, speaker) => speaker.map(|name| (name.text.clone(), name.kind, false)),
         };
         self.last = subject.map(|(text, kind, is_plural)| {
-            let is_other =
-                |it: &Name| it.kind != Kind::Thing && it.range.len() > 1 && it.text != text;
+            let is_other = |it: &Name| it.kind != Kind::Thing && it.text != text;
             let has_other_person = names.iter().any(is_other)
                 || words.iter().any(|it| it.is(&PERSON_NOUNS) && !it.is_capitalised());
             let has_other_thing = text.contains("'s ")
                 || text.contains("’s ")
                 || frame.as_ref().is_none_or(|frame| has_object(&words[frame.verb..], is_plural));
-            Subject { text, kind, is_plural, was_pronoun, has_other_person, has_other_thing }
+            let has_other_name = names.iter().any(|it| {
+                !text.contains(it.text.trim_start_matches("the "))
+                    && !matches!(it.kind, Kind::Person(_))
+            });
+            Subject {
+                text,
+                kind,
+                is_plural,
+                was_pronoun,
+                has_other_name,
+                has_other_person,
+                has_other_thing,
+            }
         });
         if let Some((subject, frame)) = self.last.clone().zip(frame) {
             self.learn_subject(&subject, &words[frame.verb..]);
@@ -317,17 +326,23 @@ impl Context {
         if let Kind::Person(Some(gender)) = name.kind {
             self.genders.insert(name.text.clone(), gender);
         }
-        let (known, key) = match name.kind {
-            Kind::Thing => (
-                &mut self.things,
-                words.iter().take_while(|it| it.key != "of").last().unwrap_or(last),
-            ),
-            // "Mr Voss" is no fuller than "Voss".
-            _ if name.is_titled_surname() || self.common.contains(&last.key) => return,
-            _ => (&mut self.people, last),
-        };
-        let held = known.entry(key.key.clone()).or_insert_with(|| Some(name.text.clone()));
-        *held = held.take().filter(|it| it.ends_with(&name.text) || name.text.ends_with(it));
+        if name.kind == Kind::Thing {
+            let noun = words.iter().take_while(|it| it.key != "of").last().unwrap_or(last);
+            let held =
+                self.things.entry(noun.key.clone()).or_insert_with(|| Some(name.text.clone()));
+            *held = held.take().filter(|it| it.ends_with(&name.text) || name.text.ends_with(it));
+        }
+    }
+
+    /// After "a new bridge", "the bridge" need not be the one that was named.
+    fn forget_rivalled(&mut self, words: &[Word]) {
+        let articles = (0..words.len()).filter(|&at| words[at].is_any(&["a", "an", "another"]));
+        for noun in articles.flat_map(|at| words[at + 1..].iter().take(3)) {
+            self.things.entry(noun.key.clone()).and_modify(|name| *name = None);
+            if let Some((_, is_only)) = self.firm.as_mut().filter(|_| noun.is(&FIRM_NOUNS)) {
+                *is_only = false;
+            }
+        }
     }
 
     /// `predicate` starts with its verb.
@@ -337,10 +352,6 @@ impl Context {
             || self.is_person(&subject.text, subject.kind)
         {
             return;
-        }
-        let has_legal_form = words.last().is_some_and(|it| it.is(&FIRMS));
-        if has_legal_form && self.clauses <= 3 {
-            self.author.get_or_insert_with(|| subject.text.clone());
         }
         let (name, is_only) = self.firm.get_or_insert_with(|| (subject.text.clone(), true));
         *is_only &= name.starts_with(&subject.text) || subject.text.starts_with(&**name);

@@ -30,7 +30,11 @@ pub(crate) fn split(block: &str, is_item: bool) -> Vec<Range<usize>> {
             start = Some(end);
         }
         let (first, end) = (*start.get_or_insert(at), at + word.len());
-        let is_marker = first == at && word.len() < 5 && word.starts_with(char::is_numeric);
+        // Or a day, as in the German "am 3. Mai".
+        let is_day =
+            word.len() < 4 && [" am ", " vom ", " zum "].iter().any(|it| block[..at].ends_with(it));
+        let is_marker =
+            (first == at || is_day) && word.len() < 5 && word.starts_with(char::is_numeric);
         let ends_line = !is_item && piece.ends_with('\n') && !next.starts_with(char::is_lowercase);
         if pieces.peek().is_none() || ends_line || !is_marker && ends_sentence(word, next) {
             sentences.push(first..end);

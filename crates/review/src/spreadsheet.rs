@@ -37,7 +37,13 @@ pub fn to_csv(review: &Review) -> Vec<u8> {
             Some(claim.statement.clone()),
             Some(claim.place.text.clone()),
             Some(claim.place.location.to_string()),
-            why.map(|it| it.text.clone()).or_else(|| claim.error.clone()),
+            why.map(|it| {
+                claim
+                    .quotes
+                    .iter()
+                    .fold(it.text.clone(), |text, it| text.replace(&it.url, &source_name(&it.url)))
+            })
+            .or_else(|| claim.error.clone()),
             quote.map(|it| it.quote.clone()),
             quote.map(|it| source_name(&it.url)),
             quote.map(|it| it.location.to_string()),

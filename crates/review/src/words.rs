@@ -52,6 +52,10 @@ impl Word {
         self.tail().contains([',', ';', ':', ')', '—', '–'])
     }
 
+    pub(crate) fn is_dash(&self) -> bool {
+        matches!(self.text.as_str(), "-" | "--" | "–" | "—")
+    }
+
     pub(crate) fn is_capitalised(&self) -> bool {
         self.bare().starts_with(char::is_uppercase)
     }

@@ -163,8 +163,10 @@ fn read_sources(paths: &[PathBuf], mut total: usize) -> Result<Vec<Upload>> {
         let (found, most) = (count(files.len(), "document"), ReviewRequest::MAX_SOURCES);
         return Err(bad_input!("the corpus has {found}, and a server takes 1 to {most}"));
     }
-    let read = |path: PathBuf| {
-        let bytes = input::bytes(&path, ReviewRequest::MAX_BYTES as u64)?;
+    let is_shared =
+        |path: &Path| files.iter().filter(|it| it.file_name() == path.file_name()).count() > 1;
+    let read = |path: &PathBuf| {
+        let bytes = input::bytes(path, ReviewRequest::MAX_BYTES as u64)?;
         total += bytes.len();
         if total > ReviewRequest::MAX_BYTES {
             return Err(bad_input!(
@@ -172,9 +174,14 @@ fn read_sources(paths: &[PathBuf], mut total: usize) -> Result<Vec<Upload>> {
                 ReviewRequest::MAX_BYTES >> 20
             ));
         }
-        Ok(upload(path.file_name().unwrap_or_default().to_string_lossy().into(), &bytes))
+        // A server keeps no folders, so a name takes its folder's if it needs that.
+        let parts: Vec<_> = path.iter().map(|it| it.to_string_lossy()).collect();
+        Ok(upload(
+            parts[parts.len().saturating_sub(1 + usize::from(is_shared(path)))..].join(" - "),
+            &bytes,
+        ))
     };
-    files.into_iter().map(read).collect()
+    files.iter().map(read).collect()
 }
 
 fn upload(name: String, bytes: &[u8]) -> Upload {

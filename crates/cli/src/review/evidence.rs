@@ -39,7 +39,7 @@ impl Evidence {
                 match likeness {
                     Likeness::Copy => warnings.push(format!("{name} is this draft, or a version of it, so it was not used as a source")),
                     Likeness::Similar => warnings.push(format!(
-                        "{name} has most of the draft's words, and was used as a source. If it is a version of the draft, move it away and review again"
+                        "{name} has most of the draft's words, and was used as a source. If it is a version of the draft, or only repeats it, move it away and review again"
                     )),
                     Likeness::Report | Likeness::Other => {}
                 }

@@ -129,13 +129,15 @@ impl Court {
     }
 }
 
-/// A bundle's place in the data folder at `home`. Each text has its own, so none replaces another's.
+/// A bundle's place in the data folder at `home`. It goes by the text and the cases, so that none
+/// replaces another review's.
 pub(crate) fn default_path(home: &Path, review: &Review) -> Result<PathBuf> {
     let words =
         review.title.split(|it: char| !it.is_ascii_alphanumeric()).filter(|it| !it.is_empty());
     let title = words.take(5).collect::<Vec<_>>().join("-").to_ascii_lowercase();
     let texts = review.blocks.iter().map(|block| block.text.as_str());
-    let hash = Hash::of(texts.chain([&*review.searched]).collect::<String>());
+    let cases: Vec<_> = review.claims.iter().map(|claim| claim.claim_id).collect();
+    let hash = Hash::of(serde_json::to_vec(&(Vec::from_iter(texts), cases))?);
     let name = format!("{:.40}-{}.{}", title, hex::encode(&hash.0[..4]), bundle::EXTENSION);
     DataFolder::make_folder(&home.join(FOLDER))?;
     Ok(home.join(FOLDER).join(name.trim_start_matches('-')))

@@ -29,6 +29,10 @@ fn a_compound_sentence_is_split_and_each_part_keeps_what_it_shared() {
             ["The mill opened in 1931.", "The mill has two wheels."],
         ),
         (
+            "In Tarn, prices fell to 4% and wages rose by 3%.",
+            ["In Tarn, prices fell to 4%.", "In Tarn, wages rose by 3%."],
+        ),
+        (
             "The mill closed in 1960; the school opened in 1962.",
             ["The mill closed in 1960.", "The school opened in 1962."],
         ),
@@ -46,6 +50,13 @@ fn a_sentence_stays_whole_where_a_split_would_change_it() {
         "The mill sells flour, oats, and bread made in Tarn.",
         "The mill closes if the river rises and the wheel stops.",
         "Arvo opened 47 shops and closed 12.",
+        "Many people believe the mill is haunted and the wheel was stolen.",
+        "According to the suit, Arvo dumped waste and the mayor took a bribe.",
+        "No pupil passed the exam and received a prize.",
+        "Aske was accused of stealing $1m and lied to police.",
+        "Copyright lasts 70 years after an author's death.",
+        "Die Mühle wurde am 3. Mai 1931 eröffnet.",
+        "Fleet sales -- cars sold to firms and towns -- began to rise.",
         "Tax cut sales by 2% and net profit by 3% based on last year.",
         "Dr. A. B. Voss of Arvo Inc. paid $3.5 million for No. 7 on Jan. 4.",
         "The report came from Robert P. Orlin in the U.S. Senate.",
@@ -69,6 +80,7 @@ fn what_is_no_claim_is_listed_with_its_reason() {
         ("© 2024 Tarn Gazette Ltd.", Boilerplate),
         ("Copyright 2024 Tarn Gazette.", Boilerplate),
         ("By Ada Voss", Boilerplate),
+        ("mill check --wheels is 2", Fragment),
         ("The table below has sales for 2020.", Boilerplate),
         ("Page 1 of 15", Fragment),
         ("This means a lot.", Vague),
@@ -89,6 +101,26 @@ fn headlines_items_and_rows_are_claims_under_what_opens_them() {
     let found = statements(draft);
     assert_eq!(found[..2], ["Arvo cuts 400 jobs in Tarn", "Arvo has plants in: Cork"]);
     assert_eq!(found[2..], ["Staff: Year: 2020 | Bakers: 14"]);
+}
+
+#[test]
+fn a_heading_with_its_years_is_a_claim() {
+    assert_eq!(
+        statements("## The Tarn War (1607-1612)\n\n## Later years"),
+        ["The Tarn War (1607-1612)"]
+    );
+}
+
+#[test]
+fn an_item_that_is_only_alleged_or_supposed_keeps_the_line_that_says_so() {
+    for lead in ["The suit alleges that", "If the bill passes", "These statements are false"] {
+        let found = statements(&format!("{lead}:\n\n- The mayor took a bribe."));
+        assert_eq!(found, [format!("{lead}: The mayor took a bribe.")]);
+    }
+    assert_eq!(
+        statements("Key facts:\n\n- The mill opened in 1931."),
+        ["The mill opened in 1931."]
+    );
 }
 
 #[test]

@@ -6,10 +6,6 @@ fn words_that_can_mean_one_thing_are_replaced() {
         ("The Tarn Mill opened in 1931. It has two wheels.", "The Tarn Mill has two wheels."),
         ("The Tarn Mill opened in 1931. Its wheel is oak.", "The Tarn Mill's wheel is oak."),
         ("Ada Voss was born in Cork. She died in 1934.", "Ada Voss died in 1934."),
-        (
-            "Ada Voss was born in Cork. Bread is sold daily. Voss died in 1934.",
-            "Ada Voss died in 1934.",
-        ),
         ("Two wheels were added in 1931. They were made of oak.", "Two wheels were made of oak."),
         (
             "The Tarn Mill opened in 1931. Floods came in 1940. The mill shut in 1960.",
@@ -67,5 +63,27 @@ fn an_answer_that_is_not_in_the_nearby_text_is_not_used() {
         found("Arvo Paints paid $4 million. The council approved the bridge. It opened in 1931.");
     for answer in ["", "it", "the tunnel", "the bridge of 1932", "Arvo Paints", "{}"] {
         assert_eq!(found.open[0].statement(answer), None, "{answer}");
+    }
+}
+
+#[test]
+fn no_rule_guesses_where_a_second_thing_could_be_meant() {
+    for (draft, last) in [
+        ("Ada Voss was born in Cork.", "It is a city of 200,000."),
+        ("The Tarn Tower is in Cork.", "It has a population of 200,000."),
+        ("Ada Voss worked with Aske.", "He designed the mill in 1931."),
+        ("Jon Aske married Ada in 1895.", "She won a prize in 1911."),
+        ("Jon Aske died in 1966.", "Aske bought Arvo in 2006."),
+        ("The war began in 1939, long after the truce of 1918.", "The following year, Tarn fell."),
+        (
+            "The mill opened in 1931. Ten years later it burned.",
+            "That year the town built a school.",
+        ),
+        (
+            "The Tarn Bridge opened in 1937. A new bridge was built in 2013.",
+            "The bridge cost $6 million.",
+        ),
+    ] {
+        assert_eq!(statements(&format!("{draft} {last}")).last().unwrap(), last);
     }
 }

@@ -2,13 +2,14 @@
 
 use std::{
     io::Read,
-    path::{Path, PathBuf},
+    path::{self, Path, PathBuf},
     sync::atomic::{AtomicUsize, Ordering},
 };
 
 use anyhow::{Result, anyhow};
 use openverdict_api::Review;
-use openverdict_extract::MAX_BYTES;
+use openverdict_engine::Activity;
+use openverdict_extract::{MAX_BYTES, media_type_of};
 use openverdict_protocol::vote::Verdict;
 use serde_json::json;
 
@@ -23,9 +24,25 @@ use crate::{
         terminal,
     },
     input,
-    review::{Pace, Step, check_destination, default_path},
+    review::{Observer, Pace, Step, check_destination, default_path},
     text::count,
 };
+
+struct Following {
+    bar: Bar,
+    reused: AtomicUsize,
+}
+
+impl Observer for Following {
+    fn step(&self, step: Step) {
+        self.reused.fetch_add(step.is_reused.into(), Ordering::Relaxed);
+        self.bar.advance(step.done, step.total, step.left);
+    }
+
+    fn jury(&self) -> Box<dyn Fn(Activity) + Send + Sync> {
+        Box::new(self.bar.explaining_waits())
+    }
+}
 
 pub(super) async fn run(cx: &Context, args: args::Review) -> Result<Exit> {
     let (name, bytes) = read(&args.draft)?;
@@ -76,8 +93,19 @@ fn is_csv(path: &Path) -> bool {
 
 fn check_destinations(args: &args::Review) -> Result<()> {
     for path in &args.reports {
-        if args.out.as_ref() == Some(path) {
+        if args
+            .out
+            .as_ref()
+            .is_some_and(|out| path::absolute(out).ok() == path::absolute(path).ok())
+        {
             return Err(bad_input!("--report and --out name the same file"));
+        } else if media_type_of(path).is_some_and(|it| !matches!(it, "text/html" | "text/csv"))
+            && !path.exists()
+        {
+            return Err(bad_input!(
+                "a report is HTML or CSV, so {} would not open; to get a PDF, print the HTML",
+                path.display()
+            ));
         }
         input::check_kind(path, "a report of `review`", |path| {
             let start = input::start(path)?;
@@ -100,13 +128,10 @@ async fn run_here(cx: &Context, draft: &Draft, args: &args::Review) -> Result<Re
     note!("Found {}", count(draft.claims().len(), "claim"));
     let options =
         CheckOptions { wait: args.wait.wait, out: args.out.clone(), ..args.trial.options(0) };
-    let (bar, reused) = (Bar::new(draft.claims().len()), AtomicUsize::new(0));
-    let observer = |step: Step| {
-        reused.fetch_add(step.is_reused.into(), Ordering::Relaxed);
-        bar.advance(step.done, step.total, step.left);
-    };
+    let observer = Following { bar: Bar::new(draft.claims().len()), reused: AtomicUsize::new(0) };
     let pace = Pace { is_fresh: args.fresh, jobs: args.jobs.map(usize::from) };
     let reviewed = court.review_observed(draft, &options, pace, &observer).await?;
+    let Following { bar, reused } = observer;
     drop(bar);
     if let reused @ 1.. = reused.into_inner() {
         note!(

@@ -1,10 +1,11 @@
 //! A review in a terminal: its progress, and then what needs attention.
 
-use std::time::Duration;
+use std::{sync::Once, time::Duration};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use openverdict_api::{Review, ReviewedClaim};
-use openverdict_protocol::vote::Verdict;
+use openverdict_engine::{Activity, Work};
+use openverdict_protocol::{time, vote::Verdict};
 use openverdict_review::source_name;
 
 use crate::{
@@ -25,6 +26,24 @@ impl Bar {
         Self(ProgressBar::new(total as u64).with_style(style.expect("the template is valid")))
     }
 
+    /// For one claim's jury. A wait may be long, so it says once why.
+    pub(crate) fn explaining_waits(&self) -> impl Fn(Activity) + use<> {
+        let (bar, told) = (self.0.clone(), Once::new());
+        move |activity| {
+            let reason = match activity {
+                Activity::Working { work: Work::Retrying { until_ms }, .. } => {
+                    format!(
+                        "a juror gets no answer from its host, and tries until {}",
+                        time::iso(until_ms)
+                    )
+                }
+                Activity::Waiting(reason) | Activity::Stalled(reason) => reason,
+                _ => return,
+            };
+            told.call_once(|| bar.suspend(|| note!("Waiting: {reason}")));
+        }
+    }
+
     /// `left` is absent where a result was only looked up.
     pub(crate) fn advance(&self, done: usize, total: usize, left: Option<Duration>) {
         let tenth = |done| done * LOGGED_STEPS / total.max(1);
@@ -32,7 +51,7 @@ impl Bar {
         self.0.set_length(total as u64);
         self.0.set_position(done as u64);
         let Some(left) = left.filter(|_| done < total) else { return };
-        let left = format!("about {} left", HumanDuration(left));
+        let left = format!("about {} left", HumanDuration(left.max(Duration::from_secs(1))));
         if !self.0.is_hidden() {
             self.0.set_message(left);
             self.0.enable_steady_tick(Duration::from_millis(120));

@@ -190,6 +190,8 @@ impl Uploads {
 
     fn without_paths(&self, folder: &Folder, text: &str) -> String {
         let sources = folder.sources().display().to_string();
+        // That advice is for a corpus on the command line.
+        let text = text.split("; give it web pages").next().unwrap_or(text);
         let text = text.replace(&format!("{sources}{}", std::path::MAIN_SEPARATOR), "");
         let own = self
             .options

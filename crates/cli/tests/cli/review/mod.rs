@@ -137,6 +137,11 @@ fn only_what_changed_is_tried_again() {
     sandbox.write("papers/more.txt", "The Quillmere Bridge was widened in 1960.");
     ids(&[]);
     assert_eq!(sandbox.claims().len(), 10);
+    let bundles = fs::read_dir(sandbox.path("home/reviews")).unwrap().flatten();
+    assert_eq!(
+        bundles.filter(|it| it.path().extension().is_some_and(|it| it == "ovreview")).count(),
+        4
+    );
 }
 
 #[test]
@@ -201,6 +206,22 @@ fn an_outage_is_named_and_gives_no_verdict() {
 }
 
 #[test]
+fn a_host_that_fails_for_a_while_is_waited_for_aloud() {
+    let failures = std::sync::atomic::AtomicUsize::new(0);
+    let sandbox = desk(move |cue| {
+        match cue.task == Task::Research
+            && cue.model == "scripted-birch"
+            && failures.fetch_add(1, Relaxed) < 7
+        {
+            true => Line::http(503, "{}"),
+            false => line(cue),
+        }
+    });
+    sandbox.write("draft.md", "The Quillmere Bridge opened in 1931.");
+    review(&sandbox, &[]).exits(0).notes(&["gets no answer from its host"]);
+}
+
+#[test]
 fn a_model_says_what_an_unclear_pronoun_means_and_is_asked_once() {
     let sandbox = desk(|cue| {
         if cue.task == Task::Probe {
@@ -240,6 +261,8 @@ fn a_list_comes_from_standard_input_as_people_save_it() {
 fn bad_input_is_named_before_any_jury_sits_and_no_file_is_lost() {
     let sandbox = desk(line);
     review(&sandbox, &["--report", "draft.md"]).exits(2).notes(&["is not a report"]);
+    review(&sandbox, &["--report", "r.pdf"]).exits(2).notes(&["HTML or CSV"]);
+    review(&sandbox, &["--report", "r", "--out", "./r"]).exits(2).notes(&["the same file"]);
     review(&sandbox, &["--out", "papers/minutes.md"]).exits(2).notes(&["is not a review's bundle"]);
     review(&sandbox, &["--dry-run"])
         .exits(0)
