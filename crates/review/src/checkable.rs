@@ -18,6 +18,13 @@ lists! {
         outrageous overrated pathetic perfect pleased prettiest proud remarkable ridiculous sad sadly
         scandalous shame shameful silly splendid stunning stupid superb terrible terrific testament
         thrilled ugliest ugly underrated unfair wonderful worst worth worthwhile";
+    /// What a firm says of itself. Of others, these may describe.
+    BOASTING = "best-in-class boundless commitment committed culture cutting-edge dedicated dedication
+        empower empowers excellence exceptional expertise innovation innovative mission passion
+        passionate pioneer pioneering strive strives superior synergistic synergies trusted unique
+        uniquely unmatched unparalleled unrivaled unrivalled versatile vision vital well-positioned
+        world-class";
+    WRITERS = "we our us we're we've";
     GUESSING = "might could may maybe perhaps probably possibly likely unlikely presumably seems seem";
     FUTURE = "will won't shall";
     URGING = "should shouldn't ought";
@@ -42,6 +49,7 @@ const STANCES: &[&str] = &[
     "we believe",
     "we feel",
     "we hope",
+    "we look forward",
     "in my opinion",
     "in my view",
     "in our view",
@@ -59,8 +67,7 @@ const NOTICES: &[&str] = &[
     "uses cookies",
     "forward-looking",
     "click here",
-    "for more information",
-    "for further information",
+    "can be found at",
     "hope this helps",
     "let me know",
     "feel free",
@@ -71,8 +78,10 @@ const NOTICES: &[&str] = &[
     "this story",
     "contributed to this",
     "additional reporting",
-    "trademark of",
-    "trademarks of",
+    "is a trademark of",
+    "are trademarks of",
+    "registered trademark",
+    "registered trademarks",
     "our newsletter",
     "getty images",
     "table below",
@@ -82,6 +91,10 @@ const NOTICES: &[&str] = &[
     "this section",
     "this document",
     "references to",
+    "hereinafter",
+    "as used herein",
+    "unless the context",
+    "similar expressions",
 ];
 const OPENINGS: &[&str] = &[
     "here is",
@@ -97,6 +110,8 @@ const OPENINGS: &[&str] = &[
     "written by",
     "photo by",
     "read more",
+    "for more information",
+    "for further information",
     "see also",
     "follow us",
 ];
@@ -165,6 +180,12 @@ pub(crate) fn of_clause(words: &[Word]) -> Option<NoClaim> {
     let is_first_person = (0..opening.len())
         .any(|at| opening[at].is(&WRITER) && !(at > 1 && opening[at - 1].is_capitalised()));
     let is_judging = has(main, &JUDGING) && !has_phrase(words, &["best known", "better known"]);
+    let is_boast = has(words, &WRITERS) && has(words, &BOASTING);
+    // As in "may include", which says what is usual.
+    let is_general = words[verb].key == "may"
+        && words
+            .get(verb + 1)
+            .is_some_and(|it| it.is_any(&["include", "contain", "cause", "consist", "range"]));
     let points_back = words[0].is_any(DEMONSTRATIVES) && verb == 1;
     let is_personal = words[0].is_quoted
         && words
@@ -183,9 +204,9 @@ pub(crate) fn of_clause(words: &[Word]) -> Option<NoClaim> {
         Some(NoClaim::Opinion)
     } else if has(opening, &URGING) || !is_exact && (is_command || has(opening, &READER)) {
         Some(NoClaim::Advice)
-    } else if !is_exact && (is_judging || is_first_person) {
+    } else if !is_exact && (is_judging || is_first_person || is_boast) {
         Some(NoClaim::Opinion)
-    } else if !has_amount && (has(opening, &GUESSING) || has(opening, &FUTURE)) {
+    } else if !has_amount && (has(opening, &GUESSING) && !is_general || has(opening, &FUTURE)) {
         Some(NoClaim::Forecast)
     } else if points_back && !is_exact && !has_name {
         Some(NoClaim::Vague)

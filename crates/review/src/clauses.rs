@@ -165,7 +165,12 @@ fn shares_subject<'w>(words: &'w [Word], frame: &Frame, at: usize) -> Option<&'w
     let auxiliaries = &predicate[..group.count()];
     let has_participle = predicate.get(auxiliaries.len()).is_some_and(Word::is_participle);
     if !second.is_participle() || auxiliaries.is_empty() || !has_participle {
-        return (!second.is(&PARTICIPLES)).then_some(&[]);
+        // After "is", as in "is steep and reached by a lane", it may as well be passive.
+        let may_be_passive = second.is_participle()
+            && auxiliaries.iter().any(|it| it.is(&BE))
+            && next
+                .is_some_and(|it| it.key == "by" || second.is(&PASSIVES) && it.is(&PREPOSITIONS));
+        return (!second.is(&PARTICIPLES) && !may_be_passive).then_some(&[]);
     }
     let is_passive = auxiliaries.iter().any(|it| it.is(&BE));
     let is_denied =

@@ -249,9 +249,11 @@ impl Finder {
         self.recent.push_back(head(sentence, *STATEMENT_CHARS.end()).replace('\n', " "));
     }
 
-    /// The one above the current block.
+    /// The one above the current block, unless it has amounts, which would be claimed again.
     fn heading(&self) -> Option<&str> {
-        self.locations[0].1.headings.last().map(String::as_str)
+        let has_amount =
+            |text: &&str| phrase(text).iter().any(|it| it.is_figure() && it.year().is_none());
+        self.locations[0].1.headings.last().map(String::as_str).filter(|it| !has_amount(it))
     }
 
     /// A headline is a claim. Any other heading only says what follows is about.
@@ -331,6 +333,11 @@ impl Finder {
                 Some(reason) => self.pass(span(&words), reason),
                 None => self.claim(span(&words), under(above, &text)),
             }
+        } else if !has_verb && !is_stamp && words.len() > 4 && text.contains(['$', '€', '£', '%'])
+        {
+            // A headline in capitals hides its verb, or has none.
+            self.context.interrupt();
+            self.claim(span(&words), text);
         } else if has_verb && (is_closed || is_long && !is_stamp)
             || is_closed && is_long && !words.iter().all(Word::is_capitalised)
         {
@@ -427,7 +434,8 @@ fn span(words: &[Word]) -> Range<usize> {
 /// A bullet, or the number of an item.
 fn is_marker(word: &Word) -> bool {
     let number = word.text.trim_start_matches('(').strip_suffix(['.', ')']);
-    matches!(word.text.as_str(), "-" | "*" | "•" | "–")
+    matches!(word.text.as_str(), "-" | "*")
+        || word.text.strip_prefix(sentences::BULLETS) == Some("")
         || number.is_some_and(|it| {
             it.len() < 4 && it.parse::<u16>().is_ok() || it.len() == 1 && word.text.ends_with(')')
         })

@@ -83,6 +83,7 @@ impl Context {
     /// The clause as it stands alone, and any words that still point back.
     pub(crate) fn resolve(&mut self, mut words: Vec<Word>) -> (Vec<Word>, Option<Pointer>) {
         self.put_year(&mut words);
+        spell_out(&mut words);
 
         let subject = Frame::of(&words).map_or(0, |frame| frame.subject);
         let found = self.thing(&words, subject).or_else(|| self.person(&words, subject));
@@ -269,6 +270,16 @@ impl Context {
         if let Some((subject, frame)) = self.last.clone().zip(frame) {
             self.learn_subject(&subject, &words[frame.verb..]);
         }
+        // Unless its name shows it to be a firm, any other name may be the firm's.
+        if let Some((firm, is_only)) = &mut self.firm
+            && !phrase(firm).last().is_some_and(|it| it.is(&FIRMS))
+        {
+            let is_rival = |it: &Name| {
+                !matches!(it.kind, Kind::Person(_))
+                    && !firm.contains(it.text.trim_start_matches("the "))
+            };
+            *is_only &= !names.iter().any(is_rival);
+        }
     }
 
     /// Its words, its kind, and whether it is plural. Nothing if it is long, or points back itself.
@@ -326,7 +337,8 @@ impl Context {
         if let Kind::Person(Some(gender)) = name.kind {
             self.genders.insert(name.text.clone(), gender);
         }
-        if name.kind == Kind::Thing {
+        // What the draft also writes in lower case is a label, and no name.
+        if name.kind == Kind::Thing && !words.iter().all(|it| self.is_common(it)) {
             let noun = words.iter().take_while(|it| it.key != "of").last().unwrap_or(last);
             let held =
                 self.things.entry(noun.key.clone()).or_insert_with(|| Some(name.text.clone()));
@@ -366,6 +378,18 @@ impl Context {
             let noun = rest[..end.unwrap_or(rest.len())].last();
             self.things.extend(noun.map(|noun| (noun.key.clone(), Some(subject.text.clone()))));
         }
+    }
+}
+
+/// "It's" as two words, so that the first can be replaced. Before a participle it may be "it has".
+fn spell_out(words: &mut Vec<Word>) {
+    if let [first, next, ..] = &words[..]
+        && first.key == "it's"
+        && !first.is_quoted
+        && !next.is_participle()
+        && next.key != "been"
+    {
+        words.splice(..1, phrase("It is"));
     }
 }
 

@@ -17,6 +17,8 @@ lists! {
     TRAILING = "inc corp co ltd jr sr bros etc al";
 }
 
+pub(crate) const BULLETS: [char; 6] = ['•', '▪', '◦', '●', '■', '–'];
+
 /// The byte range of each sentence. In an item of a list, a line ends only where it was wrapped.
 pub(crate) fn split(block: &str, is_item: bool) -> Vec<Range<usize>> {
     let mut pieces = block.split_inclusive(char::is_whitespace).peekable();
@@ -35,7 +37,11 @@ pub(crate) fn split(block: &str, is_item: bool) -> Vec<Range<usize>> {
             word.len() < 4 && [" am ", " vom ", " zum "].iter().any(|it| block[..at].ends_with(it));
         let is_marker =
             (first == at || is_day) && word.len() < 5 && word.starts_with(char::is_numeric);
-        let ends_line = !is_item && piece.ends_with('\n') && !next.starts_with(char::is_lowercase);
+        // A typed bullet's text runs on to the next bullet.
+        let is_wrapped = is_item
+            || block[first..].starts_with(BULLETS) && !next.starts_with(BULLETS)
+            || next.starts_with(char::is_lowercase);
+        let ends_line = piece.ends_with('\n') && !is_wrapped;
         if pieces.peek().is_none() || ends_line || !is_marker && ends_sentence(word, next) {
             sentences.push(first..end);
             start = None;

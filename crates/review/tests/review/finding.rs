@@ -50,6 +50,11 @@ fn a_sentence_stays_whole_where_a_split_would_change_it() {
         "The mill sells flour, oats, and bread made in Tarn.",
         "The mill closes if the river rises and the wheel stops.",
         "Arvo opened 47 shops and closed 12.",
+        "The mill is on a hill and reached by a lane.",
+        "Ada Voss sold her trademark of the name to Arvo.",
+        "Arvo answered the court's request for further information.",
+        "A mill's wheel may include oak paddles.",
+        "Quarterly Sales Rose to $4.1 Million",
         "Many people believe the mill is haunted and the wheel was stolen.",
         "According to the suit, Arvo dumped waste and the mayor took a bribe.",
         "No pupil passed the exam and received a prize.",
@@ -74,6 +79,10 @@ fn what_is_no_claim_is_listed_with_its_reason() {
         ("I think the mill is lovely.", Opinion),
         ("It is the most beautiful mill in the land.", Opinion),
         ("Prices will rise by 2030.", Forecast),
+        ("Despite the flood, we believe the mill is well placed to grow.", Opinion),
+        ("The 2020 accounts can be found at www.example.org.", Boilerplate),
+        ("Our unrivalled craft keeps us ahead of the field.", Opinion),
+        ("Arvo and its units are hereinafter called the Group.", Boilerplate),
         ("Everyone should see it.", Advice),
         ("Visit on a dry day.", Advice),
         ("Did it open in 1931?", Question),
@@ -101,6 +110,18 @@ fn headlines_items_and_rows_are_claims_under_what_opens_them() {
     let found = statements(draft);
     assert_eq!(found[..2], ["Arvo cuts 400 jobs in Tarn", "Arvo has plants in: Cork"]);
     assert_eq!(found[2..], ["Staff: Year: 2020 | Bakers: 14"]);
+    assert_eq!(
+        statements(&draft.replace("## Staff", "## 900 staff"))[2],
+        "Year: 2020 | Bakers: 14"
+    );
+}
+
+#[test]
+fn a_contracted_pronoun_is_replaced_too() {
+    assert_eq!(
+        statements("The mill opened in 1931. It's 40 metres tall.")[1],
+        "The mill is 40 metres tall."
+    );
 }
 
 #[test]
@@ -133,6 +154,16 @@ fn a_wrapped_item_is_one_claim_and_a_dateline_is_no_part_of_one() {
         ["The mill shut in 1960.", "Sales of $4 million and Profit of $2 million"]
     );
     assert_eq!(found[2].statement, "Cork 753 24.5 %");
+}
+
+#[test]
+fn typed_bullets_in_capitals_are_claims_though_they_wrap() {
+    let text = "Arvo Results\n▪ Yearly Sales of $4 Million, and Record\n  Profit of $2 Million\n▪ Costs in Tarn Fell 5%";
+    let found = find_claims("", &extract(text.as_bytes(), "text/plain").unwrap()).unwrap().review;
+    assert_eq!(
+        Vec::from_iter(found.claims.iter().map(|it| &it.statement)),
+        ["Yearly Sales of $4 Million, and Record Profit of $2 Million", "Costs in Tarn Fell 5%"]
+    );
 }
 
 #[test]

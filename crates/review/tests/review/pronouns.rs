@@ -87,3 +87,19 @@ fn no_rule_guesses_where_a_second_thing_could_be_meant() {
         assert_eq!(statements(&format!("{draft} {last}")).last().unwrap(), last);
     }
 }
+
+#[test]
+fn a_noun_does_not_become_a_name_that_may_be_something_else() {
+    for (draft, last) in [
+        (
+            "The Tarn Harbour Board is suing Arvo. The company lost $4 million.",
+            "The company lost $4 million.",
+        ),
+        (
+            "The Brake System uses oil. A fault stops the brake system. The system was built in 1990.",
+            "The system was built in 1990.",
+        ),
+    ] {
+        assert_eq!(statements(draft).last().unwrap(), last);
+    }
+}
