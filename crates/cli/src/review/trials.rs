@@ -29,8 +29,6 @@ const WEB_LIFETIME: Duration = Duration::from_hours(7 * 24);
 const MAX_FAILURES_IN_A_ROW: usize = 5;
 /// At the default limit of calls to one host, more would only wait.
 const HOSTED_JOBS: usize = 3;
-/// The second keeps the cores busy while the first searches, seals and audits.
-const LOCAL_JOBS: usize = 2;
 
 /// A claim has been tried, or its result was found.
 pub(crate) struct Step<'a> {
@@ -208,11 +206,9 @@ impl<'a> Trials<'a> {
         }
         // A host that does not answer is found out at the first launch.
         drop(jury.shake_hands(&home.stores, reporter).await);
-        Ok(match self.court.estimator().takes_many()? {
-            false => 1,
-            true if jury.has_local_models() => LOCAL_JOBS,
-            true => HOSTED_JOBS,
-        })
+        // Local models use every core already, and a second claim only slows them.
+        let is_parallel = !jury.has_local_models() && self.court.estimator().takes_many()?;
+        Ok(if is_parallel { HOSTED_JOBS } else { 1 })
     }
 
     fn path_of(&self, text: &str) -> PathBuf {
