@@ -2,6 +2,7 @@
 //
 //   node tools/move.mjs build PACKAGE
 //   node tools/move.mjs test PACKAGE [FILE...]    FILEs take the place of the package's tests/ folder
+//   node tools/move.mjs ship                      writes the bytecode that the binary carries
 //
 // With no arguments it reads {action, package, extraFiles, ownTests} as JSON, and prints JSON.
 
@@ -13,6 +14,10 @@ import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
 const MODULES = fileURLToPath(new URL('node_modules', import.meta.url));
+const MOVE = fileURLToPath(new URL('../move', import.meta.url));
+const SHIPPED = fileURLToPath(new URL('../crates/sui/src/bytecode.json', import.meta.url));
+/** Each after those that it depends on. */
+const COURT_PACKAGES = ['rulings', 'registry', 'verification', 'openverdict'];
 const FRAMEWORK = {
   crate: 'moverox-sui',
   version: '0.4.0',
@@ -29,6 +34,21 @@ function readPackage(root, folders) {
     .filter((name) => name.endsWith('.move'));
   const read = (name) => [name, fs.readFileSync(path.join(root, name), 'utf8')];
   return Object.fromEntries(['Move.toml', ...sources.sort()].map(read));
+}
+
+/** The address that a dependency has in the bytecode, until `deploy` puts in the real one. */
+const placeholder = (folder) => `0x${createHash('sha256').update(path.basename(folder)).digest('hex')}`;
+
+/** A dependency, as if it were published. Otherwise its modules would be built into the package. */
+function readDependency(folder) {
+  const id = placeholder(folder);
+  const published = `[published.testnet]
+chain-id = "4c78adac"
+published-at = "${id}"
+original-id = "${id}"
+version = 1
+`;
+  return { ...readPackage(folder, ['sources']), 'Published.toml': published };
 }
 
 /** The folder with Sui's framework. Cargo fetches the crate that carries it, and never builds it. */
@@ -68,7 +88,7 @@ async function withWasm(action, root, files) {
   const fetcher = Object.assign(new builder.MovePackageFetcher(), {
     fetch: async (_url, _revision, folder) =>
       readPackage(path.join(framework, path.basename(folder)), ['sources']),
-    fetchLocal: async (relative) => readPackage(path.resolve(root, relative), ['sources']),
+    fetchLocal: async (relative) => readDependency(path.resolve(root, relative)),
     fetchFile: async () => null,
     getResolvedSha: (_url, revision) => revision,
   });
@@ -77,7 +97,7 @@ async function withWasm(action, root, files) {
     const { passed = false, output, error } = await builder.testMovePackage(input);
     return { passed, output: output ?? error };
   }
-  const built = await builder.dumpMovePackage({ ...input, withUnpublishedDependencies: true });
+  const built = await builder.dumpMovePackage(input);
   if (built.error) throw new Error(built.error);
   const { modules, dependencies, digest, warnings = '' } = built;
   return { modules, dependencies, digest, warnings };
@@ -96,9 +116,9 @@ function withSui(action, root, files) {
   try {
     write(copy, files);
     for (const [, sibling] of files['Move.toml'].matchAll(/local = "(\.\.\/[\w-]+)"/g)) {
-      write(path.join(copy, sibling), readPackage(path.join(root, sibling), ['sources']));
+      write(path.join(copy, sibling), readDependency(path.join(root, sibling)));
     }
-    const dump = ['--dump-bytecode-as-base64', '--with-unpublished-dependencies'];
+    const dump = ['--dump-bytecode-as-base64'];
     const flags = ['--lint', '--build-env', 'testnet', ...(action === 'build' ? dump : [])];
     const options = { cwd: copy, encoding: 'utf8', maxBuffer: 2 ** 28 };
     const { status, stdout, stderr } = spawnSync('sui', ['move', action, ...flags], options);
@@ -110,7 +130,20 @@ function withSui(action, root, files) {
   }
 }
 
+/** Always with the pinned compiler, so that anyone gets the same bytes. */
+async function courtPackages() {
+  const packages = [];
+  for (const name of COURT_PACKAGES) {
+    const root = path.join(MOVE, name);
+    const { modules, dependencies, warnings } = await withWasm('build', root, readPackage(root, ['sources']));
+    if (warnings) throw new Error(warnings);
+    packages.push({ name, placeholder: placeholder(root), dependencies, modules });
+  }
+  return packages;
+}
+
 async function run({ action, package: folder, extraFiles = {}, ownTests = true }) {
+  if (action === 'ship') return courtPackages();
   const root = path.resolve(folder);
   const own = readPackage(root, action === 'test' && ownTests ? ['sources', 'tests'] : ['sources']);
   const hasSui = spawnSync('sui', ['--version']).status === 0;
@@ -118,8 +151,9 @@ async function run({ action, package: folder, extraFiles = {}, ownTests = true }
 }
 
 async function byHand([action, folder, ...tests]) {
+  if (action === 'ship') return fs.writeFileSync(SHIPPED, `${JSON.stringify(await courtPackages(), null, 1)}\n`);
   if (!['build', 'test'].includes(action) || !folder) {
-    throw new Error('usage: move.mjs build PACKAGE | test PACKAGE [FILE...]');
+    throw new Error('usage: move.mjs build PACKAGE | test PACKAGE [FILE...] | ship');
   }
   const asTest = (file) => [`tests/${path.basename(file)}`, fs.readFileSync(file, 'utf8')];
   const extraFiles = Object.fromEntries(tests.map(asTest));

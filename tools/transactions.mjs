@@ -9,7 +9,8 @@ import { verifyTransactionSignature } from '@mysten/sui/verify';
 
 const reference = ({ objectId, version, digest }) => [objectId, String(version), digest];
 
-function input({ Pure, Object: object }) {
+function input({ Pure, Object: object, FundsWithdrawal: funds }) {
+  if (funds) return { withdrawal: [funds.reservation.MaxAmountU64, funds.withdrawFrom.$kind] };
   if (Pure) return { pure: Pure.bytes };
   if (object.ImmOrOwnedObject) return { owned: reference(object.ImmOrOwnedObject) };
   const { objectId, initialSharedVersion, mutable } = object.SharedObject;
@@ -49,7 +50,7 @@ async function read({ bytes: text, signatures }) {
     signers: await Promise.all(signatures.map(signer)),
     sender,
     gas: [gasData.owner, String(gasData.price), String(gasData.budget), gasData.payment.map(reference)],
-    lastEpoch: Number(expiration.Epoch),
+    lastEpoch: Number(expiration.Epoch ?? expiration.ValidDuring.maxEpoch),
     inputs: inputs.map(input),
     commands: commands.map(command),
   };

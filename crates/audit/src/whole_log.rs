@@ -239,7 +239,10 @@ impl LogAudit {
 fn accounted_for(bank: &Bank) -> u64 {
     let balances = bank.accounts.values().map(|account| account.balance);
     let tickets = bank.tickets.values().map(|ticket| ticket.amount);
-    let stakes = bank.seats.values().map(|seat| seat.bond);
+    let stakes = bank
+        .seats
+        .values()
+        .flat_map(|seat| seat.pool.backers.iter().map(|backer| backer.bond).chain([seat.bond]));
     let held = balances.chain(bank.vaults.values().copied()).chain(tickets).chain(stakes);
     held.fold(bank.burned, u64::saturating_add)
 }

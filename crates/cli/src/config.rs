@@ -15,7 +15,7 @@ use openverdict_protocol::{
     Id,
     beacon::{Beacon, BeaconKey},
 };
-use openverdict_sui::Endpoints;
+use openverdict_sui::{Endpoints, Token};
 use serde::{Deserialize, Serialize};
 
 use crate::input;
@@ -213,10 +213,21 @@ pub(crate) struct SuiEntry {
     pub(crate) archival: Option<String>,
     /// The id of the court's shared object.
     pub(crate) court: Id,
-    /// The id of the Move package as it was first published.
+    /// The id of the court's Move package as it was first published.
     pub(crate) package: Id,
+    /// That of the package of rulings, which contracts depend on. Nothing here reads it.
+    pub(crate) rulings: Option<Id>,
     /// After an upgrade, the version that takes calls. Default: `package`.
     pub(crate) upgraded_package: Option<Id>,
+    /// The variable that holds a paid node's token.
+    pub(crate) token_env: Option<String>,
+    /// The header that it goes in. Default: `"x-token"`.
+    pub(crate) token_header: Option<String>,
+    /// How many requests one process may send the node in 30 s. Default: 90 for a node under `sui.io`,
+    /// and otherwise any number.
+    pub(crate) request_limit: Option<NonZeroU32>,
+    /// Under congestion, how many times the reference gas price to bid at most. Default: 20.
+    pub(crate) max_gas_price_factor: Option<NonZeroU32>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -224,6 +235,9 @@ pub(crate) struct SuiEntry {
 pub(crate) struct WalrusEntry {
     /// The publisher through which quilts are written.
     pub(crate) publisher: String,
+    /// The aggregator from which the submissions of strangers' claims are read. Without it, only those
+    /// that were asked in words are heard.
+    pub(crate) aggregator: Option<String>,
     /// The variable that holds its bearer token, if it needs one.
     pub(crate) token_env: Option<String>,
     /// The length of an epoch. Required.
@@ -251,12 +265,31 @@ pub(crate) struct ServerEntry {
     pub(crate) url: String,
     /// Its public key, in hex.
     pub(crate) public_key: String,
+    /// The variable that holds its API key, which mainnet's committee needs.
+    pub(crate) api_key_env: Option<String>,
+    /// The header that it goes in. Default: `"X-API-Key"`.
+    pub(crate) api_key_header: Option<String>,
 }
 
 impl SuiEntry {
-    pub(crate) fn endpoints(&self) -> Endpoints {
-        Endpoints { node: self.node.clone(), archival: self.archival.clone() }
+    pub(crate) fn endpoints(&self) -> Result<Endpoints> {
+        Ok(Endpoints {
+            node: self.node.clone(),
+            archival: self.archival.clone(),
+            token: node_token(&self.token_env, &self.token_header)?,
+            request_limit: self.request_limit.map(Into::into),
+        })
     }
+}
+
+pub(crate) fn node_token(name: &Option<String>, header: &Option<String>) -> Result<Option<Token>> {
+    let Some(name) = name else { return Ok(None) };
+    let value = variable(name).ok_or_else(|| match is_variable_name(name) {
+        true => bad_input!("the Sui node needs a token in the variable {name}, which is not set"),
+        // It may be the token itself, so it is not repeated.
+        false => bad_input!("token_env of [sui] names no variable that is set; give the variable's name, not the token"),
+    })?;
+    Ok(Some(Token { header: header.clone().unwrap_or("x-token".into()), value }))
 }
 
 #[derive(Deserialize)]

@@ -9,7 +9,8 @@ use std::{
 use anyhow::{Result, anyhow};
 use openverdict_audit::{Report, case_file::MAX_FILE_BYTES};
 use openverdict_engine::{
-    Activity, ClaimLock, DataFolder, Engine, Keys, Options, Outcome, Patience, QueueItem,
+    Activity, ClaimLock, DataFolder, Engine, Keys, Options, Outcome, Patience, QUEUE_LIFETIME_MS,
+    QueueItem, QueueStatus,
 };
 use openverdict_protocol::{Id, PublicKey, claim::Submission, rules::in_sui};
 use openverdict_sources::{Corpus, Snapshot, Sources};
@@ -23,6 +24,7 @@ use crate::{
     estimate::Estimator,
     home::{self, Home},
     input,
+    intent::Intent,
     jury::Jury,
     progress::Reporter,
     setup::Setup,
@@ -106,7 +108,9 @@ impl Court {
     ) -> Result<Summary> {
         options.out.as_deref().map(input::check).transpose()?;
         self.jury.check_criteria(claim)?;
-        let terms = self.terms(options).await?;
+        let (mut intent, save) =
+            (self.intent("check", claim, options, &())?, Save::To(options.out.as_deref()));
+        let terms = self.unfunded_terms(options)?;
         let sources = self.snapshot(&options.corpus, terms.min_sites).await?;
         // The engine probes the search too, but only after a download that may take minutes.
         let may_download = self.jury.has_local_models() && !self.engine.initialized();
@@ -114,12 +118,78 @@ impl Court {
         if asks_first && let Err(error) = sources.probe().await {
             return Ok(Summary::unlaunched(self.ledger_key(), error.to_string()));
         }
-        let hearing = self.submit(claim, terms, sources).await?;
-        self.hear(hearing, options.wait, Save::To(options.out.as_deref()), observer()).await
+        let hearing = match self.interrupted(&mut intent, &*sources).await? {
+            Some(item) => self.take_up(item, sources).await?,
+            None => self.submit(claim, self.terms(options).await?, sources).await?,
+        };
+        intent.note(&hearing.item.verification_id)?;
+        let summary = self.hear(hearing, options.wait, save, observer()).await?;
+        intent.finish()?;
+        Ok(summary)
+    }
+
+    /// That of `command` on this claim, with `more` of its choices.
+    pub(crate) fn intent(
+        &self,
+        command: &str,
+        claim: &Submission,
+        options: &CheckOptions,
+        more: &impl serde::Serialize,
+    ) -> Result<Intent> {
+        let CheckOptions { account, budget, not_before_ms, evidence_cutoff_ms, .. } = options;
+        let choices = (
+            Note::new(&options.corpus, None)?,
+            options.sites(),
+            account,
+            budget,
+            not_before_ms,
+            evidence_cutoff_ms,
+        );
+        Intent::of(&self.home.folder.path, &(command, claim, choices, more))
+    }
+
+    /// The claim that `intent` began, if it can still be heard and its sources are as they were.
+    pub(crate) async fn interrupted(
+        &self,
+        intent: &mut Intent,
+        sources: &dyn Sources,
+    ) -> Result<Option<QueueItem>> {
+        let stores = &self.home.stores;
+        let Some((item, QueueStatus::Open)) =
+            intent.begun().map(|id| stores.queue.item(id)).transpose()?.flatten()
+        else {
+            return Ok(None);
+        };
+        let is_alive = match stores.ledger.verification(item.verification_id).await {
+            Err(openverdict_ledger::Error::Refused(_)) => {
+                stores.clock.now_ms() < item.queued_at_ms + QUEUE_LIFETIME_MS
+            }
+            opened => opened.map(|_| true)?,
+        };
+        let root = sources.snapshot().await?.map(|snapshot| snapshot.root());
+        let is_same = item.terms.search_provider == sources.provider()
+            && item.snapshot.as_ref().map(|it| it.root) == root;
+        if is_alive && is_same {
+            self.reporter.notice(&format!(
+                "Carrying on with the claim {}, which was interrupted.",
+                item.verification_id
+            ));
+        }
+        Ok((is_alive && is_same).then_some(item))
     }
 
     /// The terms that `options` and the configuration give a new claim, if its creator can pay.
     pub(crate) async fn terms(&self, options: &CheckOptions) -> Result<Options> {
+        let terms = self.unfunded_terms(options)?;
+        self.require_coins(&terms.account, terms.budget.total()?).await?;
+        if self.home.stores.ledger.capabilities().publishes_blobs {
+            self.reporter.notice(text::WALRUS_NOTICE);
+        }
+        Ok(terms)
+    }
+
+    /// The same, whatever its creator has.
+    pub(crate) fn unfunded_terms(&self, options: &CheckOptions) -> Result<Options> {
         let mut terms = Options::default();
         terms.beacon = self.config.beacon.chain()?;
         terms.draws_from_beacon = self.config.beacon.draw;
@@ -132,11 +202,7 @@ impl Court {
         if !(1..=5).contains(&terms.min_sites) {
             return Err(bad_input!("min_sites must be from 1 to 5"));
         }
-        let total = terms.budget.total().map_err(|refusal| bad_input!("{refusal}"))?;
-        self.require_coins(&terms.account, total).await?;
-        if self.home.stores.ledger.capabilities().publishes_blobs {
-            self.reporter.notice(text::WALRUS_NOTICE);
-        }
+        terms.budget.total().map_err(|refusal| bad_input!("{refusal}"))?;
         Ok(terms)
     }
 
@@ -222,9 +288,9 @@ impl Court {
         // Its snapshot cannot be pruned while it is open.
         drop(engine);
         match settled {
-            Err(Ledger(Unavailable(cause))) => {
-                Err(anyhow!("{cause}. Nothing is lost: `openverdict resume` carries the claim on"))
-            }
+            Err(Ledger(Unavailable(cause))) => Err(anyhow!(
+                "{cause}. Nothing is lost: the same command, or `openverdict resume`, carries the claim on"
+            )),
             Err(other) => Err(other.into()),
             Ok(Outcome { verification: None, held_back, .. }) => {
                 Ok(Summary::unlaunched(self.ledger_key(), held_back.unwrap_or_default()))

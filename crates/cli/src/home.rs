@@ -10,7 +10,7 @@ use openverdict_engine::{DataFolder, Keys, Publishing, Stores};
 use openverdict_key_servers::{KeyServer, Seal};
 use openverdict_ledger::Ledger;
 use openverdict_protocol::{PublicKey, log::Origin};
-use openverdict_sui::SuiLedger;
+use openverdict_sui::{DEFAULT_GAS_PRICE_FACTOR, SuiLedger};
 use openverdict_walrus::{Settings, Walrus};
 
 use crate::config::{self, Config, S3Entry, ServerEntry, SuiEntry, WalrusEntry};
@@ -101,14 +101,18 @@ fn ledger(
         ledger: Arc::new(sui_ledger(folder, sui)?),
         archive: archive.clone(),
         publisher: Arc::new(walrus(folder, config)?),
+        keys: folder.keys.clone(),
         clock: folder.clock.clone(),
     }))
 }
 
 pub(crate) fn sui_ledger(folder: &DataFolder, sui: &SuiEntry) -> Result<SuiLedger> {
     let (gas, database) = (folder.keys.account(Keys::GAS), folder.database.clone());
-    let ledger = SuiLedger::open(sui.endpoints(), sui.court, sui.package, gas, database)?;
-    Ok(ledger.with_calls_to(sui.upgraded_package.unwrap_or(sui.package)))
+    let ledger = SuiLedger::open(sui.endpoints()?, sui.court, sui.package, gas, database)?;
+    let factor = sui.max_gas_price_factor.map_or(DEFAULT_GAS_PRICE_FACTOR, |it| it.get().into());
+    Ok(ledger
+        .with_calls_to(sui.upgraded_package.unwrap_or(sui.package))
+        .with_gas_price_factor(factor))
 }
 
 /// Sui would hide the claims and coins of the folder's own ledger.
@@ -152,7 +156,17 @@ pub(crate) fn key_servers(config: &Config, origin: Origin) -> Result<Option<Arc<
     let server = |entry: &ServerEntry| {
         let public_key = hex::decode(entry.public_key.trim().trim_start_matches("0x"))
             .map_err(|_| bad_input!("in [seal], the public_key of {} is not hex", entry.id))?;
-        Ok(KeyServer { object_id: entry.id, url: entry.url.clone(), public_key })
+        let key = entry
+            .api_key_env
+            .as_ref()
+            .map(|name| config::api_key(name, &format!("the key server {}", entry.id)));
+        let header = entry.api_key_header.clone().unwrap_or("X-API-Key".into());
+        Ok(KeyServer {
+            object_id: entry.id,
+            url: entry.url.clone(),
+            public_key,
+            api_key: key.transpose()?.map(|key| (header, key)),
+        })
     };
     let servers = seal.servers.iter().map(server).collect::<Result<_>>()?;
     let seal = Seal::new(package, servers, seal.threshold)

@@ -29,6 +29,7 @@ mod court;
 mod estimate;
 mod home;
 mod input;
+mod intent;
 mod jury;
 mod progress;
 mod review;

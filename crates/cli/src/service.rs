@@ -39,6 +39,8 @@ impl Court {
                 openverdict_service::Error::Invalid { .. } => bad_input!("[server] {error}"),
                 other => other.into(),
             })?;
+        let service =
+            service.with_aggregator(config.walrus.as_ref().and_then(|it| it.aggregator.clone()));
         let app = App::new(service.clone(), config.server.clone(), terms).map_err(explain)?;
         // A receipt proves nothing until the registry names its signer. On Sui, deploying does that.
         if stores.ledger.log().is_some() {

@@ -152,7 +152,7 @@ impl Step<'_> {
             let seat = &self.attempt.rounds[0].seats[next.slot.seat];
             let call =
                 SeatAction::Call { ordinal, request_hash: engine.store(&next.request).await? };
-            self.seat_act(&engine.stores.keys.operator(), Phase::One, seat, call).await?;
+            self.seat_act(&self.operator()?, Phase::One, seat, call).await?;
         }
         let not_called = || Error::refused(Refusal::NotItsTurn);
         let deadline_ms = called(&self.latest().await?).ok_or_else(not_called)?.deadline_ms();

@@ -58,7 +58,7 @@ impl Step<'_> {
     /// Sends a command that offers seats, together with the answers of the operator's own. However
     /// busy the machine is, they then cannot miss their window.
     async fn offer(&self, action: ClaimAction) -> Result<(), Error> {
-        let (operator, mut outbox) = (self.engine.stores.keys.operator(), self.outbox(Phase::One));
+        let (operator, mut outbox) = (self.operator()?, self.outbox(Phase::One));
         let after = self.rehearse(&operator, &action).await?;
         outbox.add_step(operator, action);
         if let Some(round) = after.as_ref().and_then(|it| it.attempt().rounds.first()) {

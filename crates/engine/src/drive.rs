@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use openverdict_ledger::Batch;
 use openverdict_models::{Model, local};
+use openverdict_net::Backoff;
 use openverdict_protocol::{
     SecretKey,
     claim::Docket,
@@ -21,11 +22,14 @@ use openverdict_protocol::{
 };
 
 use crate::{
-    Activity, Engine, Error, Outcome, Patience, QueueItem,
+    Activity, Engine, Error, Keys, Outcome, Patience, QueueItem,
     launch::{HeldBack, Launch},
     pages::Pages,
     party,
 };
+
+/// A transaction that is outbid is still paid for, so the tries thin out.
+const OUTAGE_BACKOFF: Backoff = Backoff::new(1_000, 2, 20_000);
 
 /// An attempt as the ledger had it at the start of a step.
 pub(crate) struct Step<'a> {
@@ -42,9 +46,24 @@ impl Engine {
         item: &QueueItem,
         patience: Patience,
     ) -> Result<Outcome, Error> {
+        let (stalls, mut at_stake_until_ms, mut outages) = (Stalls::default(), 0, 0);
         loop {
             let engine = self.on_time_of(item.verification_id).await?;
-            if let Some(mut outcome) = engine.drive_until_stepped(item, patience).await? {
+            let driven =
+                match engine.drive_until_stepped(item, patience, &mut at_stake_until_ms).await {
+                    // To stop now would void the attempt, and might slash its seats.
+                    Err(error) if error.is_outage() && engine.now_ms() < at_stake_until_ms => {
+                        stalls.report(
+                            self,
+                            format!("{error}; trying again until {}", time::iso(at_stake_until_ms)),
+                        );
+                        outages += 1;
+                        tokio::time::sleep(OUTAGE_BACKOFF.pause(outages)).await;
+                        continue;
+                    }
+                    driven => driven?,
+                };
+            if let Some(mut outcome) = driven {
                 let offset_ms = engine.stores.clock.offset_ms();
                 outcome.resume_at_ms =
                     outcome.resume_at_ms.map(|ms| ms.saturating_sub_signed(offset_ms));
@@ -54,10 +73,12 @@ impl Engine {
     }
 
     /// Nothing if a step of the ledger's clock changes the claim's time on the way.
+    /// `at_stake_until_ms` is kept at the deadline of the step in hand, if its jury has one.
     async fn drive_until_stepped(
         &self,
         item: &QueueItem,
         patience: Patience,
+        at_stake_until_ms: &mut u64,
     ) -> Result<Option<Outcome>, Error> {
         let id = item.verification_id;
         let mut verification = self.stores.ledger.verification(id).await?;
@@ -73,6 +94,10 @@ impl Engine {
             } else {
                 is_early.then_some(attempt.starts_at_ms)
             };
+            let deadline_ms = party::next_deadline_ms(&verification, now_ms);
+            // A step that is due, such as the certificate, can be taken at any later time.
+            let is_at_stake = attempt.void.is_none() && party::due(&verification, now_ms).is_none();
+            *at_stake_until_ms = deadline_ms.filter(|_| is_at_stake).unwrap_or(0);
             if resume_at_ms.is_some() {
                 return Ok(Some(Outcome { resume_at_ms, ..Outcome::of(Some(verification), None) }));
             }
@@ -235,8 +260,13 @@ impl Step<'_> {
     pub(crate) fn runner_key(&self, manifest: &Manifest) -> Result<SecretKey, Error> {
         match manifest.independent {
             Some(_) => self.key(manifest),
-            None => Ok(self.engine.stores.keys.operator()),
+            None => self.operator(),
         }
+    }
+
+    /// The claim's, which stays though the registry's is replaced.
+    pub(crate) fn operator(&self) -> Result<SecretKey, Error> {
+        self.engine.stores.keys.of_role(Keys::OPERATOR, self.verification.operator)
     }
 
     pub(crate) async fn seat_act(
@@ -252,7 +282,7 @@ impl Step<'_> {
     }
 
     pub(crate) async fn act(&self, action: ClaimAction) -> Result<(), Error> {
-        self.engine.send(&self.engine.stores.keys.operator(), self.command(action)).await
+        self.engine.send(&self.operator()?, self.command(action)).await
     }
 
     pub(crate) fn command(&self, action: ClaimAction) -> Command {

@@ -29,6 +29,8 @@ pub enum Error {
     ClockBehind,
     #[error("this claim began on another ledger; configure that again to resume it")]
     OtherLedger,
+    #[error("the {0}'s key is not this data folder's")]
+    NotHeld(&'static str),
     #[error("another process has taken this claim over")]
     LeaseLost,
     #[error("cannot use {}: {cause}", .path.display())]
@@ -59,6 +61,11 @@ impl Error {
         use openverdict_archive::Error::{Damaged, Missing};
 
         matches!(self, Self::Inconsistent(_) | Self::Archive(Missing(_) | Damaged(_)))
+    }
+
+    /// Whether a network is at fault, so that the same step may work later.
+    pub fn is_outage(&self) -> bool {
+        matches!(self, Self::Ledger(openverdict_ledger::Error::Unavailable(_)))
     }
 
     /// The fault in a record, without the claim that it is the data folder's.

@@ -11,7 +11,7 @@ use std::{
 };
 
 use openverdict_protocol::{
-    Hash, Id, RunKey, SecretKey, canonical,
+    Hash, Id, PublicKey, RunKey, SecretKey, canonical,
     juror::{ModelPin, Role},
 };
 
@@ -19,6 +19,7 @@ use crate::Error;
 
 const FILE_PREFIX: &str = "openverdict-key-v1:";
 const DOMAIN: &[u8] = b"OPENVERDICT_KEY_V1";
+const MAX_GENERATIONS: u32 = 100;
 
 /// It has no `Debug`, so that it cannot reach a log.
 #[derive(Clone)]
@@ -85,6 +86,23 @@ impl Keys {
             Self::OPERATOR => self.operator(),
             _ => self.signer(&format!("account:{name}")),
         }
+    }
+
+    /// The accounts that take a role in turn, each time that its key is replaced: `admin`, `admin-2`
+    /// and so on.
+    pub fn generations(&self, role: &'static str) -> impl Iterator<Item = (String, SecretKey)> {
+        let later = (2..=MAX_GENERATIONS).map(move |number| format!("{role}-{number}"));
+        std::iter::once(role.to_owned())
+            .chain(later)
+            .map(|name| (name.clone(), self.account(&name)))
+    }
+
+    /// The key of `role` that is `public`, if this folder has it.
+    pub fn of_role(&self, role: &'static str, public: PublicKey) -> Result<SecretKey, Error> {
+        self.generations(role)
+            .map(|(_, key)| key)
+            .find(|key| key.public() == public)
+            .ok_or(Error::NotHeld(role))
     }
 
     /// The default account.

@@ -8,7 +8,8 @@ use openverdict_protocol::{
     beacon::Beacon,
     canonical,
     claim::Submission,
-    rules::{Budget, Command, Event, Ladder, Optimistic, Refusal, Terms, Verification},
+    log::Capabilities,
+    rules::{Budget, Command, Event, Optimistic, Refusal, Terms, Verification},
 };
 use openverdict_sources::Sources;
 
@@ -19,8 +20,6 @@ use crate::{
 
 /// How long a submission waits for its launch.
 pub const QUEUE_LIFETIME_MS: u64 = 6 * 3_600_000;
-const EVIDENCE_CUTOFF_MS: u64 = 60_000;
-
 /// What a submitter may choose beside the submission itself.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -62,6 +61,7 @@ impl Default for Options {
 impl Options {
     pub(crate) fn terms(
         &self,
+        ledger: Capabilities,
         submission: &Submission,
         search_provider: &str,
         optimistic: Option<Optimistic>,
@@ -71,15 +71,17 @@ impl Options {
             content_hash: submission.content_hash(),
             submission_hash: canonical::hash(submission),
             evidence_cutoff_ms: (self.evidence_cutoff_ms)
-                .unwrap_or_else(|| default_cutoff_ms(self.not_before_ms, now_ms)),
+                .unwrap_or_else(|| Terms::default_cutoff_ms(self.not_before_ms, now_ms)),
             not_before_ms: self.not_before_ms,
             min_sites: self.min_sites,
             search_provider: search_provider.into(),
-            ladder: Ladder::times(self.deadline_multiplier),
+            ladder: ledger.ladder.times(self.deadline_multiplier),
             budget: self.budget,
             optimistic,
             beacon: self.beacon,
             draws_from_beacon: self.draws_from_beacon,
+            acceptance_ms: ledger.acceptance_ms,
+            quilt: None,
         }
     }
 }
@@ -118,6 +120,8 @@ impl Stores {
         for item in self.queue.unfinished()?.into_iter().filter(|item| !item.is_served) {
             match self.ledger.verification(item.verification_id).await.map_err(Error::from) {
                 Ok(verification) if verification.awaits_party() => {}
+                // One that a node has pruned must not hide the others. Resuming it says why it cannot go on.
+                Err(error) if error.is_outage() => items.push(item),
                 Err(error) if error.refusal() != Some(&Refusal::UnknownClaim) => return Err(error),
                 _ => items.push(item),
             }
@@ -189,7 +193,8 @@ impl Stores {
     async fn open_claim(&self, item: &QueueItem) -> Result<Vec<Event>, Error> {
         let mut terms = item.terms.clone();
         if !item.has_cutoff {
-            terms.evidence_cutoff_ms = default_cutoff_ms(terms.not_before_ms, self.clock.now_ms());
+            terms.evidence_cutoff_ms =
+                Terms::default_cutoff_ms(terms.not_before_ms, self.clock.now_ms());
         }
         let opening = Command::Open { nonce: item.nonce, terms };
         let creator = self.keys.account(&item.account);
@@ -226,7 +231,13 @@ impl Engine {
         optimistic: Option<Optimistic>,
     ) -> Result<Draft, Error> {
         crate::check_criteria(&self.pins(), submission)?;
-        let terms = options.terms(submission, self.sources.provider(), optimistic, self.now_ms());
+        let terms = options.terms(
+            self.stores.ledger.capabilities(),
+            submission,
+            self.sources.provider(),
+            optimistic,
+            self.now_ms(),
+        );
         self.stores.draft(submission, terms, options, self.sources.as_ref()).await
     }
 
@@ -392,10 +403,6 @@ impl Engine {
             (format!("launches are spaced out, and the next is in {seconds} s"), turn_ms)
         }))
     }
-}
-
-fn default_cutoff_ms(not_before_ms: Option<u64>, now_ms: u64) -> u64 {
-    now_ms.max(not_before_ms.unwrap_or(0)).saturating_add(EVIDENCE_CUTOFF_MS)
 }
 
 /// What to do when a claim cannot go on yet.

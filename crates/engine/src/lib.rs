@@ -33,6 +33,8 @@ mod run;
 mod seat;
 mod slicer;
 mod stores;
+mod strangers;
+mod succession;
 mod weather;
 
 use std::{sync::Arc, time::Duration};

@@ -13,7 +13,7 @@ use openverdict_protocol::{
 };
 use openverdict_sources::Sources;
 
-use crate::{Error, Options, QueueStatus, Stores};
+use crate::{Error, Options, QueueItem, QueueStatus, Stores};
 
 /// One account, acting on a ledger.
 pub struct Party<'a> {
@@ -27,29 +27,49 @@ impl Stores {
         Party { stores: self, key: self.keys.account(account) }
     }
 
-    /// Opens an optimistic claim in the name of `options.account`, and posts its bond on `outcome`
-    /// if there is one. The registry must have been founded.
-    pub async fn open_optimistic(
+    /// Queues an optimistic claim in the name of `options.account`, who must also have the bond if it
+    /// `will_propose`.
+    pub async fn queue_optimistic(
         &self,
         submission: &Submission,
         sources: &dyn Sources,
         options: Options,
         optimistic: Optimistic,
-        outcome: Option<Outcome>,
-    ) -> Result<Id, Error> {
-        let party = self.party(&options.account);
-        let terms =
-            options.terms(submission, sources.provider(), Some(optimistic), self.clock.now_ms());
+        will_propose: bool,
+    ) -> Result<QueueItem, Error> {
+        let terms = options.terms(
+            self.ledger.capabilities(),
+            submission,
+            sources.provider(),
+            Some(optimistic),
+            self.clock.now_ms(),
+        );
         terms.validate().map_err(Error::refused)?;
         // Opening and proposing are two commands, and the first must not land without the second.
-        let bond = outcome.map_or(0, |_| optimistic.bond);
-        party.afford(terms.budget.total().map_err(Error::refused)?.saturating_add(bond)).await?;
-        let item = self.enqueue(self.draft(submission, terms, options, sources).await?)?;
-        self.open_or_cancel(&item).await?;
-        if let Some(outcome) = outcome {
-            party.propose(item.verification_id, outcome).await?;
+        let bond = if will_propose { optimistic.bond } else { 0 };
+        self.party(&options.account)
+            .afford(terms.budget.total().map_err(Error::refused)?.saturating_add(bond))
+            .await?;
+        self.enqueue(self.draft(submission, terms, options, sources).await?)
+    }
+
+    /// Opens that claim, and posts its creator's bond on `outcome` if there is one. It does only what
+    /// is left to do. The registry must have been founded.
+    pub async fn open_queued(
+        &self,
+        item: &QueueItem,
+        outcome: Option<Outcome>,
+    ) -> Result<(), Error> {
+        match self.ledger.verification(item.verification_id).await.map_err(Error::from) {
+            Err(error) if error.refusal() == Some(&Refusal::UnknownClaim) => {
+                drop(self.open_or_cancel(item).await?)
+            }
+            opened => drop(opened?),
         }
-        Ok(item.verification_id)
+        match outcome {
+            Some(outcome) => self.party(&item.account).propose(item.verification_id, outcome).await,
+            None => Ok(()),
+        }
     }
 }
 
@@ -80,9 +100,15 @@ impl Party<'_> {
         self.bank(BankAction::Withdraw { ticket_id }).await.map(drop)
     }
 
-    /// Posts the claim's bond on `outcome`.
+    /// Posts the claim's bond on `outcome`, unless it already has.
     pub async fn propose(&self, id: Id, outcome: Outcome) -> Result<(), Error> {
         let verification = self.stores.ledger.verification(id).await?;
+        if verification
+            .proposal
+            .is_some_and(|it| (it.proposer, it.outcome) == (self.address(), outcome))
+        {
+            return Ok(());
+        }
         self.act(&verification, ClaimAction::Propose { outcome, bond: bond_of(&verification) })
             .await
     }
@@ -145,6 +171,16 @@ impl Party<'_> {
         self.afford(amount).await
     }
 
+    /// The seat on the roster that this account has staked with `manifest`.
+    pub async fn staked(&self, manifest: &Manifest) -> Result<Option<Id>, Error> {
+        let (profile, registry) = (NewAgent::from(manifest), self.stores.ledger.registry().await?);
+        let mut roster = registry.into_iter().flat_map(|registry| registry.roster);
+        let own = roster.find(|it| {
+            it.profile == profile && it.stake.is_some_and(|stake| stake.staker == self.address())
+        });
+        Ok(own.map(|agent| agent.agent_profile_id))
+    }
+
     /// Opens the seat that was admitted for this account, and returns its id.
     pub async fn stake(&self, manifest: &Manifest, amount: u64) -> Result<Id, Error> {
         let manifest_hash = NewAgent::from(manifest).manifest_hash;
@@ -169,7 +205,7 @@ impl Party<'_> {
         self.stores.change_registry(&self.key, |_| Some(change.clone())).await
     }
 
-    async fn bank(&self, action: BankAction) -> Result<Vec<Event>, Error> {
+    pub async fn bank(&self, action: BankAction) -> Result<Vec<Event>, Error> {
         loop {
             let nonce = self.stores.ledger.account(self.address()).await?.nonce;
             match self.stores.send(&self.key, Command::Bank { nonce, action }).await {

@@ -114,7 +114,7 @@ impl Step<'_> {
         while !locks.is_empty() {
             let Ok((run_key, others)) = select_ok(locks).await else { break };
             locks = others;
-            let operator = self.engine.stores.keys.operator();
+            let operator = self.operator()?;
             let reveal = async {
                 self.seat_act(&operator, phase, seat, self.reveal_of(seat, run_key).await?).await
             };

@@ -126,7 +126,7 @@ impl Stores {
     /// Founds the registry if need be, and makes its operator-run seats those of `models`. A staked
     /// seat is retired if its model is not among them, or if its bond could pay for no more offences.
     pub async fn enroll(&self, models: &[ModelPin]) -> Result<(), Error> {
-        let (admin, registry) = (self.keys.admin(), self.founded_registry().await?);
+        let registry = self.founded_registry().await?;
         let pinned = models.iter().map(|pin| self.pinned(pin)).collect::<Result<Vec<_>, _>>()?;
         let manifests = manifests(&self.keys, &pinned);
         let wanted: Vec<NewAgent> = manifests.iter().map(NewAgent::from).collect();
@@ -151,7 +151,7 @@ impl Stores {
                 unwanted.take(SEATS_PER_CHANGE).map(|agent| agent.agent_profile_id).collect();
             (add.len() + retire.len() > 0).then_some(RegistryChange::Enroll { add, retire })
         };
-        while !self.change_registry(&admin, &plan).await?.is_empty() {}
+        while !self.change_as_admin(&plan).await?.is_empty() {}
         Ok(())
     }
 
@@ -176,7 +176,7 @@ impl Stores {
             (!registry.admitted.contains(&admission))
                 .then(|| RegistryChange::Admit(admission.clone()))
         };
-        self.change_registry(&self.keys.admin(), plan).await.map(drop)
+        self.change_as_admin(plan).await.map(drop)
     }
 
     /// The key of a seat that this folder runs.

@@ -221,7 +221,8 @@ pub async fn trial_vote(
         search_provider: engine.search_provider().into(),
         evidence_cutoff_ms: now_ms,
     };
-    let (pages, ladder) = (Pages::new(&engine, None), Ladder::times(options.deadline_multiplier));
+    let (pages, ladder) =
+        (Pages::new(&engine, None), Ladder::STANDARD.times(options.deadline_multiplier));
     let evidence = EvidenceManifest::first(&docket, Vec::new(), now_ms);
     for text in [&submission.statement].into_iter().chain(&submission.text) {
         pages.texts().insert(text.clone());

@@ -80,6 +80,18 @@ impl Stores {
         }
     }
 
+    /// The same as the admin, whose key is needed only if there is a change to make.
+    pub async fn change_as_admin(
+        &self,
+        plan: impl Fn(&Registry) -> Option<RegistryChange>,
+    ) -> Result<Vec<Event>, Error> {
+        let registry = self.ledger.registry().await?.ok_or(Error::refused(Refusal::NoRegistry))?;
+        if plan(&registry).is_none() {
+            return Ok(Vec::new());
+        }
+        self.change_registry(&self.keys.of_role(Keys::ADMIN, registry.admin)?, plan).await
+    }
+
     pub(crate) fn slot(&self, verification_id: Id, id: Id) -> Slot {
         Slot { verification_id, id, lease: self.lease }
     }

@@ -6,7 +6,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use openverdict_net::{ReadError, read_body, root_cause};
 use openverdict_protocol::{Id, time::MAX_MS};
 use openverdict_seal::{FullIdentity, IssuedKey, PublicKey, Server, TransportKey, UserKey};
-use reqwest::{Client, Url};
+use reqwest::{
+    Client, Url,
+    header::{HeaderMap, HeaderName, HeaderValue},
+};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sui_crypto::{Signer, SuiSigner, ed25519::Ed25519PrivateKey};
@@ -25,6 +28,8 @@ const MAX_QUOTED_CHARS: usize = 300;
 pub(crate) struct Endpoint {
     pub(crate) server: Server,
     url: Url,
+    /// With its API key, if it has one.
+    headers: HeaderMap,
 }
 
 /// Each message follows the server's id. None has its URL, which may hold a credential.
@@ -53,7 +58,13 @@ impl Endpoint {
             return Err(Error::Url(id));
         }
         url.set_path(&format!("{}/v1/fetch_key", url.path().trim_end_matches('/')));
-        Ok(Self { server: Server { object_id: id.0, public_key }, url })
+        let mut headers = HeaderMap::new();
+        if let Some((name, key)) = &server.api_key {
+            let mut key = HeaderValue::try_from(key.trim()).map_err(|_| Error::ApiKey(id))?;
+            key.set_sensitive(true);
+            headers.insert(HeaderName::try_from(name).map_err(|_| Error::ApiKey(id))?, key);
+        }
+        Ok(Self { server: Server { object_id: id.0, public_key }, url, headers })
     }
 
     pub(crate) fn object_id(&self) -> Id {
@@ -68,6 +79,7 @@ impl Endpoint {
     ) -> Result<UserKey, Failure> {
         let post = client
             .post(self.url.clone())
+            .headers(self.headers.clone())
             .header("Request-Id", &request.id)
             // An aggregator refuses a type that it does not know.
             .header("Client-Sdk-Type", "rust")
@@ -81,7 +93,15 @@ impl Endpoint {
             _ => Failure::TooLong,
         })?;
         if !status.is_success() {
-            return Err(Failure::Refused { status: status.as_u16(), reason: reason(&body) });
+            let keys = self.headers.values().filter_map(|key| key.to_str().ok());
+            let said = keys.fold(String::from_utf8_lossy(&body).into_owned(), |said, key| {
+                said.replace(key, "[key]")
+            });
+            let cure = if status == 401 { "; its API key is missing or wrong" } else { "" };
+            return Err(Failure::Refused {
+                status: status.as_u16(),
+                reason: reason(said.as_bytes()) + cure,
+            });
         }
         let issued = issued_key(&body).ok_or(Failure::Malformed)?;
         request.receive(&issued, &self.server).ok_or(Failure::WrongKey)

@@ -19,11 +19,14 @@ const IDENTITY_BYTES: usize = 73;
 const TIME_LIMIT: Duration = Duration::from_secs(10);
 
 /// What a key server's object on Sui says of it. A committee's URL is its aggregator's.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// It has no `Debug`, because of the API key.
+#[derive(Clone, PartialEq, Eq)]
 pub struct KeyServer {
     pub object_id: Id,
     pub url: String,
     pub public_key: Vec<u8>,
+    /// A header's name and its value. Mainnet's committee answers nobody without one.
+    pub api_key: Option<(String, String)>,
 }
 
 #[derive(Clone)]
@@ -44,6 +47,8 @@ pub enum Error {
     PublicKey(Id),
     #[error("key server {0} has a bad URL: give an http or https address with no query")]
     Url(Id),
+    #[error("the API key of key server {0}, or its header's name, cannot go in a header")]
+    ApiKey(Id),
     #[error("key server {0} is listed twice: list each one once")]
     RepeatedServer(Id),
     #[error(transparent)]

@@ -11,7 +11,7 @@ use std::collections::BTreeMap;
 
 use openverdict_protocol::{
     Hash, Id, PublicKey, SecretKey,
-    log::{Capabilities, Excerpt, Origin, Quilt, ReplayError},
+    log::{Capabilities, Excerpt, Origin, ReplayError},
     rules::{Account, Event, Payout, Refusal, Registry, SeatBook, Signed, Verification},
 };
 
@@ -64,6 +64,17 @@ pub trait Ledger: Send + Sync {
         Ok(None)
     }
 
+    /// Nothing unless the ledger is a public chain.
+    async fn on_chain(&self, _id: Id) -> Result<Option<OnChain>, Error> {
+        Ok(None)
+    }
+
+    /// Oldest first, from the one at this position: the verifications of a ledger on which anyone
+    /// may open one.
+    async fn openings(&self, _from: u64, _limit: u32) -> Result<Vec<Id>, Error> {
+        Ok(Vec::new())
+    }
+
     /// Newest first: the verifications with an attempt whose id, in hex, starts with `prefix`.
     async fn find(&self, prefix: &str, limit: u32) -> Result<Vec<Id>, Error>;
 
@@ -78,16 +89,38 @@ pub trait Ledger: Send + Sync {
     /// The bond, duties and track record of every seat that was ever registered.
     async fn seats(&self) -> Result<BTreeMap<Id, SeatBook>, Error>;
 
-    /// The seats whose bond is `staker`'s, until it is taken back.
+    /// The seats in which `staker` has a bond, until it is taken back.
     async fn stakes(&self, staker: PublicKey) -> Result<BTreeMap<Id, SeatBook>, Error> {
         let mut seats = self.seats().await?;
-        seats.retain(|_, seat| bond_holder(seat) == Some(staker));
+        seats.retain(|_, seat| seat.holders().any(|holder| holder == staker));
         Ok(seats)
     }
 }
 
-fn bond_holder(seat: &SeatBook) -> Option<PublicKey> {
-    seat.stake.filter(|_| seat.active || seat.available_at_ms.is_some()).map(|stake| stake.staker)
+/// Where a verification is on a public chain.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OnChain {
+    /// By the name that wallets use.
+    pub network: &'static str,
+    pub claim_object: Id,
+    pub certificate_object: Option<Id>,
+    /// Oldest first: each one's digest, and the events of the rules in it.
+    pub transactions: Vec<(String, Vec<Event>)>,
+}
+
+impl OnChain {
+    /// The page of a transaction, in an explorer. A local network has none.
+    pub fn transaction_url(&self, digest: &str) -> Option<String> {
+        self.url(&format!("tx/{digest}"))
+    }
+
+    pub fn object_url(&self, id: Id) -> Option<String> {
+        self.url(&format!("object/{id}"))
+    }
+
+    fn url(&self, path: &str) -> Option<String> {
+        (self.network != "localnet").then(|| format!("https://suiscan.xyz/{}/{path}", self.network))
+    }
 }
 
 /// Commands on one verification, or on the registry, or on the bank.
@@ -97,8 +130,6 @@ pub struct Batch {
     pub commands: Vec<Signed>,
     /// Sends the transaction, if a command opens a claim or takes coins. It never leaves the process.
     pub payer: Option<SecretKey>,
-    /// Goes with the first command.
-    pub quilt: Option<Quilt>,
 }
 
 impl Batch {

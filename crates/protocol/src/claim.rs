@@ -145,6 +145,24 @@ impl Submission {
         canonical::hash(&self.question())
     }
 
+    /// What was asked in words on the ledger. Move hashes it too, and escapes no control character
+    /// but a new line. It may still break the limits of [`Self::new`].
+    #[doc(hidden)]
+    pub fn asked(statement: &str, criteria: Option<&str>) -> Option<Self> {
+        let is_plain = |text: &str, most_bytes| {
+            (1..=most_bytes).contains(&text.len())
+                && text.bytes().all(|it| it >= b' ' || it == b'\n')
+        };
+        let criteria = criteria.unwrap_or(DEFAULT_CRITERIA);
+        let fits = is_plain(statement, 4 * STATEMENT_CHARS.end())
+            && is_plain(criteria, 4 * MAX_CRITERIA_CHARS);
+        fits.then(|| Self {
+            statement: statement.into(),
+            resolution_criteria: criteria.into(),
+            ..Self::blank()
+        })
+    }
+
     /// Stands in for one that was never published.
     #[doc(hidden)]
     pub fn blank() -> Self {

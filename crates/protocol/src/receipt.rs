@@ -1,11 +1,15 @@
 //! An operator's signed promise to put a submission on the ledger.
 //!
-//! The signer is the registry's operator, which both ledgers record and neither can change. The
+//! The signer is the registry's operator, now or earlier, which both ledgers record. The
 //! signature is over the BCS of the domain string and the [`Promise`].
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Hash, Id, PublicKey, SecretKey, Signature, ids::to_bcs, rules::Verification};
+use crate::{
+    Hash, Id, PublicKey, SecretKey, Signature,
+    ids::to_bcs,
+    rules::{Registry, Verification},
+};
 
 const DOMAIN: &str = "OPENVERDICT_SUBMISSION_RECEIPT";
 pub const VERSION: u8 = 1;
@@ -82,6 +86,14 @@ impl Promise {
 }
 
 impl Receipt {
+    /// The operator whose receipt it must be: the present one, unless a former one signed it.
+    pub fn operator_in(&self, registry: &Registry) -> PublicKey {
+        if registry.former_operators.contains(&self.signer) {
+            self.signer
+        } else {
+            registry.operator
+        }
+    }
     /// `operator` is that of `ledger`'s registry.
     pub fn verify(&self, ledger: Id, operator: PublicKey) -> Result<(), ReceiptError> {
         if self.promise.version != VERSION {

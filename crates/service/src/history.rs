@@ -1,11 +1,13 @@
 //! What has happened to each account's coins. It is a projection of the ledger.
 
+use std::collections::BTreeMap;
+
 use openverdict_database::{Tx, params};
 use openverdict_ledger::EmbeddedLedger;
 use openverdict_protocol::{
     Id, PublicKey, canonical,
     log::Entry,
-    rules::{Event, PayoutReason},
+    rules::{Event, PayoutReason, SeatBook},
 };
 use serde::{Deserialize, Serialize};
 
@@ -92,6 +94,7 @@ impl Service {
 
     pub(crate) async fn movements(&self, entry: &Entry) -> Result<Vec<Line>, Error> {
         use MovementKind::*;
+        let mut books = None;
         let (signer, id, mut found) =
             (entry.signed.signer, entry.signed.verification_id(), Vec::new());
         for event in &entry.events {
@@ -106,11 +109,16 @@ impl Service {
                 Event::OutcomeChallenged { amount, .. } => {
                     found.push((signer, Challenged, amount, id, None))
                 }
-                Event::AgentStaked { amount, .. } => found.push((signer, Staked, amount, id, None)),
+                Event::AgentStaked { amount, .. } | Event::PoolJoined { amount, .. } => {
+                    found.push((signer, Staked, amount, id, None))
+                }
                 Event::Unstaked { amount, .. } => found.push((signer, Reclaimed, amount, id, None)),
                 Event::PayoutWithdrawn { verification_id, amount, .. } => {
                     found.push((signer, Withdrawn, amount, Some(verification_id), None));
                 }
+                // The bank shares it out, and the entry does not say how.
+                Event::PayoutTicketCreated(payout)
+                    if self.is_pooled(payout.agent_profile_id, &mut books).await? => {}
                 Event::PayoutTicketCreated(payout) => {
                     found.push((payout.recipient, Awarded, payout.amount, id, Some(payout.reason)));
                     let loss = self.loss(payout.verification_id, payout.reason).await?;
@@ -133,6 +141,19 @@ impl Service {
             (owner, place, Movement { kind, at_ms: entry.time_ms, amount, verification_id, reason })
         };
         Ok(found.into_iter().enumerate().map(line).collect())
+    }
+
+    /// Whether backers have ever shared in `seat`. The `books` are read once for an entry.
+    async fn is_pooled(
+        &self,
+        seat: Option<Id>,
+        books: &mut Option<BTreeMap<Id, SeatBook>>,
+    ) -> Result<bool, Error> {
+        let Some(seat) = seat else { return Ok(false) };
+        if books.is_none() {
+            *books = Some(self.ledger().seats().await?);
+        }
+        Ok(books.iter().filter_map(|books| books.get(&seat)).any(|book| book.pool.has_served()))
     }
 
     /// Who loses a bond by a payout for `reason`, and how much.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use openverdict_engine::Keys;
 use openverdict_ledger::{Batch, Error::Refused, Ledger};
 use openverdict_protocol::{
     Hash, Id, PublicKey,
@@ -92,11 +93,11 @@ impl Service {
         registry: &Registry,
         admission: Admission,
         lifetime_ms: u64,
-    ) -> Signed {
+    ) -> Result<Signed, Error> {
         let change = RegistryChange::Admit(admission);
         let command = Command::Registry { sequence: registry.sequence, change };
-        let (operator, expires_at_ms) = (self.stores.keys.operator(), self.now_ms() + lifetime_ms);
-        Signed::new(&operator, self.ledger().id(), expires_at_ms, command)
+        let operator = self.stores.keys.of_role(Keys::OPERATOR, registry.operator)?;
+        Ok(Signed::new(&operator, self.ledger().id(), self.now_ms() + lifetime_ms, command))
     }
 
     /// As the admin, lets `staker` open a seat with `manifest`.

@@ -15,6 +15,7 @@ mod ledger;
 mod limits;
 mod metrics;
 mod service;
+mod strangers;
 mod submit;
 mod tables;
 mod terms;

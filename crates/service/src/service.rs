@@ -11,8 +11,12 @@ use openverdict_database::Database;
 use openverdict_engine::{Engine, Stores, Weather};
 use openverdict_models::Model;
 use openverdict_net::Backoff;
+use openverdict_protocol::SecretKey;
 use openverdict_sources::Crawler;
-use tokio::{sync::Notify, task::JoinSet};
+use tokio::{
+    sync::{Notify, watch},
+    task::JoinSet,
+};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
@@ -30,6 +34,8 @@ pub struct Service {
     pub limits: Arc<Limits>,
     pub metrics: Arc<Metrics>,
     pub(crate) shared: Arc<Shared>,
+    /// Where strangers' submissions are read.
+    pub(crate) aggregator: Option<String>,
 }
 
 pub(crate) struct Shared {
@@ -44,6 +50,7 @@ pub(crate) struct Shared {
     pub(crate) duty_is_due: Notify,
     /// For the operator's webhooks, and for strangers'.
     pub(crate) delivery_is_due: [Notify; 2],
+    pub(crate) operator: watch::Sender<SecretKey>,
     watching: tokio::sync::Mutex<()>,
 }
 
@@ -63,6 +70,7 @@ impl Service {
             uncounted_tokens: AtomicU64::default(),
             duty_is_due: Notify::new(),
             delivery_is_due: Default::default(),
+            operator: watch::Sender::new(stores.keys.operator()),
             watching: tokio::sync::Mutex::default(),
         };
         Ok(Self {
@@ -72,7 +80,13 @@ impl Service {
             limits: Arc::new(limits),
             metrics: Arc::default(),
             shared: Arc::new(shared),
+            aggregator: None,
         })
+    }
+
+    /// The Walrus aggregator from which it reads the submissions of strangers' claims.
+    pub fn with_aggregator(self, url: Option<String>) -> Self {
+        Self { aggregator: url, ..self }
     }
 
     /// For tables of the caller's own.
@@ -108,6 +122,7 @@ impl Service {
         loops.spawn(self.clone().keep_tailing());
         loops.spawn(self.clone().keep_streaming());
         loops.spawn(self.clone().keep_counting());
+        loops.spawn(self.clone().keep_operator_current());
         loops.spawn(self.clone().keep_watching_the_clock());
         shutdown.cancelled().await;
         loops.shutdown().await;

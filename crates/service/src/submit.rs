@@ -1,8 +1,10 @@
 //! Takes a submission in. Its queue item, key, webhook and subsidy are one transaction.
 
+use std::time::Duration;
+
 use openverdict_api::SubmissionStatus;
 use openverdict_database::{Tx, params};
-use openverdict_engine::{Options, QUEUE_LIFETIME_MS, QueueItem, QueueStatus};
+use openverdict_engine::{Keys, Options, QUEUE_LIFETIME_MS, QueueItem, QueueStatus};
 use openverdict_protocol::{
     Hash, Id,
     claim::Submission,
@@ -14,6 +16,7 @@ use crate::{Denied, Error, Row, Service, Webhook, board, limits::Cap};
 
 const KEY_LIFETIME_MS: u64 = 24 * 3_600_000;
 const MAX_KEY_BYTES: usize = 255;
+const OPERATOR_CHECK: Duration = Duration::from_secs(30);
 const LONGEST_HOLD_MS: u64 = 366 * 24 * 3_600_000;
 /// A claim that never got its launch is opened and cancelled, and that takes a little time too.
 const RECEIPT_MARGIN_MS: u64 = 3_600_000;
@@ -257,7 +260,22 @@ impl Service {
             accepted_at_ms: item.queued_at_ms,
             on_ledger_by_ms: item.queued_at_ms + QUEUE_LIFETIME_MS + RECEIPT_MARGIN_MS,
         };
-        promise.sign(&self.stores.keys.operator())
+        promise.sign(&self.shared.operator.borrow())
+    }
+
+    /// So that a receipt is signed with no wait for a node. One by a former key verifies too.
+    pub(crate) async fn keep_operator_current(self) {
+        let mut pace = self.pace("operator", OPERATOR_CHECK);
+        loop {
+            let turn = self.ledger().registry().await.map(|registry| {
+                if let Some(Ok(key)) =
+                    registry.map(|it| self.stores.keys.of_role(Keys::OPERATOR, it.operator))
+                {
+                    self.shared.operator.send_replace(key);
+                }
+            });
+            pace.after(turn.map_err(Error::from)).await;
+        }
     }
 
     pub(crate) fn tidy_queue(&self) -> Result<(), Error> {

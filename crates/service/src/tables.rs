@@ -12,6 +12,7 @@ use openverdict_database::{Error, Tx, params};
 /// - `board_terms`: every word, state and hash by which a row of `board` is found.
 /// - `bonds`: those on claims that have not ended.
 /// - `history`: each account's movements, numbered from 1.
+/// - `unheard`: why each stranger's claim on Sui gets no jury, and when to look again if that may pass.
 pub(crate) const MIGRATIONS: &[&str] = &[
     "
     CREATE TABLE duties (
@@ -103,7 +104,16 @@ pub(crate) const MIGRATIONS: &[&str] = &[
         movement TEXT NOT NULL,
         PRIMARY KEY (owner, number)
     );
-",
+    ",
+    "
+    CREATE TABLE unheard (
+        verification_id BLOB PRIMARY KEY,
+        reason TEXT NOT NULL,
+        retry_at_ms INTEGER,
+        tries INTEGER NOT NULL
+    );
+    CREATE INDEX unheard_by_time ON unheard (retry_at_ms) WHERE retry_at_ms IS NOT NULL;
+    ",
 ];
 
 pub(crate) fn cursor(tx: &Tx, name: &str) -> Result<u64, Error> {

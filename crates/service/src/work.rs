@@ -66,6 +66,7 @@ impl Service {
         let mut loops = JoinSet::new();
         loops.spawn(async move { service.watch(watching).await });
         loops.spawn(self.clone().keep_weather());
+        loops.spawn(self.clone().keep_following());
         for is_public in [false, true] {
             loops.spawn(self.clone().keep_delivering(is_public));
         }
@@ -110,7 +111,13 @@ impl Service {
         let now_ms = self.now_ms();
         let time_ms = match wake_at_ms {
             Some(time_ms) if self.ledger().capabilities().is_permissionless => {
-                time_ms.min(now_ms + SUI_POLL_MS)
+                let awaits_party = lease.is_none()
+                    || self
+                        .stores
+                        .queue
+                        .item(id)?
+                        .is_some_and(|(it, _)| it.terms.optimistic.is_some());
+                time_ms.min(now_ms + if awaits_party { SUI_POLL_MS } else { SUI_IDLE_POLL_MS })
             }
             Some(time_ms) => time_ms,
             None if self.has_ended(id)? => return Ok(Next::Never),
@@ -332,6 +339,8 @@ impl Worker {
 const LONGEST_WAIT: Duration = Duration::from_secs(15);
 /// Nothing tells us of a command that goes straight to Sui.
 const SUI_POLL_MS: u64 = 15_000;
+/// For a claim that only waits for its start, of which markets may open hundreds.
+const SUI_IDLE_POLL_MS: u64 = 600_000;
 const RECHECK_MS: u64 = 1_000;
 
 /// One job: it takes a claim as far as it can without waiting, and says when to come back.

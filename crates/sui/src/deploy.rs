@@ -1,74 +1,42 @@
-//! Publishing the package and founding its registry.
+//! Publishing the packages, making the court and founding its registry.
 
-use std::sync::Arc;
+use std::{collections::BTreeMap, sync::Arc};
 
-use base64::{Engine, prelude::BASE64_STANDARD};
 use openverdict_database::Database;
 use openverdict_ledger::{Batch, Error, Ledger};
 use openverdict_protocol::{
     Hash, Id, PublicKey, SecretKey,
     rules::{Command, RegistryChange, Signed},
 };
-use serde::Deserialize;
-use sui_sdk_types::{Address, Digest};
+use sui_sdk_types::{Address, Object};
 
 use crate::{
-    Endpoints, SuiLedger, id_of,
+    Endpoints, SuiLedger,
+    bytecode::Compiled,
+    id_of,
+    layout::FOUNDING_CAP,
     node::Node,
-    read::{Court, package_of},
+    read::{Court, package_of, type_in},
     retries::Retries,
     write::{Job, Order, Writer},
 };
 
-const MOVE_MAGIC: [u8; 4] = [0xa1, 0x1c, 0xeb, 0x0b];
 const FOUNDING_LIFETIME_MS: u64 = 3_600_000;
-
-/// A Move package's bytecode.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Compiled {
-    pub(crate) modules: Vec<Vec<u8>>,
-    pub(crate) dependencies: Vec<Address>,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error("the bytecode is not what `sui move build --dump-bytecode-as-base64` prints: {0}")]
-pub struct CompiledError(String);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Deployment {
     pub court: Id,
     pub package: Id,
+    /// The package that consumers depend on.
+    pub rulings: Id,
 }
 
-impl Compiled {
-    /// Reads the output of `sui move build --dump-bytecode-as-base64`.
-    pub fn from_json(json: &[u8]) -> Result<Self, CompiledError> {
-        #[derive(Deserialize)]
-        struct Dump {
-            modules: Vec<String>,
-            dependencies: Vec<Address>,
-        }
-
-        let Dump { modules, dependencies } =
-            serde_json::from_slice(json).map_err(|cause| CompiledError(cause.to_string()))?;
-        if modules.is_empty() {
-            return Err(CompiledError("it has no modules".into()));
-        }
-        let decode = |(text, number): (&String, u32)| {
-            let bytes = BASE64_STANDARD.decode(text).ok().filter(|it| it.starts_with(&MOVE_MAGIC));
-            bytes.ok_or_else(|| CompiledError(format!("module {number} is not Move in base64")))
-        };
-        let modules = modules.iter().zip(1..).map(decode).collect::<Result<_, _>>()?;
-        Ok(Self { modules, dependencies })
-    }
-}
-
-/// Publishes `compiled` and founds its registry. `admin` gets the `AdminCap` and the `UpgradeCap`,
-/// and `sponsor` pays. Called again with the same database, it does only what is left to do.
+/// Publishes the packages that the binary carries, and founds a court. `admin` gets the `AdminCap`
+/// and each `UpgradeCap`, and `sponsor` pays. Called again with the same database, it does only what
+/// is left to do.
 pub async fn deploy(
     endpoints: Endpoints,
-    compiled: &Compiled,
     sponsor: SecretKey,
     admin: &SecretKey,
     operator: PublicKey,
@@ -77,11 +45,26 @@ pub async fn deploy(
 ) -> Result<Deployment, Error> {
     let node = Arc::new(Node::new(&endpoints)?);
     let writer = Writer::open(node.clone(), sponsor, database)?;
-    let digest = publish(&writer, compiled, admin).await?;
-    let court = await_court(node, &writer, digest).await?;
-    let deployment = Deployment { court: id_of(court.id), package: id_of(court.package) };
+    let (packages, mut published) = (Compiled::all(), BTreeMap::new());
+    // Sui takes no package in the same transaction as one that it depends on.
+    for compiled in &packages {
+        let linked = compiled.link(&published);
+        let meant = bcs::to_bytes(&(admin.public(), &linked.modules, &linked.dependencies));
+        let intent = Hash::of(meant.expect("bytes are BCS"));
+        let what = format!("the package {}", compiled.name);
+        let is_package = |object: &Object| object.as_struct().is_none();
+        let id =
+            make(&node, &writer, Job::Publish(&linked), admin, intent, &what, is_package).await?;
+        published.insert(compiled.placeholder, id);
+    }
+    let [rulings, package] = [0, packages.len() - 1].map(|at| published[&packages[at].placeholder]);
+    let create = Job::CreateCourt { package, cap: type_in(rulings, FOUNDING_CAP) };
+    let is_court = |object: &Object| package_of(object) == Some(package);
+    let court =
+        make(&node, &writer, create, admin, Hash::of(package.inner()), "the court", is_court)
+            .await?;
 
-    let ledger = SuiLedger::of(court, Some(writer));
+    let ledger = SuiLedger::of(Court::new(node, court, package), Some(writer));
     if ledger.registry().await?.is_none() {
         let found = Command::Registry { sequence: 0, change: RegistryChange::Found { operator } };
         let expires_at_ms = now_ms.saturating_add(FOUNDING_LIFETIME_MS);
@@ -89,34 +72,30 @@ pub async fn deploy(
         batch.payer = Some(admin.clone());
         ledger.submit_batch(batch).await?;
     }
-    Ok(deployment)
+    Ok(Deployment { court: id_of(court), package: id_of(package), rulings: id_of(rulings) })
 }
 
-async fn publish(writer: &Writer, compiled: &Compiled, admin: &SecretKey) -> Result<Digest, Error> {
-    let meant = (admin.public(), &compiled.modules, &compiled.dependencies);
-    let intent = Hash::of(bcs::to_bytes(&meant).expect("bytes are BCS"));
-    let subject = Id(intent.0);
-    let order = Order { job: Job::Publish(compiled), sender: Some(admin), subject, intent };
-    let outcome = writer.carry_out(&order).await?;
-    match outcome.failure {
-        Some(cause) => {
-            Err(Error::Unavailable(format!("Sui does not publish the package: {cause}")))
-        }
-        None => Ok(outcome.digest),
+/// The id of the object that `job` makes, or made when it was first carried out.
+async fn make(
+    node: &Node,
+    writer: &Writer,
+    job: Job<'_>,
+    admin: &SecretKey,
+    intent: Hash,
+    what: &str,
+    is_it: impl Fn(&Object) -> bool,
+) -> Result<Address, Error> {
+    let outcome = writer
+        .carry_out(&Order { job, sender: Some(admin), subject: Id(intent.0), intent })
+        .await?;
+    if let Some(cause) = outcome.failure {
+        return Err(Error::Unavailable(format!("Sui does not take {what}: {cause}")));
     }
-}
-
-async fn await_court(node: Arc<Node>, writer: &Writer, digest: Digest) -> Result<Court, Error> {
-    let mut retries = Retries::new();
+    let (digest, mut retries) = (outcome.digest, Retries::new());
     loop {
-        let objects = writer.published_by(digest).await?;
-        let court = objects.iter().find_map(|it| Some((it.object_id(), package_of(it)?)));
-        if let Some((id, package)) = court {
-            return Ok(Court::new(node, id, package));
-        } else if !objects.is_empty() {
-            let cause = format!("the package that {digest} published is not OpenVerdict's");
-            return Err(Error::Unavailable(format!("{cause}: it made no court")));
+        if let Some(made) = writer.published_by(digest).await?.iter().find(|it| is_it(it)) {
+            return Ok(made.object_id());
         }
-        retries.wait(format!("{node} lags: it lacks the package that {digest} published")).await?;
+        retries.wait(format!("{node} lags: it lacks {what}, which {digest} made")).await?;
     }
 }

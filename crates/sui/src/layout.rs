@@ -1,23 +1,34 @@
-//! The Move package's names, and the BCS of those of its objects and events that a client reads.
+//! The Move packages' names, and the BCS of those of their objects and events that a client reads.
 //!
 //! A client reads no claim's or registry's state. It reads their [`Record`]s and replays them, and
 //! must reach the head that the object holds.
 
 use openverdict_protocol::{
-    Hash, Id, PublicKey,
+    Hash, Id,
     log::Record,
-    rules::{Conduct, NewAgent, Payout, Stake},
+    rules::{Conduct, NewAgent, Payout, Pool, Stake},
 };
 use serde::{Deserialize, Serialize};
 
 /// The module with every function that a client calls.
 pub const RELAY: &str = "relay";
+/// The module in which every refusal aborts.
+pub const REFUSAL: &str = "refusal";
+/// Of the court that takes this client's calls. One of version 1 can only be read.
+pub const COURT_VERSION: u64 = 2;
+/// An entry that goes through the court has the next multiple of this as its index. One that concerns
+/// only its claim follows that claim's last.
+pub const INDEX_STEP: u64 = 1_024;
+
 /// Types, as a module and a name.
 pub const COURT: (&str, &str) = ("court", "Court");
 pub const ADMIN_CAP: (&str, &str) = ("court", "AdminCap");
 pub const CLAIM: (&str, &str) = ("claim", "Claim");
 pub const TICKET: (&str, &str) = ("bank", "Ticket");
 pub const RECORDED: (&str, &str) = ("record", "Recorded");
+pub const COLLECTED: (&str, &str) = ("record", "Collected");
+pub const FOUNDING_CAP: (&str, &str) = ("authority", "FoundingCap");
+pub const UPGRADE_CAP: (&str, &str) = ("package", "UpgradeCap");
 /// The module of every other event. Each has the name and the fields of its `Event` variant.
 pub const EVENTS: &str = "events";
 
@@ -43,7 +54,7 @@ pub struct Table {
 pub struct Court {
     pub id: Id,
     pub version: u64,
-    /// The number of entries so far, on all chains.
+    /// The number of entries that have gone through it.
     pub size: u64,
     pub registry_head: Hash,
     /// `u64` sequence to [`Record`]. They are few, and no node prunes a live object.
@@ -54,12 +65,16 @@ pub struct Court {
     pub nonces: Table,
     /// A ticket's `address` to [`Ticket`], until it is withdrawn.
     pub tickets: Table,
-    /// A profile's `address` to [`SeatBook`].
+    /// A profile's `address` to [`PooledSeat`], or in a court of version 1 to [`SeatBook`].
     pub seats: Table,
+    pub burned: u64,
+    /// A `u64` position to the `address` of the verification that was opened there. A court of
+    /// version 1 has other bytes here.
+    pub openings: Table,
 }
 
 impl Court {
-    pub const BYTES: usize = 32 + 8 + 8 + 32 + 5 * 40;
+    pub const BYTES: usize = 32 + 8 + 8 + 32 + 5 * 40 + 8 + 40;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,7 +86,8 @@ pub struct Located {
     pub index: u64,
 }
 
-/// The first fields of a shared `Claim<T>`, which is one verification. More follow.
+/// The first fields of a shared `Claim<T>`, which is one verification. More follow, and the
+/// last is the id of its `Certificate`, as an option.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Claim {
     pub id: Id,
@@ -120,19 +136,20 @@ pub struct SeatBook {
     pub slashed: u64,
 }
 
-impl From<SeatBook> for openverdict_protocol::rules::SeatBook {
-    fn from(book: SeatBook) -> Self {
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct PooledSeat {
+    pub book: SeatBook,
+    pub pool: Pool,
+}
+
+impl From<PooledSeat> for openverdict_protocol::rules::SeatBook {
+    fn from(PooledSeat { book, pool }: PooledSeat) -> Self {
         let mut seat = Self::new(book.profile, book.stake);
         (seat.active, seat.bond, seat.available_at_ms) =
             (book.active, book.bond, book.available_at_ms);
-        (seat.earned, seat.slashed) = (book.earned, book.slashed);
+        (seat.earned, seat.slashed, seat.pool) = (book.earned, book.slashed, pool);
         seat.duties.extend(book.duties);
         seat.record.extend(Conduct::ALL.iter().copied().zip(book.record).filter(|it| it.1 > 0));
         seat
     }
 }
-
-/// The fields of the event `PayoutWithdrawn`.
-pub type PayoutWithdrawn = (Id, Id, PublicKey, u64);
-/// The fields of the event `Unstaked`.
-pub type Unstaked = (Id, PublicKey, u64);

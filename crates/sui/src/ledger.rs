@@ -3,7 +3,7 @@
 use std::{collections::BTreeMap, sync::Arc};
 
 use openverdict_database::Database;
-use openverdict_ledger::{Batch, Error, Ledger};
+use openverdict_ledger::{Batch, Error, Ledger, OnChain};
 use openverdict_protocol::{
     Hash, Id, PublicKey, SecretKey,
     log::{Excerpt, Origin},
@@ -55,6 +55,18 @@ impl SuiLedger {
         Self { calls_to: address(package), ..self }
     }
 
+    /// Under congestion, it bids up to this many times the reference gas price.
+    pub fn with_gas_price_factor(mut self, factor: u64) -> Self {
+        self.writer.iter_mut().for_each(|writer| writer.gas_price_factor = factor);
+        self
+    }
+
+    /// Sends the court's `AdminCap` and every `UpgradeCap` that `from` holds to the address `to`, and
+    /// says how many there were.
+    pub async fn hand_over(&self, from: &SecretKey, to: Id) -> Result<usize, Error> {
+        self.relay()?.hand_over(from, address(to)).await
+    }
+
     /// A transaction from `sender`, whose money the last of `commands` moves. The sponsor pays gas.
     pub async fn offer(&self, commands: &[Signed], sender: Id) -> Result<Offer, OfferError> {
         self.relay()?.offer(commands, sender).await
@@ -94,9 +106,9 @@ impl SuiLedger {
         self.court.node.chain().await
     }
 
-    /// The MIST in the coins of a Sui address.
+    /// The MIST that a Sui address holds, in coins and in its address balance.
     pub async fn balance(&self, owner: Id) -> Result<u64, Error> {
-        self.court.node.balance(address(owner)).await
+        Ok(self.court.node.balance(address(owner)).await?.total)
     }
 
     /// The events of the transaction `digest`, if it is known and changed this court.
@@ -153,6 +165,14 @@ impl Ledger for SuiLedger {
     async fn foreign_coin(&self, id: Id) -> Result<Option<String>, Error> {
         let coin = self.history.claim(id).await?.0.coin;
         Ok((coin != StructTag::sui().into()).then(|| coin.to_string()))
+    }
+
+    async fn on_chain(&self, id: Id) -> Result<Option<OnChain>, Error> {
+        self.history.on_chain(id).await.map(Some)
+    }
+
+    async fn openings(&self, from: u64, limit: u32) -> Result<Vec<Id>, Error> {
+        self.books.openings(from, limit).await
     }
 
     async fn find(&self, prefix: &str, limit: u32) -> Result<Vec<Id>, Error> {

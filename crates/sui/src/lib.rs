@@ -4,9 +4,10 @@
 //! is simulated, signed, kept in the database and only then sent, so that an unknown outcome is
 //! settled with the same bytes.
 //!
-//! [`SuiLedger`] is the ledger, and [`deploy`] publishes the Move package. Blobs are the job of
+//! [`SuiLedger`] is the ledger, and [`deploy`] publishes the Move packages. Blobs are the job of
 //! `openverdict-walrus`.
 
+mod bytecode;
 mod deploy;
 #[doc(hidden)]
 pub mod layout;
@@ -16,10 +17,13 @@ mod read;
 mod retries;
 mod write;
 
-pub use deploy::{Compiled, CompiledError, Deployment, deploy};
+pub use deploy::{Deployment, deploy};
 pub use ledger::SuiLedger;
-pub use node::{Endpoints, Network};
-pub use write::{Offer, OfferError, SignedOffer, Unsponsored, check_sponsored, has_published};
+pub use node::{Endpoints, Network, Token, for_visitor};
+pub use write::{
+    DEFAULT_GAS_PRICE_FACTOR, Offer, OfferError, SignedOffer, Unsponsored, check_sponsored,
+    has_published,
+};
 
 use openverdict_protocol::Id;
 use sui_sdk_types::Address;

@@ -8,7 +8,7 @@ use std::{
 };
 
 use openverdict_archive::time_lock::{self, KeyServers};
-use openverdict_ledger::{Batch, Error, Ledger};
+use openverdict_ledger::{Batch, Error, Ledger, OnChain};
 use openverdict_protocol::{
     Hash, Id, PublicKey, RunKey,
     log::{Excerpt, Origin},
@@ -85,6 +85,14 @@ impl<T: Ledger> Ledger for Bridge<T> {
 
     async fn foreign_coin(&self, id: Id) -> Result<Option<String>, Error> {
         on_real_time(self.0.foreign_coin(id))
+    }
+
+    async fn on_chain(&self, id: Id) -> Result<Option<OnChain>, Error> {
+        on_real_time(self.0.on_chain(id))
+    }
+
+    async fn openings(&self, from: u64, limit: u32) -> Result<Vec<Id>, Error> {
+        on_real_time(self.0.openings(from, limit))
     }
 
     async fn find(&self, prefix: &str, limit: u32) -> Result<Vec<Id>, Error> {

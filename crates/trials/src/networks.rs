@@ -1,29 +1,29 @@
 //! A court on the simulators of Sui, Walrus and Seal.
 
-use std::{sync::Arc, time::Duration};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
-use openverdict_archive::time_lock::KeyServers;
+use crate::bridge::{Bridge, on_real_time};
+use openverdict_archive::{Error, Publisher, time_lock::KeyServers};
 use openverdict_database::Database;
 use openverdict_engine::{Keys, Publishing, Stores};
 use openverdict_key_servers::Seal;
 use openverdict_ledger::Ledger;
-use openverdict_protocol::{Id, log::Excerpt, time::Clock};
+use openverdict_protocol::{
+    Hash, Id,
+    log::{Excerpt, Quilt},
+    time::Clock,
+};
 use openverdict_seal_simulator::SealSimulator;
-use openverdict_sui::{Compiled, Endpoints, SuiLedger};
+use openverdict_sui::{Endpoints, SuiLedger};
 use openverdict_sui_simulator::SuiSimulator;
 use openverdict_walrus::{Aggregator, Settings, Walrus};
 use openverdict_walrus_simulator::WalrusSimulator;
-use serde_json::json;
-
-use crate::bridge::{Bridge, on_real_time};
 
 const GAS_MIST: u64 = 1_000_000_000_000;
-
-/// In the form that `sui move build` prints. The simulator runs no Move, so any module will do.
-pub fn placeholder_bytecode() -> String {
-    json!({ "modules": ["oRzrCwYAAAA="], "dependencies": ["0x1", "0x2"], "digest": vec![0; 32] })
-        .to_string()
-}
 
 #[non_exhaustive]
 pub struct Networks {
@@ -33,6 +33,7 @@ pub struct Networks {
     pub seal: SealSimulator,
     pub court: Id,
     pub package: Id,
+    publisher_delay: Arc<Mutex<Duration>>,
 }
 
 impl Networks {
@@ -41,10 +42,8 @@ impl Networks {
         on_real_time(async {
             let (sui, gas) = (SuiSimulator::start(clock.clone()).await, keys.account(Keys::GAS));
             sui.fund(gas.public().sui_address(), GAS_MIST);
-            let compiled = Compiled::from_json(placeholder_bytecode().as_bytes());
             let deployed = openverdict_sui::deploy(
                 endpoints(&sui),
-                &compiled.expect("it has the form"),
                 gas,
                 &keys.admin(),
                 keys.operator().public(),
@@ -55,12 +54,19 @@ impl Networks {
             .expect("it deploys");
             let (court, package) = (deployed.court, deployed.package);
             let seal = SealSimulator::start(3, package, clock).await;
-            Self { sui, walrus: WalrusSimulator::start().await, seal, court, package }
+            Self {
+                sui,
+                walrus: WalrusSimulator::start().await,
+                seal,
+                court,
+                package,
+                publisher_delay: Arc::default(),
+            }
         })
     }
 
     /// The operator's ledger, as a new process would open it.
-    pub(crate) fn ledger(&self, stores: &Stores, database: &Database) -> Arc<dyn Ledger> {
+    pub fn ledger(&self, stores: &Stores, database: &Database) -> Arc<dyn Ledger> {
         let settings = Settings {
             publisher: self.walrus.url().into(),
             token: None,
@@ -70,13 +76,20 @@ impl Networks {
         let (endpoints, gas) = (endpoints(&self.sui), stores.keys.account(Keys::GAS));
         on_real_time(async {
             let sui = SuiLedger::open(endpoints, self.court, self.package, gas, database.clone());
-            Arc::new(Bridge(Publishing {
-                ledger: Arc::new(sui.expect("it opens")),
+            let walrus = Walrus::open(settings, database.clone()).expect("it opens");
+            Arc::new(Publishing {
+                ledger: Arc::new(Bridge(sui.expect("it opens"))),
                 archive: stores.archive.clone(),
-                publisher: Arc::new(Walrus::open(settings, database.clone()).expect("it opens")),
+                publisher: Arc::new(SlowPublisher { walrus, delay: self.publisher_delay.clone() }),
+                keys: stores.keys.clone(),
                 clock: stores.clock.clone(),
-            }))
+            })
         })
+    }
+
+    /// From now on each write to Walrus takes this long, by the test's clock.
+    pub fn delay_publisher(&self, delay: Duration) {
+        *self.publisher_delay.lock().expect("nothing panics with the lock") = delay;
     }
 
     pub fn key_servers(&self) -> Arc<dyn KeyServers> {
@@ -97,5 +110,35 @@ impl Networks {
 }
 
 fn endpoints(sui: &SuiSimulator) -> Endpoints {
-    Endpoints { node: sui.url().into(), archival: Some(sui.archival_url().into()) }
+    Endpoints {
+        node: sui.url().into(),
+        archival: Some(sui.archival_url().into()),
+        ..Endpoints::default()
+    }
+}
+
+/// A socket that hung would stop the test's clock, so the wait is here.
+struct SlowPublisher {
+    walrus: Walrus,
+    delay: Arc<Mutex<Duration>>,
+}
+
+#[async_trait::async_trait]
+impl Publisher for SlowPublisher {
+    fn held(&self, cited: &[Quilt]) -> Result<BTreeSet<Hash>, Error> {
+        self.walrus.held(cited)
+    }
+
+    async fn publish(
+        &self,
+        blobs: &BTreeMap<Hash, Vec<u8>>,
+        cited: &[Quilt],
+        keep_for: Duration,
+    ) -> Result<Option<Quilt>, Error> {
+        let delay = *self.delay.lock().expect("nothing panics with the lock");
+        if !delay.is_zero() {
+            tokio::time::sleep(delay).await;
+        }
+        on_real_time(self.walrus.publish(blobs, cited, keep_for))
+    }
 }

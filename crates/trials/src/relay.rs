@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use futures::future::BoxFuture;
 use openverdict_archive::Archive;
-use openverdict_ledger::{Batch, EmbeddedLedger, Error, Ledger};
+use openverdict_ledger::{Batch, EmbeddedLedger, Error, Ledger, OnChain};
 use openverdict_protocol::{
     Hash, Id, PublicKey,
     log::{Excerpt, Origin},
@@ -74,6 +74,14 @@ impl Ledger for Relay {
 
     async fn foreign_coin(&self, id: Id) -> Result<Option<String>, Error> {
         Ok(self.inner.foreign_coin(id).await?.or(self.coin.clone()))
+    }
+
+    async fn on_chain(&self, id: Id) -> Result<Option<OnChain>, Error> {
+        self.inner.on_chain(id).await
+    }
+
+    async fn openings(&self, from: u64, limit: u32) -> Result<Vec<Id>, Error> {
+        self.inner.openings(from, limit).await
     }
 
     async fn find(&self, prefix: &str, limit: u32) -> Result<Vec<Id>, Error> {

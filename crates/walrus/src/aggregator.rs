@@ -127,7 +127,7 @@ impl Archive for Aggregator {
     }
 
     async fn get(&self, hash: Hash) -> Result<Vec<u8>, Error> {
-        // Any relayer may cite any quilt, so a bad one must not hide a good copy in the next.
+        // An opening may cite any quilt, so a bad one must not hide a good copy in the next.
         let (mut unread, mut absence) = (None, Error::Missing(hash));
         for quilt in self.search_order() {
             match self.read(quilt, hash).await {

@@ -12,6 +12,7 @@ use std::{
 
 use openverdict_archive::{Archive, Error, Publisher};
 use openverdict_database::{Database, params};
+use openverdict_net::Backoff;
 use openverdict_protocol::{
     Hash,
     log::{BlobId, Quilt},
@@ -112,7 +113,7 @@ impl Walrus {
 #[async_trait::async_trait]
 impl Publisher for Walrus {
     fn held(&self, cited: &[Quilt]) -> Result<BTreeSet<Hash>, Error> {
-        // Any relayer may cite any quilt, so only those written here are taken to hold anything.
+        // A stranger's opening may cite any quilt, so only those written here are taken to hold anything.
         let mut held = BTreeSet::new();
         for quilt in cited {
             held.extend(self.written.hashes(quilt.blob_id)?);
@@ -220,6 +221,9 @@ const MAX_BLOBS: usize = 666;
 const FORM_BYTES_PER_BLOB: usize = 256;
 /// The publisher answers after two transactions on Sui and an upload to most of the shards.
 const TIME_LIMIT: Duration = Duration::from_secs(180);
+/// A quilt that was stored after all is not paid for again.
+const BACKOFF: Backoff = Backoff::new(250, 3, 2_500);
+const RETRIES: u32 = 3;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -266,13 +270,27 @@ async fn store(
     if let Some((misnamed, _)) = blobs.iter().find(|(hash, bytes)| Hash::of(bytes) != **hash) {
         return Err(Error::Damaged(*misnamed));
     }
-    let add = |form: Form, (hash, bytes)| form.part(name(hash), Part::bytes::<Vec<u8>>(bytes));
-    let request = publisher
-        .request(Method::PUT, "quilts")
-        .query(&[("epochs", epochs.to_string().as_str()), ("permanent", "true")])
-        .multipart(blobs.into_iter().fold(Form::new(), add))
-        .timeout(TIME_LIMIT);
-    let answer = publisher.send(request, MAX_JSON_BYTES).await.map_err(explain);
+    let add = |form: Form, (hash, bytes): (&Hash, &Vec<u8>)| {
+        form.part(name(*hash), Part::bytes(bytes.clone()))
+    };
+    let send = || {
+        let request = publisher
+            .request(Method::PUT, "quilts")
+            .query(&[("epochs", epochs.to_string().as_str()), ("permanent", "true")])
+            .multipart(blobs.iter().fold(Form::new(), add))
+            .timeout(TIME_LIMIT);
+        publisher.send(request, MAX_JSON_BYTES)
+    };
+    let may_pass = |failure: &Failure| {
+        matches!(
+            failure,
+            Failure::Unreachable(_)
+                | Failure::BrokenOff
+                | Failure::Slow
+                | Failure::Refused { status: 429 | 500.., .. }
+        )
+    };
+    let answer = BACKOFF.retry(RETRIES, send, may_pass).await.map_err(explain);
     let quilt = answer.and_then(|answer| read(publisher, &answer, needed));
     quilt.map_err(|cause| Error::Unavailable(format!("the Walrus publisher {cause}")))
 }

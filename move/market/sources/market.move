@@ -3,20 +3,20 @@
 /// backed the winning side.
 module market::market;
 
-use openverdict::certificate::Certificate;
-use openverdict::claim::Claim;
+use openverdict_rulings::certificate::{Certificate, NoCertificate};
+use openverdict_rulings::request::{Self, Request};
+use std::string::String;
 use sui::balance::{Self, Balance};
 use sui::clock::Clock;
 use sui::coin::Coin;
+use sui::sui::SUI;
 
 const EClosed: u64 = 0;
 const ENoStake: u64 = 1;
 const EOtherVerification: u64 = 2;
 const EAlreadySettled: u64 = 3;
-const ENotGivenUp: u64 = 4;
-const ENotSettled: u64 = 5;
-const EOtherMarket: u64 = 6;
-const ENoJury: u64 = 7;
+const ENotSettled: u64 = 4;
+const EOtherMarket: u64 = 5;
 
 /// Its stakes are in the coin `C`, which need not be the claim's.
 public struct Market<phantom C> has key {
@@ -45,20 +45,28 @@ public struct Position has key, store {
     stake: u64,
 }
 
-/// Shares a market on `claim`, which must have been opened with a start in the future.
-public fun create<C, T>(claim: &Claim<T>, clock: &Clock, ctx: &mut TxContext) {
-    // With a challenge window of a millisecond, its creator would name the result.
-    assert!(!claim.is_optimistic(), ENoJury);
-    assert!(claim.is_undecided() && clock.timestamp_ms() < claim.starts_at_ms(), EClosed);
+/// Shares a market, and asks for a jury at `closes_at_ms`. The same transaction must hand the request
+/// to the court's `relay::open_request`, which refuses a `budget` below the operator's price.
+public fun create<C>(
+    statement: String,
+    criteria: Option<String>,
+    closes_at_ms: u64,
+    budget: Coin<SUI>,
+    clock: &Clock,
+    ctx: &mut TxContext,
+): Request {
+    assert!(clock.timestamp_ms() < closes_at_ms, EClosed);
+    let request = request::new(statement, criteria, option::some(closes_at_ms), budget, ctx);
     transfer::share_object(Market<C> {
         id: object::new(ctx),
-        verification_id: claim.verification_id(),
-        closes_at_ms: claim.starts_at_ms(),
+        verification_id: request.verification_id(),
+        closes_at_ms,
         state: State::Open,
         on_yes: 0,
         on_no: 0,
         pot: balance::zero(),
-    })
+    });
+    request
 }
 
 public fun bet<C>(
@@ -86,9 +94,8 @@ public fun settle<C>(self: &mut Market<C>, certificate: &Certificate) {
 }
 
 /// By anyone, once the verification has ended with no certificate.
-public fun call_off<C, T>(self: &mut Market<C>, claim: &Claim<T>) {
-    assert!(claim.gave_up(), ENotGivenUp);
-    self.close(claim.verification_id(), State::Refunded)
+public fun call_off<C>(self: &mut Market<C>, ending: &NoCertificate) {
+    self.close(ending.verification_id(), State::Refunded)
 }
 
 /// A losing position gives a coin of nothing.

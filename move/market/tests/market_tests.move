@@ -2,16 +2,13 @@
 module market::market_tests;
 
 use market::market::{Self, Market, Position};
-use openverdict::certificate::Certificate;
-use openverdict::claim::Claim;
-use openverdict::testing;
+use openverdict_rulings::certificate::{Certificate, NoCertificate};
+use openverdict_rulings::testing;
 use std::unit_test::{assert_eq, destroy};
 use sui::clock::{Self, Clock};
 use sui::coin;
-use sui::sui::SUI;
 use sui::test_scenario::{Self, Scenario};
 
-const QUESTION: address = @0xc0;
 const START_MS: u64 = 60_000;
 
 public struct Chip has drop ()
@@ -20,7 +17,7 @@ public struct Chip has drop ()
 public struct Game {
     scenario: Scenario,
     clock: Clock,
-    claim: Claim<SUI>,
+    verification_id: address,
     market: Market<Chip>,
     positions: vector<Position>,
 }
@@ -64,49 +61,24 @@ fun a_result_that_nobody_backed_refunds_everyone() {
 #[test]
 fun giving_up_refunds_everyone() {
     let mut game = begin(vector[10], vector[70]);
-    testing::give_up(&mut game.claim);
-    game.call_off();
-    assert_eq!(game.redeem_all(), vector[10, 70]);
-}
-
-#[test]
-fun cancelling_refunds_everyone() {
-    let mut game = begin(vector[10], vector[70]);
-    testing::cancel(&mut game.claim);
-    game.call_off();
+    let id = game.verification_id;
+    game.call_off(id);
     assert_eq!(game.redeem_all(), vector[10, 70]);
 }
 
 #[test, expected_failure(abort_code = market::EOtherVerification)]
 fun a_certificate_for_the_same_question_asked_again_settles_nothing() {
     let mut game = begin(vector[10], vector[70]);
-    let mut again = testing::new_claim<SUI>(@0x2, QUESTION, 0, game.scenario.ctx());
-    testing::certify(&mut again, option::some(true), 9_000, game.scenario.ctx());
-    game.settle_on_latest_certificate();
+    game.verification_id = game.create_twin();
+    game.settle(option::some(true));
     abort
 }
 
 #[test, expected_failure(abort_code = market::EOtherVerification)]
 fun another_claim_giving_up_refunds_nothing() {
     let mut game = begin(vector[10], vector[70]);
-    let mut again = testing::new_claim<SUI>(@0x2, QUESTION, 0, game.scenario.ctx());
-    testing::give_up(&mut again);
-    game.market.call_off(&again);
-    abort
-}
-
-#[test, expected_failure(abort_code = market::ENotGivenUp)]
-fun an_undecided_claim_is_not_called_off() {
-    let mut game = begin(vector[10], vector[70]);
-    game.call_off();
-    abort
-}
-
-#[test, expected_failure(abort_code = market::ENotGivenUp)]
-fun a_loser_cannot_call_off_a_certified_claim() {
-    let mut game = begin(vector[10], vector[70]);
-    game.certify(option::some(true));
-    game.call_off();
+    let again = game.create_twin();
+    game.call_off(again);
     abort
 }
 
@@ -144,25 +116,17 @@ fun bets_close_when_the_claim_starts() {
 #[test, expected_failure(abort_code = market::EClosed)]
 fun bets_close_when_the_market_is_called_off() {
     let mut game = begin(vector[], vector[]);
-    testing::cancel(&mut game.claim);
-    game.call_off();
+    let id = game.verification_id;
+    game.call_off(id);
     game.bet(10, true);
     abort
 }
 
 #[test, expected_failure(abort_code = market::EClosed)]
-fun no_market_opens_on_a_claim_that_has_started() {
+fun no_market_opens_that_has_closed() {
     let mut game = begin(vector[], vector[]);
     game.clock.increment_for_testing(1);
     game.create_twin();
-    abort
-}
-
-#[test, expected_failure(abort_code = market::ENoJury)]
-fun no_market_opens_on_a_claim_that_a_proposer_could_decide() {
-    let mut game = begin(vector[], vector[]);
-    let claim = testing::new_optimistic_claim<SUI>(@0x2, QUESTION, START_MS, game.scenario.ctx());
-    market::create<Chip, SUI>(&claim, &game.clock, game.scenario.ctx());
     abort
 }
 
@@ -177,11 +141,10 @@ fun begin(on_yes: vector<u64>, on_no: vector<u64>): Game {
     let mut scenario = test_scenario::begin(@0xa);
     let mut clock = clock::create_for_testing(scenario.ctx());
     clock.set_for_testing(START_MS - 1);
-    let claim = testing::new_claim(@0x1, QUESTION, START_MS, scenario.ctx());
-    market::create<Chip, SUI>(&claim, &clock, scenario.ctx());
+    let verification_id = create(&mut scenario, &clock);
     scenario.next_tx(@0xa);
     let market = scenario.take_shared();
-    let mut game = Game { scenario, clock, claim, market, positions: vector[] };
+    let mut game = Game { scenario, clock, verification_id, market, positions: vector[] };
     on_yes.do!(|stake| game.bet(stake, true));
     on_no.do!(|stake| game.bet(stake, false));
     game
@@ -192,18 +155,27 @@ fun bet(game: &mut Game, stake: u64, on_yes: bool) {
     game.positions.push_back(game.market.bet(coin, on_yes, &game.clock, game.scenario.ctx()))
 }
 
-fun create_twin(game: &mut Game) {
-    market::create<Chip, SUI>(&game.claim, &game.clock, game.scenario.ctx())
+fun create(scenario: &mut Scenario, clock: &Clock): address {
+    let (statement, ctx) = (b"The bridge opened in 1931.".to_string(), scenario.ctx());
+    let budget = coin::mint_for_testing(1_000, ctx);
+    testing::open(market::create<Chip>(statement, option::none(), START_MS, budget, clock, ctx))
 }
 
-fun call_off(game: &mut Game) { game.market.call_off(&game.claim) }
+fun create_twin(game: &mut Game): address {
+    let Game { scenario, clock, .. } = game;
+    create(scenario, clock)
+}
 
-fun certify(game: &mut Game, answer: Option<bool>) {
-    testing::certify(&mut game.claim, answer, 9_000, game.scenario.ctx())
+fun call_off(game: &mut Game, verification_id: address) {
+    testing::give_up(verification_id, game.scenario.ctx());
+    game.scenario.next_tx(@0xb);
+    let ending: NoCertificate = game.scenario.take_immutable();
+    game.market.call_off(&ending);
+    test_scenario::return_immutable(ending)
 }
 
 fun settle(game: &mut Game, answer: Option<bool>) {
-    game.certify(answer);
+    testing::certify(game.verification_id, answer, option::some(9_000), game.scenario.ctx());
     game.settle_on_latest_certificate()
 }
 
@@ -216,10 +188,9 @@ fun settle_on_latest_certificate(game: &mut Game) {
 
 /// What each position pays, in the order of the bets.
 fun redeem_all(game: Game): vector<u64> {
-    let Game { mut scenario, clock, claim, mut market, positions } = game;
+    let Game { mut scenario, clock, mut market, positions, .. } = game;
     let paid = positions.map!(|it| market.redeem(it, scenario.ctx()).burn_for_testing());
     test_scenario::return_shared(market);
-    destroy(claim);
     destroy(clock);
     scenario.end();
     paid

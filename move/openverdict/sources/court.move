@@ -1,31 +1,36 @@
-/// The one shared object that orders every command. Its id is the ledger's, which signatures
-/// cover. All that grows is in dynamic fields, so its own size never does.
+/// The shared object that holds what all claims have in common. Its id is the ledger's, which
+/// signatures cover. All that grows is in dynamic fields, so its own size never does.
 module openverdict::court;
 
-use openverdict::bank::{Self, Bank};
 use openverdict::claim::{Self, Claim};
-use openverdict::command::Signed;
-use openverdict::ids;
-use openverdict::inputs;
+use openverdict::command::{Self, Signed};
 use openverdict::record::{Self, Record};
-use openverdict::refusal::{Self, require};
-use openverdict::registry::Registry;
-use openverdict::verification;
-use sui::balance::Balance;
+use openverdict_registry::act::{Self, Act};
+use openverdict_registry::bank::{Self, Bank};
+use openverdict_registry::ids;
+use openverdict_registry::refusal::{Self, require};
+use openverdict_registry::registry::Registry;
+use openverdict_registry::terms::Terms;
+use openverdict_rulings::authority::{Self, Authority, FoundingCap};
+use openverdict_rulings::request::Request;
+use openverdict_verification::inputs;
+use openverdict_verification::question;
+use openverdict_verification::verification;
+use sui::balance::{Self, Balance};
 use sui::clock::Clock;
 use sui::sui::SUI;
 use sui::table::{Self, Table};
 
-/// An upgrade that must stop the old code raises this, and then `migrate` is called.
-const VERSION: u64 = 1;
+/// Between two entries of the court, a claim takes far fewer steps of its own than this.
+const INDEX_STEP: u64 = 1_024;
 const REGISTRY_CHAIN: address = @0x0;
 const BANK_CHAIN: address = @0xffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffffff;
 
-/// Clients read the fields by position, as far as the bank's three tables.
+/// Clients read the fields by position, as far as `openings`.
 public struct Court has key {
     id: UID,
     version: u64,
-    /// The number of entries so far, on all chains.
+    /// The number of entries that have gone through it.
     size: u64,
     registry_head: address,
     /// By sequence. They are few, and no node prunes a live object.
@@ -33,6 +38,10 @@ public struct Court has key {
     /// By the id of any attempt.
     claims: Table<address, Located>,
     bank: Bank,
+    /// The id of each verification, in the order of their openings. An operator follows this, since
+    /// nodes prune events.
+    openings: Table<u64, address>,
+    authority: Authority,
     bank_head: address,
     /// The court's own id. Only a test, whose commands are signed beforehand, gives it another.
     ledger: address,
@@ -42,8 +51,7 @@ public struct Court has key {
     registry: Option<Registry>,
 }
 
-/// Founds the registry and migrates the court. All else that an admin does, it signs with the key
-/// that founded the registry.
+/// Founds the registry and migrates the court. All else that an admin does, it signs.
 public struct AdminCap has key, store { id: UID }
 
 public struct Located has copy, drop, store {
@@ -54,18 +62,19 @@ public struct Located has copy, drop, store {
     index: u64,
 }
 
-fun init(ctx: &mut TxContext) {
-    share(option::none(), ctx)
+/// Shares the court, and gives the sender its `AdminCap`.
+public fun create(cap: FoundingCap, ctx: &mut TxContext) {
+    share(cap, option::none(), ctx)
 }
 
-/// Hands the court over to this version of the package. Older versions then refuse every command.
+/// Hands the court over to this version of the package, and shuts older versions out of it.
 entry fun migrate(self: &mut Court, _: &AdminCap) {
-    require(self.version < VERSION, refusal::wrong_version!());
-    self.version = VERSION
+    require(self.version < claim::version!(), refusal::wrong_version!());
+    self.version = claim::version!()
 }
 
 public(package) fun require_version(self: &Court) {
-    require(self.version == VERSION, refusal::wrong_version!())
+    require(self.version == claim::version!(), refusal::wrong_version!())
 }
 
 public(package) fun change_registry(
@@ -76,7 +85,7 @@ public(package) fun change_registry(
     ctx: &mut TxContext,
 ) {
     let (sequence, change) = signed.as_change();
-    let mut act = signed.authenticate(self.ledger, clock, ctx);
+    let mut act = signed.authenticate(&self.authority, self.ledger, clock, ctx);
     require(sequence == self.registry_log.length(), refusal::stale_sequence!());
     change.apply(&mut self.registry, self.ledger, sequence, &mut self.bank, funds, &mut act, ctx);
     let record = record::plain(self.next_index(), act.now_ms(), signed.into_bytes());
@@ -87,97 +96,117 @@ public(package) fun change_registry(
 public(package) fun collect<T>(
     self: &mut Court,
     signed: Signed,
+    funds: &mut Balance<SUI>,
     clock: &Clock,
     ctx: &mut TxContext,
 ) {
     let (nonce, action) = signed.as_collection();
-    let mut act = signed.authenticate(self.ledger, clock, ctx);
+    let mut act = signed.authenticate(&self.authority, self.ledger, clock, ctx);
     self.bank.use_nonce(act.signed_by(), nonce);
-    action.apply<T>(&mut self.bank, &mut act, ctx);
+    action.apply<T>(&mut self.bank, funds, &mut act, ctx);
     let record = record::plain(self.next_index(), act.now_ms(), signed.into_bytes());
-    record.append(BANK_CHAIN, &mut self.bank_head, @0x0, act.into_events())
+    let events = act.into_events();
+    record::announce_collection(events);
+    record.append(BANK_CHAIN, &mut self.bank_head, @0x0, events)
 }
 
 public(package) fun open<T>(
     self: &mut Court,
     signed: Signed,
     is_fact_check: bool,
-    quilt: vector<u8>,
     funds: &mut Balance<T>,
     clock: &Clock,
     ctx: &mut TxContext,
 ) {
     let (nonce, terms) = signed.as_opening();
-    let mut act = signed.authenticate(self.ledger, clock, ctx);
+    let act = signed.authenticate(&self.authority, self.ledger, clock, ctx);
     // The signature does not cover `T`, so a relayer could open the claim in a worthless coin.
     require(ctx.sender() == act.payee(), refusal::wrong_signer!());
     if (is_fact_check) terms.require_fact_check();
-    let quilt = record::decode_quilt(quilt);
     let id = ids::verification(self.ledger, act.signed_by(), nonce);
-    require(!self.claims.contains(id), refusal::already_exists!());
-    let opened = verification::open(id, terms, &self.registry, self.registry_head, &mut act);
-
-    let (mut claim, index) = (claim::new<T>(opened, ctx), self.next_index());
-    self.claims.add(id, Located { object: object::id_address(&claim), verification_id: id, index });
-    self.count_asking(terms.content_hash());
-    let record = record::new(
-        index,
-        act.now_ms(),
-        signed.into_bytes(),
-        option::some(self.registry_head),
-        option::none(),
-        option::none(),
-        quilt,
-    );
-    claim.append(record, act, funds, &mut self.bank, ctx);
-    claim.share()
+    self.add_claim(id, terms, signed.into_bytes(), act, funds, ctx)
 }
 
-/// `seed` is for a roll, and `beacon_signed` for a draw from a beacon.
+public(package) fun ask(self: &mut Court, request: Request, clock: &Clock, ctx: &mut TxContext) {
+    let (id, now_ms) = (request.verification_id(), clock.timestamp_ms());
+    let (statement, criteria, start, mut funds) = request.into_parts(&self.authority);
+    let (sender, budget) = (ctx.sender(), funds.value());
+    let act = act::new(&self.authority, sender, sender, now_ms);
+    let terms = question::terms(&self.registry, statement, criteria, start, budget, now_ms);
+    let command = command::ask(self.ledger, id, statement, criteria, start, budget, &act);
+    self.add_claim(id, terms, command, act, &mut funds, ctx);
+    funds.destroy_zero()
+}
+
+/// A step that reads the registry or moves the bank. `seed` is for a roll, and `beacon_signed` for a
+/// draw from a beacon.
 public(package) fun step<T>(
     self: &mut Court,
     claim: &mut Claim<T>,
     signed: Signed,
-    quilt: vector<u8>,
     seed: Option<address>,
     beacon_signed: bool,
-    funds: &mut Balance<T>,
     clock: &Clock,
     ctx: &mut TxContext,
 ) {
-    let (id, claim_id, action) = signed.as_step();
-    let quilt = record::decode_quilt(quilt);
-    let mut act = signed.authenticate(self.ledger, clock, ctx);
-    claim.verification().require_current(id, claim_id);
+    let (id, attempt_id, action) = signed.as_step();
+    let mut act = signed.authenticate(&self.authority, self.ledger, clock, ctx);
+    claim.verification().require_current(id, attempt_id);
 
     let count = if (action.finalizes()) option::some(self.askings[claim.content_hash()])
     else option::none();
-    let inputs = inputs::new(claim.head(), self.registry_head, seed, count, beacon_signed, quilt);
+    let inputs = inputs::new(claim.head(), self.registry_head, seed, count, beacon_signed);
     action.apply(claim.verification_mut(), self.registry.borrow(), &inputs, &mut act, ctx);
 
-    let latest = claim.verification().attempt().claim_id();
-    if (latest != claim_id) {
+    let latest = claim.verification().attempt().attempt_id();
+    if (latest != attempt_id) {
         let located = self.claims[id];
         self.claims.add(latest, located)
     };
     let cited = if (action.fixes_roster()) option::some(self.registry_head) else option::none();
     let (index, command) = (self.next_index(), signed.into_bytes());
-    let record = record::new(index, act.now_ms(), command, cited, seed, count, quilt);
-    claim.append(record, act, funds, &mut self.bank, ctx)
+    let record = record::new(index, act.now_ms(), command, cited, seed, count);
+    let mut nothing = balance::zero();
+    claim.append(record, act, &mut nothing, &mut self.bank, ctx);
+    nothing.destroy_zero()
+}
+
+fun add_claim<T>(
+    self: &mut Court,
+    id: address,
+    terms: Terms,
+    command: vector<u8>,
+    mut act: Act,
+    funds: &mut Balance<T>,
+    ctx: &mut TxContext,
+) {
+    require(!self.claims.contains(id), refusal::already_exists!());
+    let opened = verification::open(id, terms, &self.registry, self.registry_head, &mut act);
+    let mut claim = claim::new<T>(opened, self.ledger, &self.authority, ctx);
+    let (index, position) = (self.next_index(), self.openings.length());
+    self.claims.add(id, Located { object: object::id_address(&claim), verification_id: id, index });
+    self.openings.add(position, id);
+    self.count_asking(terms.content_hash());
+    let cited = option::some(self.registry_head);
+    let record = record::new(index, act.now_ms(), command, cited, option::none(), option::none());
+    claim.append(record, act, funds, &mut self.bank, ctx);
+    claim.share()
 }
 
 #[allow(lint(self_transfer))]
-fun share(ledger: Option<address>, ctx: &mut TxContext) {
+fun share(cap: FoundingCap, ledger: Option<address>, ctx: &mut TxContext) {
     let id = object::new(ctx);
     let ledger = ledger.destroy_or!(id.to_address());
     transfer::share_object(Court {
         id,
-        version: VERSION,
+        version: claim::version!(),
         size: 0,
         registry_head: @0x0,
         registry_log: table::new(ctx),
         claims: table::new(ctx),
         bank: bank::new(ctx),
+        openings: table::new(ctx),
+        authority: authority::new(cap),
         bank_head: @0x0,
         ledger,
         askings: table::new(ctx),
@@ -188,7 +217,7 @@ fun share(ledger: Option<address>, ctx: &mut TxContext) {
 
 fun next_index(self: &mut Court): u64 {
     self.size = self.size + 1;
-    self.size - 1
+    (self.size - 1) * INDEX_STEP
 }
 
 fun count_asking(self: &mut Court, content_hash: address) {
@@ -197,14 +226,14 @@ fun count_asking(self: &mut Court, content_hash: address) {
     *count = *count + 1
 }
 
-#[test_only]
-public fun init_for_testing(ctx: &mut TxContext) { init(ctx) }
-
-/// As `init`, for commands that were signed for `ledger`.
+/// As `create`, for commands that were signed for `ledger`.
 #[test_only]
 public fun share_for_testing(ledger: address, ctx: &mut TxContext) {
-    share(option::some(ledger), ctx)
+    share(authority::founding_cap_for_testing(ctx), option::some(ledger), ctx)
 }
+
+#[test_only]
+public fun opening_for_testing(self: &Court, position: u64): address { self.openings[position] }
 
 #[test_only]
 public fun size(self: &Court): u64 { self.size }
@@ -212,10 +241,10 @@ public fun size(self: &Court): u64 { self.size }
 #[test_only]
 public fun registry_head(self: &Court): address { self.registry_head }
 
-/// The shared `Claim` that has the attempt `claim_id`.
+/// The shared `Claim` that has the attempt `attempt_id`.
 #[test_only]
-public fun claim_object(self: &Court, claim_id: address): ID {
-    self.claims[claim_id].object.to_id()
+public fun claim_object(self: &Court, attempt_id: address): ID {
+    self.claims[attempt_id].object.to_id()
 }
 
 #[test_only]

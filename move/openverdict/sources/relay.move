@@ -1,14 +1,14 @@
-/// Every function that a client calls. Each takes the BCS of one signed command, and anyone may
-/// send it, unless it is a wallet's (see `command`). Change goes back to the sender. `quilt` is
-/// empty, or the BCS of a `record::Quilt`.
+/// Every function that a client calls. Most take the BCS of one signed command, and anyone may send
+/// it, unless it is a wallet's (see `command`). Change goes back to the sender.
 module openverdict::relay;
 
 use openverdict::claim::Claim;
 use openverdict::command::{Self, Signed};
 use openverdict::court::{AdminCap, Court};
-use openverdict::money;
-use openverdict::refusal::{Self, require};
-use sui::balance;
+use openverdict_registry::money;
+use openverdict_registry::refusal::{Self, require};
+use openverdict_rulings::request::{Self, Request};
+use std::string::String;
 use sui::clock::Clock;
 use sui::coin::Coin;
 use sui::random::Random;
@@ -40,10 +40,40 @@ public fun stake(
     change_registry(court, payment, command, false, true, clock, ctx)
 }
 
-/// Sends a ticket's coins, or a seat's bond, to the Sui address of the command's signer.
+/// Any command of the bank that takes no coins. What it frees goes to its signer's Sui address.
 public fun collect<T>(court: &mut Court, command: vector<u8>, clock: &Clock, ctx: &mut TxContext) {
-    let signed = decode(court, command);
-    court.collect<T>(signed, clock, ctx)
+    use_bank<T>(court, vector[], command, false, clock, ctx)
+}
+
+public fun join_pool(
+    court: &mut Court,
+    payment: vector<Coin<SUI>>,
+    command: vector<u8>,
+    clock: &Clock,
+    ctx: &mut TxContext,
+) {
+    use_bank<SUI>(court, payment, command, true, clock, ctx)
+}
+
+/// Opens a claim on the operator's standard terms, with no signed command. The jury shares the
+/// whole `budget`, which must meet the operator's price.
+public fun ask(
+    court: &mut Court,
+    statement: String,
+    criteria: Option<String>,
+    not_before_ms: Option<u64>,
+    budget: Coin<SUI>,
+    clock: &Clock,
+    ctx: &mut TxContext,
+) {
+    let request = request::new(statement, criteria, not_before_ms, budget, ctx);
+    open_request(court, request, clock, ctx)
+}
+
+/// As `ask`, for what a contract has asked in the same transaction.
+public fun open_request(court: &mut Court, request: Request, clock: &Clock, ctx: &mut TxContext) {
+    court.require_version();
+    court.ask(request, clock, ctx)
 }
 
 /// Shares a new `Claim<T>`. The sender must be the Sui address of the command's signer.
@@ -51,11 +81,10 @@ public fun open<T>(
     court: &mut Court,
     payment: vector<Coin<T>>,
     command: vector<u8>,
-    quilt: vector<u8>,
     clock: &Clock,
     ctx: &mut TxContext,
 ) {
-    open_claim(court, payment, command, false, quilt, clock, ctx)
+    open_claim(court, payment, command, false, clock, ctx)
 }
 
 /// As `open`, for a claim that goes straight to a jury on a capped budget.
@@ -63,43 +92,40 @@ public fun start_fact_check<T>(
     court: &mut Court,
     payment: vector<Coin<T>>,
     command: vector<u8>,
-    quilt: vector<u8>,
     clock: &Clock,
     ctx: &mut TxContext,
 ) {
-    open_claim(court, payment, command, true, quilt, clock, ctx)
+    open_claim(court, payment, command, true, clock, ctx)
 }
 
 /// Proposes an outcome, or challenges one.
 public fun bond<T>(
-    court: &mut Court,
     claim: &mut Claim<T>,
     payment: vector<Coin<T>>,
     command: vector<u8>,
     clock: &Clock,
     ctx: &mut TxContext,
 ) {
-    let signed = decode(court, command);
-    let (_, _, action) = signed.as_step();
-    require(action.posts_bond(), refusal::wrong_entry!());
-    let mut funds = money::gather(payment);
-    court.step(claim, signed, vector[], option::none(), false, &mut funds, clock, ctx);
-    money::pay(funds, ctx.sender(), ctx)
+    step_locally(claim, payment, command, true, clock, ctx)
 }
 
-/// Any command on a claim that takes neither coins nor randomness.
+/// A freeze, a quilt, or anything that a seat does but fail.
+public fun step<T>(claim: &mut Claim<T>, command: vector<u8>, clock: &Clock, ctx: &mut TxContext) {
+    step_locally(claim, vector[], command, false, clock, ctx)
+}
+
+/// Any other command on a claim that takes no randomness.
 public fun act<T>(
     court: &mut Court,
     claim: &mut Claim<T>,
     command: vector<u8>,
-    quilt: vector<u8>,
     clock: &Clock,
     ctx: &mut TxContext,
 ) {
     let signed = decode(court, command);
     let (_, _, action) = signed.as_step();
     let beacon_signed = action.is_signed_by_beacon(claim.verification());
-    step_unpaid(court, claim, signed, quilt, option::none(), beacon_signed, clock, ctx)
+    step_in_court(court, claim, signed, option::none(), beacon_signed, clock, ctx)
 }
 
 /// Fixes the roster and the seed of the draw, at a cost that does not depend on the seed. It is not
@@ -115,10 +141,10 @@ entry fun roll<T>(
 ) {
     let signed = decode(court, command);
     let seed = sui::address::from_bytes(random.new_generator(ctx).generate_bytes(32));
-    step_unpaid(court, claim, signed, vector[], option::some(seed), false, clock, ctx)
+    step_in_court(court, claim, signed, option::some(seed), false, clock, ctx)
 }
 
-/// Every function passes the version gate here.
+/// Every command that takes the court passes its version gate here.
 fun decode(court: &Court, command: vector<u8>): Signed {
     court.require_version();
     command::decode(command)
@@ -141,36 +167,64 @@ fun change_registry(
     money::pay(funds, ctx.sender(), ctx)
 }
 
+fun use_bank<T>(
+    court: &mut Court,
+    payment: vector<Coin<SUI>>,
+    command: vector<u8>,
+    joins_pool: bool,
+    clock: &Clock,
+    ctx: &mut TxContext,
+) {
+    let signed = decode(court, command);
+    let (_, action) = signed.as_collection();
+    require(action.joins_pool() == joins_pool, refusal::wrong_entry!());
+    let mut funds = money::gather(payment);
+    court.collect<T>(signed, &mut funds, clock, ctx);
+    money::pay(funds, ctx.sender(), ctx)
+}
+
 fun open_claim<T>(
     court: &mut Court,
     payment: vector<Coin<T>>,
     command: vector<u8>,
     is_fact_check: bool,
-    quilt: vector<u8>,
     clock: &Clock,
     ctx: &mut TxContext,
 ) {
     let signed = decode(court, command);
     let mut funds = money::gather(payment);
-    court.open(signed, is_fact_check, quilt, &mut funds, clock, ctx);
+    court.open(signed, is_fact_check, &mut funds, clock, ctx);
     money::pay(funds, ctx.sender(), ctx)
 }
 
-fun step_unpaid<T>(
+fun step_locally<T>(
+    claim: &mut Claim<T>,
+    payment: vector<Coin<T>>,
+    command: vector<u8>,
+    posts_bond: bool,
+    clock: &Clock,
+    ctx: &mut TxContext,
+) {
+    let signed = command::decode(command);
+    let (_, _, action) = signed.as_step();
+    require(action.is_local() && action.posts_bond() == posts_bond, refusal::wrong_entry!());
+    let mut funds = money::gather(payment);
+    claim.step(signed, &mut funds, clock, ctx);
+    money::pay(funds, ctx.sender(), ctx)
+}
+
+fun step_in_court<T>(
     court: &mut Court,
     claim: &mut Claim<T>,
     signed: Signed,
-    quilt: vector<u8>,
     seed: Option<address>,
     beacon_signed: bool,
     clock: &Clock,
     ctx: &mut TxContext,
 ) {
     let (_, _, action) = signed.as_step();
-    require(!action.posts_bond() && action.rolls() == seed.is_some(), refusal::wrong_entry!());
-    let mut nothing = balance::zero();
-    court.step(claim, signed, quilt, seed, beacon_signed, &mut nothing, clock, ctx);
-    nothing.destroy_zero()
+    require(!action.is_local() && action.rolls() == seed.is_some(), refusal::wrong_entry!());
+    court.step(claim, signed, seed, beacon_signed, clock, ctx)
 }
 
 /// As `roll`, with its seed given.
@@ -184,7 +238,7 @@ public fun roll_for_testing<T>(
     ctx: &mut TxContext,
 ) {
     let signed = decode(court, command);
-    step_unpaid(court, claim, signed, vector[], option::some(seed), false, clock, ctx)
+    step_in_court(court, claim, signed, option::some(seed), false, clock, ctx)
 }
 
 /// As `act`, with the check of a beacon's signature given: not every test VM has BLS12-381.
@@ -193,11 +247,10 @@ public fun act_for_testing<T>(
     court: &mut Court,
     claim: &mut Claim<T>,
     command: vector<u8>,
-    quilt: vector<u8>,
     beacon_signed: bool,
     clock: &Clock,
     ctx: &mut TxContext,
 ) {
     let signed = decode(court, command);
-    step_unpaid(court, claim, signed, quilt, option::none(), beacon_signed, clock, ctx)
+    step_in_court(court, claim, signed, option::none(), beacon_signed, clock, ctx)
 }

@@ -1,8 +1,8 @@
 /// Seal's policy for run keys: anyone may have one once its reveal deadline has passed.
 module openverdict::reveal_lock;
 
-use openverdict::reader;
-use openverdict::refusal::{Self, require};
+use openverdict_registry::reader;
+use openverdict_registry::refusal::{Self, require};
 use sui::clock::Clock;
 
 /// `id` is the 73 bytes of a claim's id, a seat's, the phase and the deadline. Key servers dry-run

@@ -2,13 +2,13 @@
 #[test_only]
 module openverdict::claim_tests;
 
-use openverdict::certificate::Certificate;
-use openverdict::test_court;
 use openverdict::claim::Claim;
 use openverdict::compose;
-use openverdict::evidence::EvidenceBundle;
 use openverdict::record::Recorded;
-use openverdict::vote::RevealedVote;
+use openverdict::test_court;
+use openverdict_rulings::certificate::{Certificate, NoCertificate};
+use openverdict_verification::evidence::EvidenceBundle;
+use openverdict_verification::vote::RevealedVote;
 use std::unit_test::assert_eq;
 use sui::sui::SUI;
 use sui::test_scenario;
@@ -70,6 +70,11 @@ fun a_cancelled_claim_has_given_up() {
     let mut claim = test_court.open<SUI>(0, option::none());
     test_court.act(&mut claim, compose::creator(), compose::cancel());
     assert_eq!(state(&claim), vector[false, false, true]);
+
+    test_court.next_tx();
+    let ending: NoCertificate = test_court.scenario().take_immutable();
+    assert_eq!(ending.verification_id(), claim.verification_id());
+    test_scenario::return_immutable(ending);
     test_scenario::return_shared(claim);
     test_court.end();
 }
@@ -91,14 +96,14 @@ fun each_record_names_the_transaction_of_the_one_before() {
     test_court.end();
 }
 
-#[test, expected_failure(abort_code = 16, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 16, location = openverdict_registry::refusal)]
 fun a_command_for_one_claim_does_nothing_to_another() {
     let mut test_court = test_court::founded();
     let meant = test_court.open<SUI>(0, option::none());
     let mut other = test_court.open<SUI>(0, option::none());
     let command = test_court.next_step(&meant, compose::creator(), compose::cancel());
     let (court, clock, ctx) = test_court.parts();
-    openverdict::relay::act(court, &mut other, command, vector[], clock, ctx);
+    openverdict::relay::act(court, &mut other, command, clock, ctx);
     abort
 }
 

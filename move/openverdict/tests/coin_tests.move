@@ -2,11 +2,11 @@
 #[test_only]
 module openverdict::coin_tests;
 
-use openverdict::test_court::{Self, TestCourt};
 use openverdict::claim::Claim;
 use openverdict::compose;
-use openverdict::ids;
 use openverdict::relay;
+use openverdict::test_court::{Self, TestCourt};
+use openverdict_registry::ids;
 use std::unit_test::assert_eq;
 use sui::sui::SUI;
 use sui::test_scenario;
@@ -42,7 +42,7 @@ fun a_reward_in_sui_adds_to_the_earnings() {
     test_court.end();
 }
 
-#[test, expected_failure(abort_code = 1003, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1003, location = openverdict_registry::refusal)]
 fun a_ticket_is_not_paid_in_another_coin() {
     let mut test_court = test_court::founded();
     let mut claim = test_court.open<Gold>(7, option::none());
@@ -52,7 +52,7 @@ fun a_ticket_is_not_paid_in_another_coin() {
     abort
 }
 
-#[test, expected_failure(abort_code = 1003, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1003, location = openverdict_registry::refusal)]
 fun a_bond_is_not_reclaimed_in_another_coin() {
     let mut test_court = test_court::staffed();
     let seat = unstaked(&mut test_court);
@@ -91,7 +91,7 @@ fun a_slash_goes_where_no_key_can_reach_it() {
     test_court.end();
 }
 
-#[test, expected_failure(abort_code = 37, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 37, location = openverdict_registry::refusal)]
 fun a_stake_must_be_paid_in_full() {
     test_court::staffed().stake(compose::seat_key(9), 0, STAKE, vector[STAKE - 1]);
     abort
@@ -108,19 +108,19 @@ fun a_fact_check_takes_one_sui() {
     test_court.end();
 }
 
-#[test, expected_failure(abort_code = 38, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 38, location = openverdict_registry::refusal)]
 fun a_fact_check_takes_no_more() {
     start_fact_check(&mut test_court::founded(), ONE_SUI + 1, option::none());
     abort
 }
 
-#[test, expected_failure(abort_code = 15, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 15, location = openverdict_registry::refusal)]
 fun a_fact_check_is_not_optimistic() {
     start_fact_check(&mut test_court::founded(), 0, option::some(BOND));
     abort
 }
 
-#[test, expected_failure(abort_code = 4, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 4, location = openverdict_registry::refusal)]
 fun nobody_else_chooses_the_coin_of_a_claim() {
     let mut test_court = test_court::founded();
     test_court.scenario().next_tx(@0xbad);
@@ -139,15 +139,15 @@ fun a_bond_in_another_coin_joins_the_vault() {
     test_court.end();
 }
 
-#[test, expected_failure(abort_code = 1002, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1002, location = openverdict_registry::refusal)]
 fun a_proposal_does_not_pass_without_coins() {
     let mut test_court = test_court::founded();
     let mut claim = test_court.open<SUI>(0, option::some(BOND));
-    test_court.act(&mut claim, compose::stranger(), compose::propose(1, BOND));
+    test_court.step(&mut claim, compose::stranger(), compose::propose(1, BOND));
     abort
 }
 
-#[test, expected_failure(abort_code = 1002, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1002, location = openverdict_registry::refusal)]
 fun the_function_for_bonds_takes_nothing_else() {
     let mut test_court = test_court::founded();
     let mut claim = test_court.open<Gold>(0, option::some(BOND));
@@ -155,13 +155,13 @@ fun the_function_for_bonds_takes_nothing_else() {
     abort
 }
 
-#[test, expected_failure(abort_code = 1002, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1002, location = openverdict_registry::refusal)]
 fun a_stake_does_not_pass_without_coins() {
     test_court::founded().change(compose::stranger(), compose::stake(@0x1, STAKE));
     abort
 }
 
-#[test, expected_failure(abort_code = 1002, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1002, location = openverdict_registry::refusal)]
 fun the_bank_takes_no_other_command() {
     test_court::founded().collect<SUI>(compose::admin(), compose::change(1, compose::pause(1)));
     abort
@@ -176,22 +176,22 @@ fun unstaked(test_court: &mut TestCourt): address {
     seat
 }
 
-/// By its first juror. A seat's book ends with what it earned and what it lost.
+/// By its first juror. A seat's book ends with what it earned, what it lost and an empty pool.
 fun earned<T>(test_court: &mut TestCourt, claim: &Claim<T>): u64 {
     let book = test_court.court().seat_bytes_for_testing(test_court::jurors(claim)[0]);
-    sui::bcs::new(book.skip(book.length() - 16)).peel_u64()
+    sui::bcs::new(book.skip(book.length() - 8 - 8 - 18)).peel_u64()
 }
 
 fun start_fact_check(test_court: &mut TestCourt, budget: u64, bond: Option<u64>) {
     let command = test_court.sign(compose::creator(), compose::open(@0x1, budget, bond));
     let payment = test_court.coins<SUI>(vector[2 * ONE_SUI]);
     let (court, clock, ctx) = test_court.parts();
-    relay::start_fact_check(court, payment, command, vector[], clock, ctx)
+    relay::start_fact_check(court, payment, command, clock, ctx)
 }
 
 fun post(test_court: &mut TestCourt, claim: &mut Claim<Gold>, action: vector<u8>) {
     let command = test_court.next_step(claim, compose::stranger(), action);
     let payment = test_court.coins(vector[BOND + 2]);
-    let (court, clock, ctx) = test_court.parts();
-    relay::bond(court, claim, payment, command, clock, ctx)
+    let (_, clock, ctx) = test_court.parts();
+    relay::bond(claim, payment, command, clock, ctx)
 }

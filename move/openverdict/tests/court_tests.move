@@ -2,18 +2,19 @@
 #[test_only]
 module openverdict::court_tests;
 
-use openverdict::test_court;
 use openverdict::compose;
 use openverdict::court::{Self, AdminCap, Court};
 use openverdict::relay;
+use openverdict::test_court;
+use openverdict_rulings::authority;
 use std::unit_test::assert_eq;
 use sui::sui::SUI;
 use sui::test_scenario;
 
 #[test]
-fun publishing_shares_the_court_and_gives_the_publisher_the_only_capability() {
+fun creating_shares_the_court_and_gives_the_sender_the_only_capability() {
     let mut scenario = test_scenario::begin(@0xa);
-    court::init_for_testing(scenario.ctx());
+    court::create(authority::founding_cap_for_testing(scenario.ctx()), scenario.ctx());
     let effects = scenario.next_tx(@0xb);
     assert_eq!(effects.shared(), test_scenario::most_recent_id_shared<Court>().to_vec());
     assert_eq!(effects.shared().length(), 1);
@@ -34,7 +35,7 @@ fun the_court_does_not_grow_with_its_roster_or_its_claims() {
     test_court.end();
 }
 
-#[test, expected_failure(abort_code = 1, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1, location = openverdict_registry::refusal)]
 fun a_command_must_be_signed_for_the_id_of_the_court() {
     let mut test_court = test_court::founded();
     let command = compose::signed(compose::admin(), @0x1, compose::change(1, compose::pause(1)));
@@ -43,7 +44,7 @@ fun a_command_must_be_signed_for_the_id_of_the_court() {
     abort
 }
 
-#[test, expected_failure(abort_code = 3, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 3, location = openverdict_registry::refusal)]
 fun the_fixed_signature_is_no_good_for_a_real_key() {
     // The base point.
     let key = @0x5866666666666666666666666666666666666666666666666666666666666666;
@@ -51,13 +52,13 @@ fun the_fixed_signature_is_no_good_for_a_real_key() {
     abort
 }
 
-#[test, expected_failure(abort_code = 1002, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1002, location = openverdict_registry::refusal)]
 fun the_registry_is_not_founded_without_the_capability() {
     test_court::unfounded().change(compose::admin(), compose::found());
     abort
 }
 
-#[test, expected_failure(abort_code = 1002, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1002, location = openverdict_registry::refusal)]
 fun the_capability_only_founds() {
     let mut test_court = test_court::founded();
     test_court.next_tx();
@@ -68,7 +69,7 @@ fun the_capability_only_founds() {
     abort
 }
 
-#[test, expected_failure(abort_code = 9, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 9, location = openverdict_registry::refusal)]
 fun the_capability_does_not_found_twice() {
     let mut test_court = test_court::founded();
     test_court.next_tx();
@@ -79,36 +80,45 @@ fun the_capability_does_not_found_twice() {
     abort
 }
 
-#[test, expected_failure(abort_code = 1001, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1001, location = openverdict_registry::refusal)]
 fun an_old_package_changes_no_registry() {
     let mut test_court = test_court::founded();
-    test_court.court().set_version_for_testing(2);
+    test_court.court().set_version_for_testing(3);
     test_court.change(compose::admin(), compose::pause(1));
     abort
 }
 
-#[test, expected_failure(abort_code = 1001, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1001, location = openverdict_registry::refusal)]
 fun an_old_package_moves_no_claim() {
     let mut test_court = test_court::founded();
     let mut claim = test_court.open<SUI>(0, option::none());
-    test_court.court().set_version_for_testing(2);
+    test_court.court().set_version_for_testing(3);
     test_court.act(&mut claim, compose::creator(), compose::cancel());
     abort
 }
 
-#[test, expected_failure(abort_code = 1001, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1001, location = openverdict_registry::refusal)]
 fun an_old_package_pays_nothing() {
     let mut test_court = test_court::founded();
-    test_court.court().set_version_for_testing(2);
+    test_court.court().set_version_for_testing(3);
     test_court.collect<SUI>(compose::creator(), compose::withdraw(0, @0x1));
     abort
 }
 
-#[test, expected_failure(abort_code = 1001, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1001, location = openverdict_registry::refusal)]
 fun a_new_package_opens_nothing_before_the_migration() {
     let mut test_court = test_court::founded();
     test_court.court().set_version_for_testing(0);
     let _claim = test_court.open<SUI>(0, option::none());
+    abort
+}
+
+#[test, expected_failure(abort_code = 1001, location = openverdict_registry::refusal)]
+fun an_old_package_takes_no_step_in_a_claim_that_a_newer_one_has_moved() {
+    let mut test_court = test_court::founded();
+    let mut claim = test_court.open<SUI>(0, option::none());
+    claim.set_version_for_testing(3);
+    test_court.step(&mut claim, compose::operator(), compose::freeze_evidence(@0x1));
     abort
 }
 
@@ -125,11 +135,11 @@ fun a_migrated_court_takes_commands_again() {
     test_court.end();
 }
 
-#[test, expected_failure(abort_code = 1001, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1001, location = openverdict_registry::refusal)]
 fun an_old_package_cannot_take_the_court_back() {
     let mut test_court = test_court::unfounded();
     let cap: AdminCap = test_court.scenario().take_from_sender();
-    test_court.court().set_version_for_testing(2);
+    test_court.court().set_version_for_testing(3);
     court::migrate(test_court.court(), &cap);
     abort
 }

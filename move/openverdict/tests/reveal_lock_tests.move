@@ -11,27 +11,27 @@ fun a_key_opens_one_millisecond_after_its_deadline() {
     approve(identity(), DEADLINE_MS + 1)
 }
 
-#[test, expected_failure(abort_code = 19, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 19, location = openverdict_registry::refusal)]
 fun a_key_stays_shut_in_the_millisecond_of_its_deadline() {
     approve(identity(), DEADLINE_MS)
 }
 
-#[test, expected_failure(abort_code = 19, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 19, location = openverdict_registry::refusal)]
 fun a_key_stays_shut_before_its_deadline() {
     approve(identity(), 0)
 }
 
-#[test, expected_failure(abort_code = 1000, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1000, location = openverdict_registry::refusal)]
 fun a_short_identity_never_opens() {
     approve(identity().take(72), 2 * DEADLINE_MS)
 }
 
-#[test, expected_failure(abort_code = 1000, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1000, location = openverdict_registry::refusal)]
 fun a_long_identity_never_opens() {
     approve(vector[identity(), vector[0]].flatten(), 2 * DEADLINE_MS)
 }
 
-#[test, expected_failure(abort_code = 1000, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1000, location = openverdict_registry::refusal)]
 fun an_empty_identity_never_opens() {
     approve(vector[], 2 * DEADLINE_MS)
 }

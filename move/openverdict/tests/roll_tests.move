@@ -2,12 +2,12 @@
 #[test_only]
 module openverdict::roll_tests;
 
-use openverdict::test_court::{Self, TestCourt};
 use openverdict::claim::Claim;
 use openverdict::compose;
-use openverdict::events::{CommitteeSelected, SeedRolled};
 use openverdict::record::Recorded;
 use openverdict::relay;
+use openverdict::test_court::{Self, TestCourt};
+use openverdict_verification::events::{CommitteeSelected, SeedRolled};
 use std::bcs::to_bytes;
 use std::unit_test::assert_eq;
 use sui::event;
@@ -73,7 +73,7 @@ fun a_change_of_the_roster_after_the_roll_does_not_reach_the_draw() {
     test_court.end();
 }
 
-#[test, expected_failure(abort_code = 9, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 9, location = openverdict_registry::refusal)]
 fun there_is_no_second_roll_while_the_draw_waits() {
     let mut test_court = test_court::staffed();
     let mut claim = test_court.frozen<SUI>(0);
@@ -82,7 +82,7 @@ fun there_is_no_second_roll_while_the_draw_waits() {
     abort
 }
 
-#[test, expected_failure(abort_code = 18, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 18, location = openverdict_registry::refusal)]
 fun there_is_no_second_roll_after_the_draw() {
     let mut test_court = test_court::staffed();
     let mut claim = test_court.frozen<SUI>(0);
@@ -92,7 +92,7 @@ fun there_is_no_second_roll_after_the_draw() {
     abort
 }
 
-#[test, expected_failure(abort_code = 6, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 6, location = openverdict_registry::refusal)]
 fun there_is_no_draw_in_one_step() {
     let mut test_court = test_court::staffed();
     let mut claim = test_court.frozen<SUI>(0);
@@ -100,7 +100,7 @@ fun there_is_no_draw_in_one_step() {
     abort
 }
 
-#[test, expected_failure(abort_code = 1002, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1002, location = openverdict_registry::refusal)]
 fun no_public_function_rolls() {
     let mut test_court = test_court::staffed();
     let mut claim = test_court.frozen<SUI>(0);
@@ -108,7 +108,7 @@ fun no_public_function_rolls() {
     abort
 }
 
-#[test, expected_failure(abort_code = 1002, location = openverdict::refusal)]
+#[test, expected_failure(abort_code = 1002, location = openverdict_registry::refusal)]
 fun the_function_that_takes_randomness_only_rolls() {
     let mut test_court = test_court::staffed();
     let mut claim = test_court.frozen<SUI>(0);

@@ -8,38 +8,51 @@ use std::{
 
 use openverdict_needs::needs;
 use openverdict_node_tools::{Node, project_root};
+use serde_json::{Value, json};
 
 /// From Sui's protocol configuration. A package that fits also fits a transaction's 131,072 bytes.
 const MAX_PACKAGE_BYTES: usize = 102_400;
 const MAX_MODULES: usize = 64;
+/// The rest is for upgrades.
+const MOST_PERCENT: usize = 70;
+const SHIPPED: &str = include_str!("../../../crates/sui/src/bytecode.json");
 
 #[needs(node)]
 #[test]
-fn the_protocol_builds_cleanly_and_fits_one_package() {
-    let node = Node::find().unwrap();
-    let built = node.move_build(package("openverdict"));
-    assert_eq!(built["warnings"], "");
-
-    let modules = built["modules"].as_array().expect("a list");
-    let bytecode: usize = modules.iter().map(|it| decoded_len(it.as_str().expect("base64"))).sum();
-    let dependencies = built["dependencies"].as_array().expect("a list").len();
-    // A version, the modules, their names and types, and two ids and a version for each dependency.
-    let size = 8 + bytecode + index_bytes(&package("openverdict/sources")) + 72 * dependencies;
-    println!("{} modules, {bytecode} bytes of bytecode, {size} as a package", modules.len());
-    assert!((1..=MAX_MODULES).contains(&modules.len()));
-    assert!(size <= MAX_PACKAGE_BYTES, "the package has {size} bytes");
+fn the_shipped_bytecode_is_that_of_the_sources() {
+    let built = Node::find().unwrap().run("move.mjs", &json!({ "action": "ship" }));
+    let is_same = built == serde_json::from_str::<Value>(SHIPPED).unwrap();
+    assert!(is_same, "it is stale: run `node tools/move.mjs ship`");
 }
 
 #[test]
-fn the_protocol_passes_its_tests() {
-    passes_its_tests("openverdict");
+fn each_package_has_room_to_grow() {
+    let shipped: [Value; 4] = serde_json::from_str(SHIPPED).unwrap();
+    for built in shipped {
+        let (name, modules) =
+            (built["name"].as_str().unwrap(), built["modules"].as_array().unwrap());
+        let bytecode: usize = modules.iter().map(|it| decoded_len(it.as_str().unwrap())).sum();
+        let dependencies = built["dependencies"].as_array().unwrap().len();
+        // A version, the modules, their names and types, and two ids and a version for each dependency.
+        let size = 8 + bytecode + index_bytes(&package(name).join("sources")) + 72 * dependencies;
+        println!("{name}: {} modules, {size} bytes", modules.len());
+        assert!(100 * modules.len() <= MOST_PERCENT * MAX_MODULES, "{name}");
+        assert!(100 * size <= MOST_PERCENT * MAX_PACKAGE_BYTES, "{name} has {size} bytes");
+    }
+}
+
+#[test]
+fn the_court_passes_its_tests() {
+    ["rulings", "registry", "openverdict"].into_iter().for_each(passes_its_tests);
 }
 
 #[needs(node)]
 #[test]
-fn the_market_builds_cleanly() {
+fn each_package_builds_cleanly() {
     let node = Node::find().unwrap();
-    assert_eq!(node.move_build(package("market"))["warnings"], "");
+    for name in ["rulings", "registry", "verification", "openverdict", "market"] {
+        assert_eq!(node.move_build(package(name))["warnings"], "", "{name}");
+    }
 }
 
 #[test]

@@ -44,7 +44,10 @@ impl SealSimulator {
             let object_id = Id::of_label(&format!("simulated-key-server:{index}"));
             let server = Arc::new(Server::new(object_id, package, clock.clone()));
             listening.spawn(axum::serve(listener, server.clone().router()).into_future());
-            servers.push((KeyServer { object_id, url, public_key: server.public_key() }, server));
+            servers.push((
+                KeyServer { object_id, url, public_key: server.public_key(), api_key: None },
+                server,
+            ));
         }
         Self { servers, _listening: listening }
     }
@@ -56,6 +59,11 @@ impl SealSimulator {
     /// Applies to every later request to that server. `None` heals it.
     pub fn set_fault(&self, server: usize, fault: Option<Fault>) {
         self.servers[server].1.state().fault = fault;
+    }
+
+    /// From now on that server answers only requests with this header, as mainnet's committee does.
+    pub fn require_api_key(&self, server: usize, header: &str, key: &str) {
+        self.servers[server].1.state().api_key = Some((header.into(), key.into()));
     }
 
     /// The bodies that the server has been sent, oldest first.

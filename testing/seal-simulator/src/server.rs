@@ -5,8 +5,8 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use axum::{
     Json, Router,
     extract::{self, DefaultBodyLimit},
-    http::HeaderMap,
-    response::IntoResponse,
+    http::{HeaderMap, StatusCode},
+    response::{IntoResponse, Response},
     routing::post,
 };
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -34,6 +34,7 @@ pub(crate) struct Server {
 #[derive(Default)]
 pub(crate) struct State {
     pub(crate) fault: Option<Fault>,
+    pub(crate) api_key: Option<(String, String)>,
     pub(crate) requests: Vec<Value>,
 }
 
@@ -80,7 +81,11 @@ async fn fetch_key(
     extract::State(server): extract::State<Arc<Server>>,
     headers: HeaderMap,
     Json(body): Json<Value>,
-) -> impl IntoResponse {
+) -> Response {
+    let api_key = server.state().api_key.clone();
+    if api_key.is_some_and(|(name, key)| headers.get(name).is_none_or(|sent| *sent != key)) {
+        return (StatusCode::UNAUTHORIZED, "no valid API key").into_response();
+    }
     server.state().requests.push(body.clone());
     let fault = server.state().fault;
     let answer = match fault {
@@ -89,5 +94,5 @@ async fn fetch_key(
         Some(Fault::Hang) => std::future::pending().await,
         Some(Fault::Lie) => server.answer(&MasterKey::new(&[0; 32]), &headers, body),
     };
-    ([VERSION_HEADER], answer.map(Json))
+    ([VERSION_HEADER], answer.map(Json)).into_response()
 }

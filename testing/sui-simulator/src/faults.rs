@@ -2,11 +2,12 @@
 
 use std::collections::VecDeque;
 
+use openverdict_protocol::Id;
 use sui_sdk_types::{
-    Address, Digest, Event, ExecutionError, MoveLocation, SignedTransaction, StructTag,
+    Address, Digest, Event, ExecutionError, MoveLocation, Owner, SignedTransaction, StructTag,
 };
 
-use crate::{objects::identifier, world::World};
+use crate::{checks::Inputs, objects::identifier, world::World};
 
 /// A number of requests that never runs out.
 pub const UNTIL_HEALED: usize = usize::MAX;
@@ -33,6 +34,10 @@ pub enum Fault {
     TamperedEvents,
     /// The next transaction is cancelled for congestion, and pays its gas.
     Congested,
+    /// Until healed, someone fills every block for this shared object at `price`. A transaction that
+    /// takes it and bids no more is cancelled, and a simulation suggests that price. With no object,
+    /// it is so for every court and claim.
+    Outbid { object: Option<Id>, price: u64 },
     /// The next transaction aborts in Sui's framework, with a code that a refusal has too.
     FrameworkAbort,
     /// The next transaction also emits each of its events under another package's address.
@@ -89,6 +94,7 @@ pub(crate) struct Faults {
     lag: Option<(World, usize)>,
     pub(crate) on_execution: VecDeque<Fault>,
     pub(crate) tampers: bool,
+    outbid: Vec<(Option<Id>, u64)>,
     held: Vec<(SignedTransaction, usize)>,
 }
 
@@ -101,6 +107,7 @@ impl Faults {
                 self.lag.as_mut().expect("it has lagged since it was last healed").1 = requests;
             }
             Fault::TamperedEvents => self.tampers = true,
+            Fault::Outbid { object, price } => self.outbid.push((object, price)),
             _ => self.on_execution.push_back(fault),
         }
     }
@@ -108,6 +115,15 @@ impl Faults {
     /// Clears them all, and gives up the transactions that were held.
     pub(crate) fn heal(&mut self) -> Vec<SignedTransaction> {
         std::mem::take(self).held.into_iter().map(|(signed, _)| signed).collect()
+    }
+
+    /// The highest that any of its shared objects is being had at.
+    pub(crate) fn clearing_price(&self, inputs: &Inputs) -> Option<u64> {
+        let shared = || inputs.mutable.values().filter(|it| matches!(it.owner(), Owner::Shared(_)));
+        let takes = |object: Option<Id>| {
+            shared().any(|it| object.is_none_or(|id| id.0 == it.object_id().into_inner()))
+        };
+        self.outbid.iter().filter(|(object, _)| takes(*object)).map(|(_, price)| *price).max()
     }
 
     pub(crate) fn drops_request(&mut self) -> bool {

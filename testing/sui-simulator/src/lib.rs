@@ -1,16 +1,18 @@
 //! A simulator of a Sui node, for tests: the real gRPC services on loopback, over the Rust rules.
 //!
-//! It runs no Move. Whatever is published behaves as OpenVerdict's package should. It checks what a
+//! It runs no Move. What is published behaves as OpenVerdict's packages should. It checks what a
 //! validator checks of a transaction, but its gas charges are invented, its only coin is SUI, and it
 //! renders no JSON. An epoch lasts a day of the given clock.
 
 mod checks;
+mod door;
 mod execution;
 mod faults;
 mod node;
 mod objects;
 pub mod package;
 mod rpc;
+mod wallet;
 mod world;
 
 use std::sync::Arc;
@@ -72,6 +74,27 @@ impl SuiSimulator {
         self.node.lock().world.mint(Address::new(address.0), mist);
     }
 
+    /// Adds to the balance that `address` has outside any coin, as a wallet's transfer does by default.
+    pub fn fund_address_balance(&self, address: Id, mist: u64) {
+        self.node.lock().world.deposit(Address::new(address.0), mist);
+    }
+
+    /// From now on the full node answers only requests with this header.
+    pub fn require_token(&self, header: &'static str, value: &str) {
+        self.node.lock().door.token = Some((header, value.into()));
+    }
+
+    /// From now on the full node takes so many requests in any 30 s of tokio's time.
+    pub fn limit_requests(&self, limit: usize) {
+        self.node.lock().door.limit = Some(limit);
+    }
+
+    /// How many requests the full node has been sent, and how many of them were over its limit.
+    pub fn requests(&self) -> (usize, usize) {
+        let door = &self.node.lock().door;
+        (door.requests, door.limited)
+    }
+
     /// It then takes zkLogin proofs under the real networks' key, not the one for development.
     pub fn pose_as_testnet(&self) {
         self.node.lock().world.is_testnet = true;
@@ -85,6 +108,7 @@ impl SuiSimulator {
         self.node.lock().world.accept_provider_key(name, key);
     }
 
+    /// In coins and in its address balance.
     pub fn balance(&self, address: Id) -> u64 {
         self.node.lock().world.balance(Address::new(address.0))
     }

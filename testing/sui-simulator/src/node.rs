@@ -13,6 +13,7 @@ use tonic::Status;
 use crate::{
     Executed, Fault,
     checks::{self, Locks, Rejection, Scrutiny},
+    door::Door,
     execution::{self, Outcome},
     faults::Faults,
     world::World,
@@ -28,6 +29,7 @@ pub(crate) struct Node {
     pub(crate) locks: Locks,
     pub(crate) faults: Faults,
     pub(crate) pruned: Pruned,
+    pub(crate) door: Door,
 }
 
 pub(crate) struct Finalized {
@@ -60,8 +62,8 @@ impl SharedNode {
 
 impl Node {
     pub(crate) fn new(clock: Arc<dyn Clock>) -> Self {
-        let (log, locks, faults, pruned) = Default::default();
-        Self { world: World::genesis(clock.now_ms()), clock, log, locks, faults, pruned }
+        let (log, locks, faults, pruned, door) = Default::default();
+        Self { world: World::genesis(clock.now_ms()), clock, log, locks, faults, pruned, door }
     }
 
     /// Every request to the full node starts here.
@@ -138,6 +140,9 @@ impl Node {
         fault: Option<Fault>,
     ) -> Result<Arc<Finalized>, Rejection> {
         let inputs = self.vote(&signed)?;
+        let is_outbid =
+            self.faults.clearing_price(&inputs) >= Some(signed.transaction.gas_payment.price);
+        let fault = fault.or(is_outbid.then_some(Fault::Congested));
         let seed = Hash::of(format!("random:{}", self.world.random_round));
         let mut outcome =
             execution::execute(&self.world, &signed.transaction, &inputs, seed, fault);

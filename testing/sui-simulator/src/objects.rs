@@ -10,7 +10,6 @@ pub(crate) const RANDOM_ID: Address = Address::from_static("0x8");
 
 pub(crate) const CLOCK: (&str, &str) = ("clock", "Clock");
 pub(crate) const RANDOM: (&str, &str) = ("random", "Random");
-pub(crate) const UPGRADE_CAP: (&str, &str) = ("package", "UpgradeCap");
 const FIELD: (&str, &str) = ("dynamic_field", "Field");
 
 #[derive(Clone, PartialEq, Eq)]

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use sui_sdk_types::{
     ActiveJwk, Address, Digest, Jwk, JwkId, MovePackage, Object, ObjectData, Owner, TypeTag,
-    hash::Hasher,
+    UpgradeInfo, hash::Hasher,
 };
 
 use crate::{
@@ -28,6 +28,7 @@ pub(crate) struct World {
     pub(crate) versions: BTreeMap<(Address, u64), Arc<Object>>,
     /// By package.
     pub(crate) courts: BTreeMap<Address, Court>,
+    address_balances: BTreeMap<Address, u64>,
     pub(crate) genesis_ms: u64,
     pub(crate) now_ms: u64,
     pub(crate) checkpoint: u64,
@@ -44,7 +45,7 @@ impl World {
     pub(crate) fn genesis(now_ms: u64) -> Self {
         let mut world = Self { genesis_ms: now_ms, now_ms, ..Self::default() };
         for id in SYSTEM_PACKAGES {
-            let package = ObjectData::Package(package(id, BTreeMap::new()));
+            let package = ObjectData::Package(package(id, BTreeMap::new(), &[]));
             world.put(Arc::new(Object::new(package, Owner::Immutable, Digest::ZERO, 0)));
         }
         let (owner, inner) = (Owner::Shared(RANDOM_SHARED_AT), (Address::ZERO, 1u64));
@@ -89,6 +90,28 @@ impl World {
         self.close_checkpoint();
     }
 
+    pub(crate) fn deposit(&mut self, owner: Address, mist: u64) {
+        *self.address_balances.entry(owner).or_default() += mist;
+        self.close_checkpoint();
+    }
+
+    pub(crate) fn address_balance(&self, owner: Address) -> u64 {
+        self.address_balances.get(&owner).copied().unwrap_or(0)
+    }
+
+    /// The published packages that the package `id` depends on.
+    pub(crate) fn dependencies(&self, id: Address) -> Option<Vec<Address>> {
+        let ObjectData::Package(package) = self.live.get(&id)?.data() else { return None };
+        Some(
+            package
+                .linkage_table
+                .keys()
+                .copied()
+                .filter(|it| !SYSTEM_PACKAGES.contains(it))
+                .collect(),
+        )
+    }
+
     pub(crate) fn commit(&mut self, outcome: &mut Outcome) {
         for (id, change) in &outcome.changes {
             match &change.after {
@@ -97,6 +120,10 @@ impl World {
             }
         }
         self.courts.append(&mut outcome.courts);
+        for (owner, change) in &outcome.address_balances {
+            let balance = self.address_balances.entry(*owner).or_default();
+            *balance = u64::try_from(i128::from(*balance) + change).expect("it was reserved");
+        }
         self.random_round += u64::from(outcome.read_only.contains_key(&RANDOM_ID));
         self.close_checkpoint();
     }
@@ -106,7 +133,9 @@ impl World {
     }
 
     pub(crate) fn balance(&self, owner: Address) -> u64 {
-        self.owned_by(Owner::Address(owner)).filter_map(mist_in).fold(0, u64::saturating_add)
+        self.owned_by(Owner::Address(owner))
+            .filter_map(mist_in)
+            .fold(self.address_balance(owner), u64::saturating_add)
     }
 
     fn close_checkpoint(&mut self) {
@@ -130,7 +159,9 @@ impl World {
 pub(crate) fn package(
     id: Address,
     modules: BTreeMap<sui_sdk_types::Identifier, Vec<u8>>,
+    dependencies: &[Address],
 ) -> MovePackage {
-    let (type_origin_table, linkage_table) = Default::default();
+    let link = |id: &Address| (*id, UpgradeInfo { upgraded_id: *id, upgraded_version: 1 });
+    let (type_origin_table, linkage_table) = (Vec::new(), dependencies.iter().map(link).collect());
     MovePackage { id, version: 1, modules, type_origin_table, linkage_table }
 }

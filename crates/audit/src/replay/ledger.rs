@@ -73,7 +73,15 @@ impl Auditor<'_> {
             self.checks.fail(L4, "a step of the clock is not the ledger's own");
         }
         // After a step, only the claim's own entries need be in order, which its chain sees to.
-        if steps.is_empty() && !entries.is_sorted_by_key(|entry| entry.time_ms) {
+        // On Sui, a step that concerns only its claim has no place among the court's entries.
+        let is_placed = |entry: &&Entry| {
+            self.origin.capabilities().has_log
+                || entry.signed.verification_id().is_none()
+                || entry.inputs.registry_head.is_some()
+        };
+        if steps.is_empty()
+            && !entries.iter().filter(is_placed).is_sorted_by_key(|entry| entry.time_ms)
+        {
             self.checks.fail(L4, "an entry is dated before the one that it follows");
         }
         let mut rosters = Rosters::default();
@@ -187,8 +195,7 @@ impl Auditor<'_> {
         if let Some(entry) = rosters.uncited.take_if(|entry| self.origin.head(entry) == head) {
             let registry = self.registry(entry)?;
             if let Some((old_head, old)) = rosters.current.take() {
-                let follows = old.sequence < registry.sequence
-                    && (old.admin, old.operator) == (registry.admin, registry.operator);
+                let follows = registry.could_follow(&old);
                 self.checks.require(L5, follows, "its two rosters are not from one registry");
                 rosters.replaced.insert(old_head);
             }

@@ -44,7 +44,13 @@ pub(crate) async fn coin(cx: &Context, trust: &Trust, case: &Case) -> Result<Coi
 fn node(cx: &Context, trust: &Trust, court: Id) -> Result<Option<Endpoints>> {
     Ok(match trust.endpoints() {
         Some(named) => Some(named),
-        None => cx.setup.config()?.sui.filter(|sui| sui.court == court).map(|sui| sui.endpoints()),
+        None => cx
+            .setup
+            .config()?
+            .sui
+            .filter(|sui| sui.court == court)
+            .map(|sui| sui.endpoints())
+            .transpose()?,
     })
 }
 

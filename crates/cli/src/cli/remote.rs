@@ -203,7 +203,7 @@ impl Server {
             evidence_cutoff_ms: timing.evidence_cutoff,
             idempotency_key: &key,
         };
-        let operator = self.court.registry().await?.map(|registry| registry.operator);
+        let registry = self.court.registry().await?;
         let receipt = self.client.submit(request).await.map_err(|error| match error.is_passing() {
             true => anyhow!(
                 "{error}. It may have been accepted: `submit --idempotency-key {key}` asks again \
@@ -212,6 +212,7 @@ impl Server {
             false => error.into(),
         })?;
         let id = receipt.promise.verification_id;
+        let operator = registry.map(|registry| receipt.operator_in(&registry));
         receipt
             .verify(self.court.id(), operator.unwrap_or(receipt.signer))
             .map_err(|cause| anyhow!("the server says that it took the claim {id}, but {cause}"))?;
@@ -272,7 +273,7 @@ pub(crate) struct Submitted {
 }
 
 /// The standard library keys each of its hashers from the system's randomness.
-fn new_key() -> String {
+pub(crate) fn new_key() -> String {
     let hasher = RandomState::new();
     format!("{:016x}{:016x}", hasher.hash_one(0), hasher.hash_one(1))
 }

@@ -99,7 +99,14 @@ impl Court {
         let signer = if stores.ledger.log().is_some() {
             stores.keys.ledger()
         } else {
-            stores.keys.operator()
+            // That of its cases, which may have been replaced since.
+            match review.claims.iter().find_map(|claim| claim.claim_id) {
+                Some(id) => stores.keys.of_role(
+                    openverdict_engine::Keys::OPERATOR,
+                    stores.ledger.verification(id).await?.operator,
+                )?,
+                None => stores.keys.operator(),
+            }
         };
         let bundle = options
             .out

@@ -296,3 +296,31 @@ fn an_outage_neither_takes_a_challenge_nor_ends_one() {
     host.store(UP, SeqCst);
     sandbox.run(&["settle", &id]).exits(0).prints(&["NO: ", "challenger win"]);
 }
+
+#[test]
+fn a_backer_shares_a_seats_rewards_in_proportion() {
+    let sandbox = funded(Scenario::Unanimous);
+    sandbox.run(&["faucet", "--as", "backer"]).exits(0);
+    let staked = sandbox
+        .run(&["stake", "--model", "scripted-alder", "--as", "rival", "--json"])
+        .exits(0)
+        .json();
+    let seat = staked["seatId"].as_str().unwrap();
+    let pool = |verb, account, more: &[&str]| {
+        sandbox.run(&[&["pool", verb, seat, "--as", account], more].concat())
+    };
+    pool("join", "backer", &[]).exits(2).notes(&["room for 0 SUI", "pool limit"]);
+    pool("limit", "backer", &["--amount", "1"]).exits(2).notes(&["staker"]);
+    pool("limit", "rival", &["--amount", "1"]).exits(0).prints(&["room for 1 SUI"]);
+    pool("join", "backer", &["--amount", "0.3"]).exits(0).prints(&["room for 0.7 SUI"]);
+    pool("join", "backer", &[]).exits(2).notes(&["already has a bond"]);
+
+    let earned = |account, bond| sandbox.worth(account) + bond - 10 * SUI;
+    let shared = (0..60).find_map(|_| {
+        sandbox.check(&["--budget", "0.1"]).exits(0);
+        Some(earned("backer", 3 * SUI / 10)).filter(|it| *it > 0)
+    });
+    assert_eq!((shared, earned("rival", SUI / 10)), (Some(14_250_000), 4_750_000));
+    pool("leave", "backer", &[]).exits(0).prints(&["free from"]);
+    sandbox.run(&["audit", "--ledger"]).exits(0);
+}

@@ -12,7 +12,7 @@ use openverdict_protocol::{
 use serde::{Deserialize, Serialize};
 
 use super::tables::{Tables, damaged, placeholders};
-use crate::{Error, bond_holder};
+use crate::Error;
 
 const SUPPLY: &str = "supply";
 const FETCHED_TOGETHER: usize = 16;
@@ -124,8 +124,7 @@ fn concerned(signed: &Signed, events: &[Event]) -> BTreeSet<String> {
     if let Command::Bank { action, .. } = &signed.message.command {
         let subject = match action {
             BankAction::Withdraw { ticket_id } => format!("ticket {ticket_id}"),
-            BankAction::Reclaim { agent_profile_id } => seat(agent_profile_id),
-            _ => SUPPLY.into(),
+            _ => action.seat().as_ref().map_or(SUPPLY.into(), seat),
         };
         names.extend([format!("account {signer}"), subject]);
     }
@@ -160,7 +159,7 @@ fn concerned(signed: &Signed, events: &[Event]) -> BTreeSet<String> {
     names
 }
 
-/// A ticket or a staked seat is there twice, to be found by its id and by its owner.
+/// A ticket or a staked seat is there again for each of its owners, to be found by them.
 fn lines(bank: &Bank) -> BTreeMap<String, Line> {
     let Bank { minted, burned, .. } = *bank;
     let mut lines = BTreeMap::from([(SUPPLY.into(), Line::Supply { minted, burned })]);
@@ -179,7 +178,7 @@ fn lines(bank: &Bank) -> BTreeMap<String, Line> {
         for verification in std::mem::take(&mut book.duties) {
             lines.insert(format!("duty {seat} {verification}"), Line::Duty { seat, verification });
         }
-        if let Some(staker) = bond_holder(&book) {
+        for staker in book.holders() {
             lines.insert(format!("staked {staker} {seat}"), Line::Seat(seat, book.clone()));
         }
         lines.insert(format!("seat {seat}"), Line::Seat(seat, book));

@@ -77,7 +77,7 @@ impl Chain<Verification> {
         registry: Option<&Registry>,
     ) -> Result<(Self, Entry), ReplayError> {
         let origin = origin.into();
-        origin.check_inputs(&signed.message.command, &inputs)?;
+        origin.check_inputs(&signed.message, &inputs)?;
         let seed = match &self.state {
             Some(verification) => origin.seed(verification.attempt().attempt_id, &inputs)?,
             None => None,
@@ -185,12 +185,14 @@ impl Books {
         place: Place,
         signed: Signed,
     ) -> Result<Entry, Refusal> {
+        let events = self.bank.decide(&signed, ledger_id(key), place.time_ms)?;
+        self.bank.afford(signed.signer, &events)?;
         Ok(Entry {
             version: Entry::VERSION,
             index: place.index,
             time_ms: place.time_ms,
             previous: self.head,
-            events: self.bank.decide(&signed, ledger_id(key), place.time_ms)?,
+            events,
             signed,
             inputs: Inputs::default(),
         })

@@ -64,7 +64,7 @@ pub struct Inputs {
     pub seed: Option<Hash>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub same_content_claims: Option<u32>,
-    /// Only on Sui.
+    /// Only on Sui, under the first rules. It was the word of whoever relayed the command.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub quilt: Option<Quilt>,
 }
@@ -82,7 +82,7 @@ impl Needs {
         let seed = matches!(command.action(), Some(ClaimAction::Draw | ClaimAction::Roll));
         let count = command.action() == Some(&ClaimAction::Finalize);
         let schedules = command.action() == Some(&ClaimAction::ScheduleDraw);
-        Self { registry: seed || schedules || matches!(command, Command::Open { .. }), seed, count }
+        Self { registry: seed || schedules || command.opens(), seed, count }
     }
 }
 
@@ -109,6 +109,11 @@ impl Excerpt {
     /// The quilts that its entries cite, oldest first.
     pub fn quilts(&self) -> Vec<Quilt> {
         let entries = self.entries.iter().flat_map(|it| canonical::read::<Entry>(&it.entry));
-        entries.filter_map(|entry| entry.inputs.quilt).collect()
+        let cited = |entry: Entry| match entry.signed.message.command {
+            Command::Open { terms, .. } => terms.quilt.or(entry.inputs.quilt),
+            Command::Claim { action: ClaimAction::Cite { quilt }, .. } => Some(quilt),
+            _ => entry.inputs.quilt,
+        };
+        entries.filter_map(cited).collect()
     }
 }

@@ -15,7 +15,7 @@ use vrf_rfc9381::{
 use super::{Entry, Inputs, Needs, Record, ReplayError, ledger_id};
 use crate::{
     Hash, Id, PublicKey, SecretKey, SeedProof,
-    rules::{ClaimAction, Command, Refusal, SigningDomain},
+    rules::{ClaimAction, Ladder, Message, Refusal, Rules, SigningDomain},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,6 +56,10 @@ pub struct Capabilities {
     pub poll_ms: u64,
     /// How long a command may take to reach it.
     pub latency_ms: u64,
+    /// The deadlines of a new claim.
+    pub ladder: Ladder,
+    /// How long its seats have to accept, if that is not the rules' default.
+    pub acceptance_ms: Option<u64>,
 }
 
 const EMBEDDED: Capabilities = Capabilities {
@@ -70,6 +74,8 @@ const EMBEDDED: Capabilities = Capabilities {
     publishes_blobs: false,
     poll_ms: 250,
     latency_ms: 2_000,
+    ladder: Ladder::STANDARD,
+    acceptance_ms: None,
 };
 
 const SUI: Capabilities = Capabilities {
@@ -83,8 +89,10 @@ const SUI: Capabilities = Capabilities {
     is_permissionless: true,
     publishes_blobs: true,
     // Public nodes limit how often they are asked.
-    poll_ms: 1_500,
+    poll_ms: 3_000,
     latency_ms: 6_000,
+    ladder: Ladder::FOR_CONGESTION,
+    acceptance_ms: Some(120_000),
 };
 
 impl From<PublicKey> for Origin {
@@ -143,9 +151,9 @@ impl Origin {
         }
     }
 
-    /// Refuses inputs that `command` does not take on this ledger, or the lack of any that it does.
-    pub(super) fn check_inputs(self, command: &Command, inputs: &Inputs) -> Result<(), Refusal> {
-        let needs = Needs::of(command);
+    /// Refuses inputs that `message` does not take on this ledger, or the lack of any that it does.
+    pub(super) fn check_inputs(self, message: &Message, inputs: &Inputs) -> Result<(), Refusal> {
+        let (command, needs) = (&message.command, Needs::of(&message.command));
         let is_seeded = match self {
             Self::Embedded(_) => {
                 inputs.seed_proof.is_some() == needs.seed
@@ -155,6 +163,7 @@ impl Origin {
             Self::Sui { .. } => {
                 inputs.seed.is_some() == (command.action() == Some(&ClaimAction::Roll))
                     && inputs.seed_proof.is_none()
+                    && (inputs.quilt.is_none() || message.version == Rules::V1.code())
             }
         };
         let is_met = is_seeded

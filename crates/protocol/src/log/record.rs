@@ -7,7 +7,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, Inputs, Place};
-use crate::{Hash, rules::Event};
+use crate::{
+    Hash,
+    rules::{Event, Rules},
+};
 
 const DOMAIN: &str = "OPENVERDICT_SUI_ENTRY_V1";
 
@@ -16,8 +19,7 @@ fixed_bytes!(
     BlobId, 32
 );
 
-/// The Walrus blob that holds what one step cites. Whoever relays the command says so, and nothing
-/// rests on that: a reader checks each blob against its hash.
+/// The Walrus blob that holds what one step cites. A reader checks each blob in it against its hash.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Quilt {
@@ -62,7 +64,8 @@ impl Record {
     }
 
     pub fn head(&self, previous: Hash, events: &[Event]) -> Hash {
-        let events: Vec<_> = events.iter().filter_map(Event::to_bcs).collect();
+        let rules = self.command.first().copied().and_then(Rules::from_code).unwrap_or(Rules::V1);
+        let events: Vec<_> = events.iter().filter_map(|event| event.to_bcs(rules)).collect();
         Hash::of_bcs(&(DOMAIN, previous, self, events))
     }
 }

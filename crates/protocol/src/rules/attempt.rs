@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Acceptance, Agent, CalledTurn, Committee, Event, Ladder, Refusal, Round, Schedule, Seat,
-    SeatConduct, require,
+    SeatConduct, Terms, require,
 };
 use crate::{
     Hash, Id, PublicKey,
@@ -87,6 +87,7 @@ pub struct Attempt {
     pub attempt_id: Id,
     pub starts_at_ms: u64,
     pub deadlines: Ladder,
+    pub(super) acceptance_ms: u64,
     pub stage: Stage,
     /// One for each phase so far, as with `rounds`.
     pub evidence: Vec<Frozen>,
@@ -113,14 +114,15 @@ impl Attempt {
         number: u8,
         attempt_id: Id,
         starts_at_ms: u64,
-        ladder: &Ladder,
+        terms: &Terms,
         stage: Stage,
     ) -> Self {
         Self {
             number,
             attempt_id,
             starts_at_ms,
-            deadlines: ladder.starting_at(starts_at_ms),
+            deadlines: terms.ladder.starting_at(starts_at_ms),
+            acceptance_ms: terms.acceptance_ms(),
             stage,
             evidence: Vec::new(),
             schedule: None,

@@ -15,14 +15,22 @@ use crate::{
     beacon::{Escrow, RoundSignature},
     ids::to_bcs,
     juror::FailureStatus,
+    log::Quilt,
     time,
     vote::{Outcome, Phase, Vote},
 };
 
 const DOMAIN: &str = "OPENVERDICT_COMMAND";
+/// In a message's BCS, the command follows the version, the ledger and the expiry.
+const COMMAND_AT: usize = 1 + 32 + 8;
+const SIGNER_AND_SIGNATURE_BYTES: usize = 32 + 64;
 coded_enum!(
     /// The rules under which a command is applied. Its message names them by their code.
-    Rules { V1 = 1 "rules-v1" }
+    Rules {
+        V1 = 1 "rules-v1",
+        /// Adds pools, new keys, asking in words, signed quilts and the terms' later fields.
+        V2 = 2 "rules-v2",
+    }
 );
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,11 +57,15 @@ impl Signed {
 
     /// As the Move package takes it.
     pub fn to_bcs(&self) -> Vec<u8> {
-        to_bcs(self)
+        [self.message.to_bcs(), to_bcs(&(self.signer, self.signature))].concat()
     }
 
     pub fn from_bcs(bytes: &[u8]) -> Option<Self> {
-        bcs::from_bytes(bytes).ok()
+        if !is_first_opening(bytes) {
+            return bcs::from_bytes(bytes).ok();
+        }
+        let (message, rest) = bytes.split_at(bytes.len().checked_sub(SIGNER_AND_SIGNATURE_BYTES)?);
+        bcs::from_bytes(&[message, &[0], rest].concat()).ok()
     }
 
     /// The verification that this command opens or acts on.
@@ -64,7 +76,9 @@ impl Signed {
                 "verification:{}:{}:{nonce}",
                 self.message.ledger, self.signer
             ))),
-            Command::Claim { verification_id, .. } => Some(*verification_id),
+            Command::Claim { verification_id, .. } | Command::Ask { verification_id, .. } => {
+                Some(*verification_id)
+            }
         }
     }
 
@@ -79,10 +93,11 @@ impl Signed {
         require(message.ledger == ledger.id, Refusal::WrongLedger)?;
         require(message.expires_at_ms <= time::MAX_MS, Refusal::TimeOutOfRange)?;
         require(now_ms <= message.expires_at_ms, Refusal::Expired)?;
+        let asks = matches!(message.command, Command::Ask { .. });
         let is_authorised = if self.is_by_sender() {
-            ledger.checks_senders && message.command.moves_own_money()
+            ledger.checks_senders && (asks || message.command.moves_own_money())
         } else {
-            signer.signed(&message.signed_bytes(), signature)
+            !asks && signer.signed(&message.signed_bytes(), signature)
         };
         require(is_authorised, Refusal::BadSignature)
     }
@@ -90,17 +105,31 @@ impl Signed {
 
 impl Message {
     pub fn new(ledger: Id, expires_at_ms: u64, command: Command) -> Self {
-        Self { version: Rules::V1.code(), ledger, expires_at_ms, command }
+        Self { version: Rules::V2.code(), ledger, expires_at_ms, command }
     }
 
     pub fn rules(&self) -> Result<Rules, Refusal> {
-        Rules::from_code(self.version).ok_or(Refusal::UnknownVersion)
+        let rules = Rules::from_code(self.version).filter(|it| *it >= self.command.first_rules());
+        rules.ok_or(Refusal::UnknownVersion)
     }
 
     /// What the signer's Ed25519 key signs.
     pub fn signed_bytes(&self) -> Vec<u8> {
-        to_bcs(&(DOMAIN, self))
+        [to_bcs(&DOMAIN), self.to_bcs()].concat()
     }
+
+    fn to_bcs(&self) -> Vec<u8> {
+        let mut bytes = to_bcs(self);
+        if is_first_opening(&bytes) {
+            bytes.pop();
+        }
+        bytes
+    }
+}
+
+/// Whether a message opens a claim under the first rules, whose terms end before their later fields.
+fn is_first_opening(bytes: &[u8]) -> bool {
+    bytes.first() == Some(&Rules::V1.code()) && bytes.get(COMMAND_AT) == Some(&1)
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -122,6 +151,15 @@ pub enum Command {
     Bank { nonce: u64, action: BankAction },
     /// By the embedded ledger itself: its clock read `from_ms`, and now reads this entry's time.
     StepClock { from_ms: u64 },
+    /// Opens a verification on the registry's standard terms. Only Sui's court writes one, in the
+    /// name of whoever sent the transaction, so nobody chooses its id.
+    Ask {
+        verification_id: Id,
+        statement: String,
+        criteria: Option<String>,
+        not_before_ms: Option<u64>,
+        budget: u64,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -132,8 +170,27 @@ pub enum BankAction {
     Faucet { amount: u64 },
     /// By the ticket's recipient.
     Withdraw { ticket_id: Id },
-    /// By the staker, a day after unstaking, once the seat is on no jury.
+    /// By the staker or a backer, a day after unstaking or leaving, once no jury binds its bond.
     Reclaim { agent_profile_id: Id },
+    /// By the seat's staker: the most that backers may stake together.
+    SetPoolLimit { agent_profile_id: Id, limit: u64 },
+    /// By anyone else, who becomes a backer.
+    JoinPool { agent_profile_id: Id, amount: u64 },
+    /// By a backer.
+    LeavePool { agent_profile_id: Id },
+}
+
+impl BankAction {
+    /// The seat whose bonds it concerns.
+    pub fn seat(self) -> Option<Id> {
+        match self {
+            Self::Faucet { .. } | Self::Withdraw { .. } => None,
+            Self::Reclaim { agent_profile_id }
+            | Self::SetPoolLimit { agent_profile_id, .. }
+            | Self::JoinPool { agent_profile_id, .. }
+            | Self::LeavePool { agent_profile_id } => Some(agent_profile_id),
+        }
+    }
 }
 
 impl Command {
@@ -155,16 +212,39 @@ impl Command {
         }
     }
 
-    /// Whether it stakes, unstakes, proposes, challenges, withdraws or reclaims.
-    pub fn moves_own_money(&self) -> bool {
-        use {BankAction::*, ClaimAction::*, RegistryChange::*};
+    /// Whether it opens a verification.
+    pub fn opens(&self) -> bool {
+        matches!(self, Self::Open { .. } | Self::Ask { .. })
+    }
 
-        matches!(
-            self,
-            Self::Registry { change: Stake { .. } | Unstake { .. }, .. }
-                | Self::Claim { action: Propose { .. } | Challenge { .. }, .. }
-                | Self::Bank { action: Withdraw { .. } | Reclaim { .. }, .. }
-        )
+    /// Whether it stakes, unstakes, proposes, challenges, withdraws, reclaims or uses a pool.
+    pub fn moves_own_money(&self) -> bool {
+        use {ClaimAction::*, RegistryChange::*};
+        match self {
+            Self::Registry { change, .. } => matches!(change, Stake { .. } | Unstake { .. }),
+            Self::Claim { action, .. } => matches!(action, Propose { .. } | Challenge { .. }),
+            Self::Bank { action, .. } => !matches!(action, BankAction::Faucet { .. }),
+            _ => false,
+        }
+    }
+
+    /// The earliest rules that have it.
+    fn first_rules(&self) -> Rules {
+        use {BankAction::*, RegistryChange::*};
+        let is_later = match self {
+            Self::Registry { change, .. } => matches!(
+                change,
+                NominateAdmin { .. } | AcceptAdmin | SetOperator { .. } | SetStandardTerms { .. }
+            ),
+            Self::Open { terms, .. } => terms.has_later_fields(),
+            Self::Claim { action, .. } => matches!(action, ClaimAction::Cite { .. }),
+            Self::Bank { action, .. } => {
+                matches!(action, SetPoolLimit { .. } | JoinPool { .. } | LeavePool { .. })
+            }
+            Self::StepClock { .. } => false,
+            Self::Ask { .. } => true,
+        };
+        if is_later { Rules::V2 } else { Rules::V1 }
     }
 }
 
@@ -192,6 +272,14 @@ pub enum RegistryChange {
     SetTreasury { treasury: PublicKey, protocol_fee_bps: u16 },
     /// By the admin.
     SetPaused { paused: bool },
+    /// By the admin. The nominee must accept, so a mistyped key loses nothing.
+    NominateAdmin { nominee: PublicKey },
+    /// By the nominee. The fee follows, if it went to the old admin.
+    AcceptAdmin,
+    /// By the admin. An open claim keeps the operator that it began with.
+    SetOperator { operator: PublicKey },
+    /// By the operator. Their committee's budget is its price.
+    SetStandardTerms { terms: Option<Terms> },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -244,6 +332,10 @@ pub enum ClaimAction {
     Roll,
     /// By anyone.
     DrawFromRoll,
+    /// By the operator: says where the blobs of the steps around it are.
+    Cite {
+        quilt: Quilt,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

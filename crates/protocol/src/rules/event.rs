@@ -3,11 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Admission, Agent, Certificate, GiveUpReason, Ladder, Listing, Payout, SeatConduct, Stage, Void,
+    Admission, Agent, Certificate, GiveUpReason, Ladder, Listing, Payout, Rules, SeatConduct,
+    Stage, Terms, Void,
 };
 use crate::{
     Hash, Id, PublicKey,
     ids::to_bcs,
+    log::Quilt,
     vote::{Outcome, Phase},
 };
 
@@ -213,17 +215,52 @@ pub enum Event {
         from_ms: u64,
         to_ms: u64,
     },
+    AdminNominated {
+        nominee: PublicKey,
+    },
+    AdminReplaced {
+        admin: PublicKey,
+    },
+    OperatorReplaced {
+        operator: PublicKey,
+    },
+    StandardTermsSet {
+        terms: Option<Terms>,
+    },
+    PoolLimitSet {
+        agent_profile_id: Id,
+        limit: u64,
+    },
+    PoolJoined {
+        agent_profile_id: Id,
+        staker: PublicKey,
+        amount: u64,
+    },
+    PoolLeft {
+        agent_profile_id: Id,
+        staker: PublicKey,
+        available_at_ms: u64,
+    },
+    QuiltCited {
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
+        quilt: Quilt,
+    },
 }
 
 impl Event {
     /// Its position in this enum and then its fields, as the Move package hashes it. Move has no
     /// canonical JSON, and so no [`Self::RegistryChanged`].
-    pub fn to_bcs(&self) -> Option<Vec<u8>> {
+    pub fn to_bcs(&self, rules: Rules) -> Option<Vec<u8>> {
         match self {
             Self::RegistryChanged { .. } => None,
             // BCS cannot write the flattened profile.
             Self::AgentRegistered(Agent { agent_profile_id, profile, stake }) => {
                 Some(to_bcs(&(0u8, agent_profile_id, profile, stake)))
+            }
+            // A ruling in Move ends in its later fields, of which there are none yet.
+            Self::ClaimFinalized(_) | Self::ClaimUnresolved(_) if rules > Rules::V1 => {
+                Some(to_bcs(&(self, 0u8)))
             }
             _ => Some(to_bcs(self)),
         }
@@ -235,7 +272,8 @@ impl Event {
             Self::BudgetFunded { amount, .. }
             | Self::OutcomeProposed { amount, .. }
             | Self::OutcomeChallenged { amount, .. }
-            | Self::AgentStaked { amount, .. } => Some(amount),
+            | Self::AgentStaked { amount, .. }
+            | Self::PoolJoined { amount, .. } => Some(amount),
             _ => None,
         }
     }

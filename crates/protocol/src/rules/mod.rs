@@ -14,6 +14,7 @@ pub mod draw;
 mod event;
 mod money;
 mod optimistic;
+mod pool;
 mod refusal;
 mod registry;
 mod round;
@@ -26,7 +27,7 @@ pub use self::command::SigningDomain;
 pub use self::registry::{Admission, Stake, UNSTAKE_DELAY_MS};
 pub use self::voting::{CalledTurn, Spoken};
 pub use attempt::{Attempt, Frozen, SeatRun, Stage, Void, VoidReason};
-pub use bank::{Account, Bank, MAX_FAUCET, SeatBook};
+pub use bank::{Account, Bank, Holding, MAX_FAUCET, SeatBook};
 pub use command::{
     BankAction, ClaimAction, Command, Message, RegistryChange, Rules, SeatAction, Signed,
 };
@@ -38,12 +39,13 @@ pub use money::{
     PayoutReason, in_sui,
 };
 pub use optimistic::{Challenge, MAX_REASON_CHARS, Objection, Optimistic, Proposal};
+pub use pool::{Backer, MAX_BACKERS, Pool};
 pub use refusal::Refusal;
 pub use registry::{Agent, Listing, MAX_ROSTER, NewAgent, Registry};
 pub use round::{Acceptance, Approval, Revealed, Round, Seat};
 pub use selection::{Committee, Schedule, SeedSource};
 pub use terms::{Ladder, MAX_FACT_CHECK_BUDGET, Terms, Window};
-pub use verification::{Context, MAX_ATTEMPTS, RELAUNCH_WINDOW_MS, Verification};
+pub use verification::{Context, MAX_ATTEMPTS, MAX_QUILTS, RELAUNCH_WINDOW_MS, Verification};
 
 pub use crate::Certificate;
 

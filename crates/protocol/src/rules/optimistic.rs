@@ -143,8 +143,7 @@ impl Verification {
         optimistic.is_met_by(bond)?;
         objection.validate()?;
         let (attempt_id, challenger) = (self.id, act.signer);
-        let mut attempt =
-            Attempt::new(1, attempt_id, act.now_ms, &self.terms.ladder, Stage::Proposed);
+        let mut attempt = Attempt::new(1, attempt_id, act.now_ms, &self.terms, Stage::Proposed);
         act.events.push(Event::OutcomeChallenged {
             attempt_id,
             challenger,

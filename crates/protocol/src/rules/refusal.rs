@@ -105,7 +105,7 @@ pub enum Refusal {
     AlreadyChallenged,
     #[error("a claim cannot be cancelled once it has a proposal or its evidence is frozen")]
     UnderWay,
-    #[error("a stake is at least 0.1 SUI")]
+    #[error("a stake is at least 0.1 SUI, and a backer's at least a sixteenth of its pool's limit")]
     StakeTooSmall,
     #[error("the registry does not list this model under this family; its admin can list it")]
     ModelNotListed,
@@ -137,6 +137,20 @@ pub enum Refusal {
     NotItsTurn,
     #[error("this ledger's coins are real, so it has no faucet")]
     NoFaucet,
+    #[error(
+        "the seat's pool has no room for this stake: its staker sets a limit, and it takes 16 backers"
+    )]
+    PoolFull,
+    #[error("the operator has stated no price for claims that are asked in words")]
+    NoStandardTerms,
+    #[error("the budget is below the operator's price")]
+    BudgetTooSmall,
+    #[error(
+        "a statement has 1 to 4,000 bytes and its criteria 1 to 8,000, with no control character but a new line"
+    )]
+    InvalidQuestion,
+    #[error("a claim cites at most 64 quilts")]
+    TooManyQuilts,
 }
 
 impl Refusal {
@@ -207,6 +221,11 @@ impl Refusal {
             NotIndependent,
             NotItsTurn,
             NoFaucet,
+            PoolFull,
+            NoStandardTerms,
+            BudgetTooSmall,
+            InvalidQuestion,
+            TooManyQuilts,
         ]
     };
 

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Command, DEFAULT_FEE_BPS, Event, MAX_FEE_BPS, MAX_SUPPLY, MIN_STAKE, Refusal, RegistryChange,
-    Signed, SigningDomain, attempt::Act, draw, require,
+    Signed, SigningDomain, Terms, attempt::Act, draw, require,
 };
 use crate::{
     Hash, Id, PublicKey,
@@ -37,6 +37,17 @@ pub struct Registry {
     pub admitted: Vec<Admission>,
     /// The active seats, oldest first.
     pub roster: Vec<Agent>,
+    /// Becomes the admin by accepting.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nominee: Option<PublicKey>,
+    /// These two are oldest first. What they signed in their time still counts.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub former_admins: Vec<PublicKey>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub former_operators: Vec<PublicKey>,
+    /// Those of a claim that is asked in words. Their committee's budget is the operator's price.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub standard_terms: Option<Terms>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -140,7 +151,26 @@ impl Registry {
             models: Vec::new(),
             admitted: Vec::new(),
             roster: Vec::new(),
+            nominee: None,
+            former_admins: Vec::new(),
+            former_operators: Vec::new(),
+            standard_terms: None,
         }
+    }
+
+    /// Whether later changes could have made this of `earlier`.
+    pub fn could_follow(&self, earlier: &Self) -> bool {
+        let follows = |former: &[PublicKey], now, former_then: &[PublicKey], then| {
+            [former, &[now]].concat().starts_with(&[former_then, &[then]].concat())
+        };
+        earlier.sequence < self.sequence
+            && follows(&self.former_admins, self.admin, &earlier.former_admins, earlier.admin)
+            && follows(
+                &self.former_operators,
+                self.operator,
+                &earlier.former_operators,
+                earlier.operator,
+            )
     }
 
     fn change(
@@ -159,6 +189,8 @@ impl Registry {
             UpdateManifest { agent_profile_id, manifest_hash } => {
                 self.update_manifest(agent_profile_id, manifest_hash, act)?;
             }
+            AcceptAdmin => self.accept_admin(act)?,
+            SetStandardTerms { ref terms } => self.set_standard_terms(terms.clone(), act)?,
             _ if act.signer != self.admin => return Err(Refusal::WrongSigner),
             Enroll { ref add, ref retire } => self.enroll(ledger, add, retire, act)?,
             List(ref listing) => {
@@ -179,7 +211,42 @@ impl Registry {
                 self.paused = paused;
                 act.events.push(Event::PauseSet { paused });
             }
+            NominateAdmin { nominee } => {
+                self.nominee = Some(nominee);
+                act.events.push(Event::AdminNominated { nominee });
+            }
+            SetOperator { operator } => {
+                self.former_operators.push(std::mem::replace(&mut self.operator, operator));
+                act.events.push(Event::OperatorReplaced { operator });
+            }
         }
+        Ok(())
+    }
+
+    fn accept_admin(&mut self, act: &mut Act) -> Result<(), Refusal> {
+        let admin =
+            self.nominee.take().filter(|it| *it == act.signer).ok_or(Refusal::WrongSigner)?;
+        act.events.push(Event::AdminReplaced { admin });
+        if self.treasury == self.admin {
+            self.treasury = admin;
+            act.events.push(Event::TreasuryPolicySet {
+                treasury: admin,
+                protocol_fee_bps: self.protocol_fee_bps,
+            });
+        }
+        self.former_admins.push(std::mem::replace(&mut self.admin, admin));
+        Ok(())
+    }
+
+    /// They go straight to a jury.
+    fn set_standard_terms(&mut self, terms: Option<Terms>, act: &mut Act) -> Result<(), Refusal> {
+        require(act.by_operator, Refusal::WrongSigner)?;
+        if let Some(terms) = &terms {
+            terms.validate()?;
+            require(terms.optimistic.is_none(), Refusal::InvalidTerms)?;
+        }
+        self.standard_terms = terms.clone();
+        act.events.push(Event::StandardTermsSet { terms });
         Ok(())
     }
 

@@ -9,7 +9,6 @@ use crate::{
     vote::Phase,
 };
 
-const ACCEPTANCE_WINDOW_MS: u64 = 20_000;
 /// Covers a ledger's clock that is a little behind the beacon's.
 const BEACON_LEAD_MS: u64 = 3_000;
 /// Far shorter than unstaking takes, so that every seat on a fixed roster still has its bond.
@@ -154,9 +153,7 @@ impl Attempt {
 
     pub(super) fn offer(&self, now_ms: u64) -> Acceptance {
         Acceptance::Offered {
-            until_ms: now_ms
-                .saturating_add(ACCEPTANCE_WINDOW_MS)
-                .min(self.deadlines.first.commit_ms),
+            until_ms: now_ms.saturating_add(self.acceptance_ms).min(self.deadlines.first.commit_ms),
         }
     }
 

@@ -1,16 +1,23 @@
 //! What is fixed when a verification opens, for all of its attempts.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{Budget, MIST_PER_SUI, Optimistic, Refusal, require};
-use crate::{Hash, beacon::Beacon, time, vote::Phase};
+use crate::{
+    Hash, beacon::Beacon, canonical, claim::Submission, ids::to_bcs, log::Quilt, time, vote::Phase,
+};
 
 /// What Sui's public fact-check entry takes at most: one SUI.
 pub const MAX_FACT_CHECK_BUDGET: u64 = MIST_PER_SUI;
 pub(super) const MAX_DURATION_MS: u64 = 30 * 24 * 3_600_000;
+const DEFAULT_ACCEPTANCE_MS: u64 = 20_000;
+const EVIDENCE_CUTOFF_MS: u64 = 60_000;
+/// The numbers of the later fields.
+const ACCEPTANCE_MS: u8 = 1;
+const QUILT: u8 = 2;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
+#[serde(remote = "Self", rename_all = "camelCase")]
 pub struct Terms {
     /// Of the statement and criteria alone, so that asking again shows as the same question.
     pub content_hash: Hash,
@@ -30,9 +37,128 @@ pub struct Terms {
     pub beacon: Option<Beacon>,
     /// Whether that beacon seeds the draw, and not the ledger.
     pub draws_from_beacon: bool,
+    /// How long a drawn seat has to answer its offer, in place of 20 s.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub acceptance_ms: Option<u64>,
+    /// Where the submission is on Walrus.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub quilt: Option<Quilt>,
+}
+
+/// A published Move struct can gain no field. So in BCS the terms end in a list of later fields,
+/// each a number and its bytes, in rising order.
+type Bcs = (
+    Hash,
+    Hash,
+    u64,
+    Option<u64>,
+    u8,
+    String,
+    Ladder,
+    Budget,
+    Option<Optimistic>,
+    Option<Beacon>,
+    bool,
+    Vec<(u8, Vec<u8>)>,
+);
+
+impl Serialize for Terms {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        if to.is_human_readable() {
+            return Self::serialize(self, to);
+        }
+        let later = [
+            self.acceptance_ms.map(|it| (ACCEPTANCE_MS, to_bcs(&it))),
+            self.quilt.map(|it| (QUILT, to_bcs(&it))),
+        ];
+        let fields: Bcs = (
+            self.content_hash,
+            self.submission_hash,
+            self.evidence_cutoff_ms,
+            self.not_before_ms,
+            self.min_sites,
+            self.search_provider.clone(),
+            self.ladder,
+            self.budget,
+            self.optimistic,
+            self.beacon,
+            self.draws_from_beacon,
+            later.into_iter().flatten().collect(),
+        );
+        fields.serialize(to)
+    }
+}
+
+impl<'de> Deserialize<'de> for Terms {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        if from.is_human_readable() {
+            return Self::deserialize(from);
+        }
+        let fields = Bcs::deserialize(from)?;
+        let (mut acceptance_ms, mut quilt) = (None, None);
+        if !fields.11.is_sorted_by(|a, b| a.0 < b.0) {
+            return Err(de::Error::custom("the later fields are out of order"));
+        }
+        for (number, bytes) in &fields.11 {
+            match *number {
+                ACCEPTANCE_MS => {
+                    acceptance_ms = Some(bcs::from_bytes(bytes).map_err(de::Error::custom)?)
+                }
+                QUILT => quilt = Some(bcs::from_bytes(bytes).map_err(de::Error::custom)?),
+                _ => return Err(de::Error::custom("unknown later field")),
+            }
+        }
+        Ok(Self {
+            content_hash: fields.0,
+            submission_hash: fields.1,
+            evidence_cutoff_ms: fields.2,
+            not_before_ms: fields.3,
+            min_sites: fields.4,
+            search_provider: fields.5,
+            ladder: fields.6,
+            budget: fields.7,
+            optimistic: fields.8,
+            beacon: fields.9,
+            draws_from_beacon: fields.10,
+            acceptance_ms,
+            quilt,
+        })
+    }
 }
 
 impl Terms {
+    /// The evidence cutoff of a claim that names none: a minute after its start.
+    pub fn default_cutoff_ms(not_before_ms: Option<u64>, now_ms: u64) -> u64 {
+        now_ms.max(not_before_ms.unwrap_or(0)).saturating_add(EVIDENCE_CUTOFF_MS)
+    }
+
+    pub(super) fn acceptance_ms(&self) -> u64 {
+        self.acceptance_ms.unwrap_or(DEFAULT_ACCEPTANCE_MS)
+    }
+
+    pub(super) fn has_later_fields(&self) -> bool {
+        self.acceptance_ms.is_some() || self.quilt.is_some()
+    }
+
+    /// The terms of a claim that is asked on these standard terms, at `now_ms`.
+    pub(super) fn for_question(
+        &self,
+        asked: &Submission,
+        not_before_ms: Option<u64>,
+        budget: u64,
+        now_ms: u64,
+    ) -> Result<Self, Refusal> {
+        require(not_before_ms.unwrap_or(0) <= time::MAX_MS, Refusal::TimeOutOfRange)?;
+        require(budget >= self.budget.committee, Refusal::BudgetTooSmall)?;
+        Ok(Self {
+            content_hash: asked.content_hash(),
+            submission_hash: canonical::hash(asked),
+            evidence_cutoff_ms: Self::default_cutoff_ms(not_before_ms, now_ms),
+            not_before_ms,
+            budget: Budget { committee: budget, ..Budget::default() },
+            ..self.clone()
+        })
+    }
     pub fn validate(&self) -> Result<(), Refusal> {
         let latest = self.evidence_cutoff_ms.max(self.not_before_ms.unwrap_or(0));
         require(latest <= time::MAX_MS, Refusal::TimeOutOfRange)?;
@@ -50,7 +176,11 @@ impl Terms {
         let needed_ms = self.beacon.map_or(0, |beacon| beacon.period_ms.saturating_mul(2));
         let has_time =
             |window: Window| window.grace_ms.saturating_sub(window.reveal_ms) >= needed_ms;
-        require(has_time(self.ladder.first) && has_time(self.ladder.second), Refusal::InvalidBeacon)
+        require(
+            has_time(self.ladder.first) && has_time(self.ladder.second),
+            Refusal::InvalidBeacon,
+        )?;
+        require((1..=MAX_DURATION_MS).contains(&self.acceptance_ms()), Refusal::InvalidWindow)
     }
 }
 
@@ -79,9 +209,16 @@ impl Ladder {
         second: Window { commit_ms: 1_800_000, reveal_ms: 1_920_000, grace_ms: 1_980_000 },
     };
 
-    /// The standard one with every deadline `multiplier` times as far off.
-    pub fn times(multiplier: u8) -> Self {
-        Self::STANDARD.map(|offset| offset.strict_mul(multiplier.into()))
+    /// With minutes more for each commit and reveal, so that running one out by outbidding is dear.
+    pub const FOR_CONGESTION: Self = Self {
+        first: Window { commit_ms: 900_000, reveal_ms: 1_500_000, grace_ms: 1_800_000 },
+        discussion_ms: 2_580_000,
+        second: Window { commit_ms: 3_120_000, reveal_ms: 3_720_000, grace_ms: 4_020_000 },
+    };
+
+    /// With every deadline `multiplier` times as far off.
+    pub fn times(&self, multiplier: u8) -> Self {
+        self.map(|offset| offset.strict_mul(multiplier.into()))
     }
 
     /// How many times the standard's time it gives the debate, rounded down, and at least 1. Runs

@@ -2,15 +2,18 @@
 
 use super::{
     Agent, Attempt, Challenge, ClaimAction, Command, Conclusion, Event, Frozen, GiveUpReason,
-    Payout, Proposal, Refusal, Registry, Rules, Signed, SigningDomain, Stage, Terms, Void,
-    attempt::Act, require,
+    Payout, Proposal, Refusal, Registry, Signed, SigningDomain, Stage, Terms, Void, attempt::Act,
+    require,
 };
 use crate::{
     Hash, Id, PublicKey,
     claim::{self, Docket, Submission},
+    log::Quilt,
 };
 
 pub const MAX_ATTEMPTS: u8 = 3;
+/// How many the operator may cite for one verification.
+pub const MAX_QUILTS: usize = 64;
 /// How long after a void the operator has to relaunch.
 pub const RELAUNCH_WINDOW_MS: u64 = 6 * 3_600_000;
 
@@ -51,21 +54,13 @@ pub struct Verification {
     pub conclusion: Option<Conclusion>,
     /// Issued with the conclusion.
     pub payouts: Vec<Payout>,
+    /// Those that the operator has cited, oldest first.
+    pub quilts: Vec<Quilt>,
 }
 
 impl Verification {
     /// The verification after `signed`. `current` is absent until it is opened.
     pub fn apply(
-        current: Option<&Self>,
-        signed: &Signed,
-        context: &Context,
-    ) -> Result<(Self, Vec<Event>), Refusal> {
-        match signed.message.rules()? {
-            Rules::V1 => Self::apply_v1(current, signed, context),
-        }
-    }
-
-    fn apply_v1(
         current: Option<&Self>,
         signed: &Signed,
         context: &Context,
@@ -80,7 +75,16 @@ impl Verification {
             (None, Command::Open { nonce, terms }) => {
                 Self::open(id, *nonce, terms, context, &mut act)?
             }
-            (Some(_), Command::Open { .. }) => return Err(Refusal::AlreadyExists),
+            (None, Command::Ask { statement, criteria, not_before_ms, budget, .. }) => {
+                let (registry, _) = context.registry.ok_or(Refusal::NoRegistry)?;
+                let standard = registry.standard_terms.as_ref().ok_or(Refusal::NoStandardTerms)?;
+                let asked = Submission::asked(statement, criteria.as_deref())
+                    .ok_or(Refusal::InvalidQuestion)?;
+                let terms =
+                    standard.for_question(&asked, *not_before_ms, *budget, context.now_ms)?;
+                Self::open(id, Hash::ZERO, &terms, context, &mut act)?
+            }
+            (Some(_), command) if command.opens() => return Err(Refusal::AlreadyExists),
             (Some(current), Command::Claim { attempt_id, action, .. }) if current.id == id => {
                 require(current.conclusion.is_none(), Refusal::Concluded)?;
                 require(current.attempt().attempt_id == *attempt_id, Refusal::UnknownClaim)?;
@@ -170,6 +174,7 @@ impl Verification {
             attempts: Vec::new(),
             conclusion: None,
             payouts: Vec::new(),
+            quilts: Vec::new(),
         };
         opened.launch(
             if terms.optimistic.is_some() { Stage::Created } else { Stage::ReviewRequested },
@@ -244,7 +249,16 @@ impl Verification {
             ClaimAction::Propose { outcome, bond } => self.propose(outcome, bond, act),
             ClaimAction::Challenge { bond, ref objection } => self.challenge(bond, objection, act),
             ClaimAction::Cancel => self.cancel(act),
+            ClaimAction::Cite { quilt } => self.cite(quilt, act),
         }
+    }
+
+    fn cite(&mut self, quilt: Quilt, act: &mut Act) -> Result<(), Refusal> {
+        require(act.by_operator, Refusal::WrongSigner)?;
+        require(self.quilts.len() < MAX_QUILTS, Refusal::TooManyQuilts)?;
+        self.quilts.push(quilt);
+        act.events.push(Event::QuiltCited { attempt_id: self.attempt().attempt_id, quilt });
+        Ok(())
     }
 
     fn void(&mut self, void: Void, act: &mut Act) {
@@ -263,7 +277,7 @@ impl Verification {
         let number = self.attempts.len() as u8 + 1;
         let attempt_id = self.attempt_id(number);
         let starts_at_ms = act.now_ms.max(self.terms.not_before_ms.unwrap_or(0));
-        let attempt = Attempt::new(number, attempt_id, starts_at_ms, &self.terms.ladder, stage);
+        let attempt = Attempt::new(number, attempt_id, starts_at_ms, &self.terms, stage);
         act.events.push(Event::ClaimCreated {
             attempt_id,
             attempt: number,

@@ -79,6 +79,8 @@ pub(crate) fn terms(committee: u64) -> Terms {
         optimistic: None,
         beacon: None,
         draws_from_beacon: false,
+        acceptance_ms: None,
+        quilt: None,
     }
 }
 

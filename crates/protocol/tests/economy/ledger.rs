@@ -45,7 +45,9 @@ impl Ledger {
 
     pub(crate) fn submit(&mut self, signed: &Signed) -> Answer {
         let events = if matches!(signed.message.command, Command::Bank { .. }) {
-            self.bank.decide(signed, LEDGER, self.now_ms)?
+            let events = self.bank.decide(signed, LEDGER, self.now_ms)?;
+            self.bank.afford(signed.signer, &events)?;
+            events
         } else if let Some(id) = signed.verification_id() {
             let current = self.claims.get(&id).map(Rc::as_ref);
             let needs = Needs::of(&signed.message.command);

@@ -62,6 +62,8 @@ fn terms() -> Terms {
         optimistic: None,
         beacon: None,
         draws_from_beacon: false,
+        acceptance_ms: None,
+        quilt: None,
     }
 }
 

@@ -105,9 +105,10 @@ function movesOf(account) {
       }
       await announce(`You withdrew ${inSui(total(payouts))}.`);
     },
-    async unstake({ agentProfileId, bondMist }) {
-      const ask = () => prepare(account, { unstake: { agentProfileId } });
-      if (await transact(account, ask, () => terms.unstake(bondMist))) await announce("The seat is closed. Come back for its bond when it is free.");
+    async unstake({ agentProfileId, bondMist, backer }) {
+      const ask = () => prepare(account, { [backer ? "leavePool" : "unstake"]: { agentProfileId } });
+      const [agreed, done] = backer ? [terms.leavePool, "You have left the pool."] : [terms.unstake, "The seat is closed."];
+      if (await transact(account, ask, () => agreed(bondMist))) await announce(`${done} Come back for the bond when it is free.`);
     },
     async reclaim({ agentProfileId }) {
       const ask = () => prepare(account, { reclaim: { agentProfileId } });

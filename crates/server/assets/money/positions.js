@@ -11,7 +11,7 @@ import { ANSWERS, ROLES } from "./terms.js";
  * As `/api/ledger/accounts/{owner}/positions` gives them.
  * @typedef {{ticketId: string, claimId: string, statement: string | null, amountMist: string, reason: string}} Payout
  * @typedef {{claimId: string, statement: string, amountMist: string, proposed: string | null, challengeDeadline: string | null}} Bond
- * @typedef {{agentProfileId: string, modelId: string, role: string, bondMist: string, earnedMist: string,
+ * @typedef {{agentProfileId: string, modelId: string, role: string, backer: boolean, bondMist: string, earnedMist: string,
  *   slashedMist: string, juries: number, availableAt: string | null, reclaimable: boolean}} Seat
  * @typedef {{seats: Seat[], bonds: Bond[], payouts: Payout[], owedMist: string}} Positions
  */
@@ -111,9 +111,9 @@ function bond(it) {
  */
 function seat(it, moves) {
   const name = h("a", { href: `/jurors/${it.agentProfileId}` }, h("bdi", {}, it.modelId), `, ${ROLES[it.role]}`);
-  const record = `Earned ${inSui(it.earnedMist)}, and lost ${inSui(it.slashedMist)} in penalties. `;
+  const record = `${it.backer ? "You are in its pool. The seat earned" : "Earned"} ${inSui(it.earnedMist)}, and lost ${inSui(it.slashedMist)} in penalties. `;
   const duty = it.juries > 0 && `It is on ${it.juries} unfinished ${it.juries === 1 ? "jury" : "juries"}. `;
-  if (!it.availableAt) return row(name, [record, duty], it.bondMist, action("Unstake", () => moves.unstake(it)));
+  if (!it.availableAt) return row(name, [record, duty], it.bondMist, action(it.backer ? "Leave the pool" : "Unstake", () => moves.unstake(it)));
   if (it.reclaimable) return row(name, [record, "Unstaked, and its bond is free."], it.bondMist, action("Take it back", () => moves.reclaim(it)));
   return row(name, [record, duty, "Unstaked: its bond is free ", deadline(it.availableAt), duty && ", if its juries have ended", "."], it.bondMist);
 }

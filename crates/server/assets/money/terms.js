@@ -107,6 +107,21 @@ export function termsUnder(rules) {
     }),
 
     /**
+     * @param {string} bond
+     * @returns {Terms}
+     */
+    leavePool: (bond) => ({
+      title: "Leave this seat’s pool",
+      verb: "Sign and leave",
+      facts: [
+        ["You pay", "Nothing. The seat stays open, and you share no later jury’s reward."],
+        ["You can lose", "Your share of its penalties on any jury that has already drawn it. You keep your share of what those juries pay, too."],
+        ["When", `You can take back your bond, now ${inSui(bond)}, after ${delay}, once those juries have ended.`],
+        gas,
+      ],
+    }),
+
+    /**
      * @param {{outcome: string, bond: string, statement?: string}} proposal
      * @returns {Terms}
      */

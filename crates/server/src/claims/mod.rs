@@ -4,6 +4,7 @@ mod board;
 mod bonded;
 mod cache;
 mod case;
+pub(crate) mod chain;
 mod events;
 mod jury;
 mod lookup;

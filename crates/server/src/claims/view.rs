@@ -16,6 +16,7 @@ use utoipa::{IntoParams, ToSchema};
 use super::{
     cache::{Key, Rendered},
     case::Recomputed,
+    chain::ChainPlaces,
     jury::{AttemptChain, Commitment, Debate, EvidenceRoot, RoundSeats, SeatConduct, Turn},
     lookup::{attempt_of, is_dropped, queued_state},
     outcome::{Certified, Challenged, Funds, PayoutTicket, Why},
@@ -99,6 +100,12 @@ struct Claim {
     payouts: Vec<PayoutTicket>,
     #[serde(skip_serializing_if = "Option::is_none")]
     verification: Option<Recomputed>,
+    /// Present on Sui.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    sui: Option<ChainPlaces>,
+    /// Why a claim that someone else opened on Sui gets no jury from this server.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    not_heard: Option<String>,
 }
 
 /// Each is given once it is fixed.
@@ -198,6 +205,8 @@ impl Claim {
             result: None,
             payouts: Vec::new(),
             verification: None,
+            sui: None,
+            not_heard: None,
         }
     }
 
@@ -229,6 +238,8 @@ impl Claim {
             discharges: SeatConduct::all(attempt),
             result: certificate.map(Certified::of),
             payouts: verification.payouts.iter().map(PayoutTicket::of).collect(),
+            sui: app.service.ledger().on_chain(*id).await?.map(ChainPlaces::of),
+            not_heard: app.service.why_unheard(*id)?,
             ..Self::new(*id, terms, submission, attempt.stage, verification.state())
         })
     }

@@ -89,10 +89,19 @@ fn router(app: App, is_local: bool) -> Router {
             let message = "this route does not take that method";
             ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "method_not_allowed", message)
         })
+        .layer(axum::middleware::from_fn(read_as_visitor))
         .layer(from_fn_with_state(app.clone(), shares::ration))
         .layer(from_fn_with_state(Arc::new(policy), browser::screen))
         .layer(from_fn_with_state(app.http_metrics.clone(), observe))
         .with_state(app)
+}
+
+/// Writes have limits of their own, and a seat's must not wait behind readers.
+async fn read_as_visitor(request: Request, next: Next) -> Response {
+    match request.method().is_safe() {
+        true => openverdict_sui::for_visitor(next.run(request)).await,
+        false => next.run(request).await,
+    }
 }
 
 /// A client can make up any number of others.

@@ -156,7 +156,7 @@ impl App {
                 let tickets = ledger.tickets(signed.signer).await?;
                 bank.tickets = tickets.into_iter().map(|it| (it.ticket_id, it)).collect();
             }
-            Reclaim { .. } => bank.seats = ledger.seats().await?,
+            _ if action.seat().is_some() => bank.seats = ledger.seats().await?,
             _ => {}
         }
         bank.decide(signed, domain, self.now_ms()).map_err(refused)
@@ -195,8 +195,11 @@ fn require_relayed(command: &Command, ledger: Capabilities) -> Result<(), ApiErr
 
     let reason = match command {
         // One that bypassed the queue would bypass its caps, and could cite any blob as its own.
-        Command::Open { .. } => "a claim is opened through the queue, as by /api/fact-checks",
+        Command::Open { .. } | Command::Ask { .. } => {
+            "a claim is opened through the queue, as by /api/fact-checks"
+        }
         Command::Registry { change: Stake { .. }, .. }
+        | Command::Bank { action: BankAction::JoinPool { .. }, .. }
         | Command::Claim { action: Propose { .. } | Challenge { .. }, .. }
             if ledger.checks_senders =>
         {

@@ -43,8 +43,11 @@ struct SeatPosition {
     model_id: String,
     #[schema(value_type = RoleWord)]
     role: Role,
-    /// What is left of the stake.
+    /// Whether the account is in the seat's pool, and not its staker.
+    backer: bool,
+    /// What is left of the account's stake.
     bond_mist: Mist,
+    /// These two are the whole seat's, with its pool.
     earned_mist: Mist,
     slashed_mist: Mist,
     /// How many unfinished juries it was drawn for. Its bond stays until there are none.
@@ -99,25 +102,32 @@ pub(super) async fn positions(
     tickets.sort_by_key(|ticket| Reverse(ticket.amount));
     let payouts = tickets.iter().take(MAX_LISTED as usize).map(|ticket| payout(&app, ticket));
     Ok(Json(Positions {
-        seats: seats.into_iter().map(|(id, book)| seat(id, book, now_ms)).collect(),
+        seats: seats.into_iter().filter_map(|(id, book)| seat(id, book, owner, now_ms)).collect(),
         bonds: app.service.bonds(owner, MAX_LISTED)?.into_iter().map(bond).collect(),
         payouts: payouts.collect::<Result<_, _>>()?,
         owed_mist: Mist(tickets.iter().map(|ticket| ticket.amount).fold(0, u64::saturating_add)),
     }))
 }
 
-fn seat(agent_profile_id: Id, book: SeatBook, now_ms: u64) -> SeatPosition {
-    SeatPosition {
+fn seat(
+    agent_profile_id: Id,
+    book: SeatBook,
+    owner: PublicKey,
+    now_ms: u64,
+) -> Option<SeatPosition> {
+    let holding = book.holding(owner)?;
+    Some(SeatPosition {
         agent_profile_id,
-        bond_mist: Mist(book.bond),
+        backer: holding.is_backers,
+        bond_mist: Mist(holding.bond),
         earned_mist: Mist(book.earned),
         slashed_mist: Mist(book.slashed),
-        juries: book.duties.len(),
-        available_at: book.available_at_ms.map(Moment),
-        reclaimable: book.is_reclaimable(now_ms),
+        juries: holding.juries,
+        available_at: holding.available_at_ms.map(Moment),
+        reclaimable: holding.is_reclaimable(now_ms),
         role: book.profile.role,
         model_id: book.profile.model_id,
-    }
+    })
 }
 
 fn bond((bond, row): (Bond, Row)) -> BondPosition {

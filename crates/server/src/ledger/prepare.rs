@@ -50,6 +50,26 @@ enum MoneyAction {
         #[schema(value_type = Hex32)]
         agent_profile_id: Id,
     },
+    /// As a seat's staker, lets backers stake up to this much behind it, all together.
+    #[serde(rename_all = "camelCase")]
+    SetPoolLimit {
+        #[schema(value_type = Hex32)]
+        agent_profile_id: Id,
+        limit_mist: Mist,
+    },
+    /// Stakes behind someone else's seat, to share its rewards and slashes.
+    #[serde(rename_all = "camelCase")]
+    JoinPool {
+        #[schema(value_type = Hex32)]
+        agent_profile_id: Id,
+        amount_mist: Mist,
+    },
+    /// Leaves a seat's pool. A day later, `reclaim` takes the bond back.
+    #[serde(rename_all = "camelCase")]
+    LeavePool {
+        #[schema(value_type = Hex32)]
+        agent_profile_id: Id,
+    },
     /// Moves a payout to the balance.
     #[serde(rename_all = "camelCase")]
     Withdraw {
@@ -148,6 +168,13 @@ impl MoneyAction {
             Self::Faucet {} => BankAction::Faucet { amount: FAUCET_PER_CALL },
             Self::Withdraw { ticket_id } => BankAction::Withdraw { ticket_id },
             Self::Reclaim { agent_profile_id } => BankAction::Reclaim { agent_profile_id },
+            Self::SetPoolLimit { agent_profile_id, limit_mist: Mist(limit) } => {
+                BankAction::SetPoolLimit { agent_profile_id, limit }
+            }
+            Self::JoinPool { agent_profile_id, amount_mist: Mist(amount) } => {
+                BankAction::JoinPool { agent_profile_id, amount }
+            }
+            Self::LeavePool { agent_profile_id } => BankAction::LeavePool { agent_profile_id },
             Self::Unstake { agent_profile_id } => {
                 let sequence = ledger.registry().await?.ok_or(Refusal::NoRegistry)?.sequence;
                 let change = RegistryChange::Unstake { agent_profile_id };

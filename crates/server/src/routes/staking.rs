@@ -215,7 +215,7 @@ pub(super) async fn with_admission(app: &App, signed: Signed) -> Result<Vec<Sign
     let manifest = on_offer(owner, &pins, manifest_hash).ok_or_else(lapsed)?;
 
     let admission = Admission { profile: (&manifest).into(), staker };
-    let admission = service.sign_admission(&registry, admission, RESERVATION_MS);
+    let admission = service.sign_admission(&registry, admission, RESERVATION_MS)?;
     // The embedded ledger would keep the admission of a stake that it then refused.
     let (admitted, _) = Registry::apply(Some(&registry), &admission, origin, now_ms)?;
     Registry::apply(Some(&admitted), &signed, origin, now_ms).map_err(|refusal| match refusal {

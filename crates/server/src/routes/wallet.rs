@@ -69,7 +69,7 @@ async fn wallet_setup(State(app): State<App>) -> Result<Json<WalletSetup>, ApiEr
     Ok(Json(WalletSetup { network, google: app.settings.google.clone().map(setup) }))
 }
 
-/// The SUI in an address's coins.
+/// The SUI that an address holds, in coins and in its address balance.
 #[utoipa::path(get, path = "/api/wallet/balances/{address}", tag = "ledger",
     params(("address" = Hex32, Path, description = "A Sui address")),
     responses(

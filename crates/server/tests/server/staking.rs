@@ -57,7 +57,7 @@ async fn on_sui(daily_subsidy_mist: Option<u64>) -> Server {
     let mut setup = Setup::new(LedgerKind::SuiSimulator.court(), &Scenario::Unanimous.jury());
     let (court, mut tools) = (&setup.court, Tools::default());
     let (networks, gas) = (court.networks.as_ref().unwrap(), court.stores.keys.account(Keys::GAS));
-    let node = Endpoints { node: networks.sui.url().into(), archival: None };
+    let node = Endpoints { node: networks.sui.url().into(), ..Endpoints::default() };
     let sui = SuiLedger::open(node, networks.court, networks.package, gas, court.database.clone());
     tools.sponsor = Some(Arc::new(sui.unwrap()));
     setup.settings.daily_subsidy_mist = daily_subsidy_mist;

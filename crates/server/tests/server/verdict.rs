@@ -13,8 +13,8 @@ use openverdict_protocol::{
     vote::Outcome,
 };
 use openverdict_trials::{
-    Court, Line, Relay, SCRIPTED_MODELS, STATEMENT, Scenario, ScriptedJury, ScriptedSources,
-    TestBeacon, scripted_reply, submission, while_serving,
+    Court, Line, OpenOptimistic, Relay, SCRIPTED_MODELS, STATEMENT, Scenario, ScriptedJury,
+    ScriptedSources, TestBeacon, scripted_reply, submission, while_serving,
 };
 use serde_json::{Value, json};
 

@@ -36,7 +36,7 @@ impl Update {
 
     /// After an entry's last event. `before` is the row as the entry found it.
     fn close_entry(&mut self, entry: &Entry, before: Option<Row>) {
-        let is_opening = matches!(entry.signed.message.command, Command::Open { .. });
+        let is_opening = entry.signed.message.command.opens();
         let Some(row) = self.state.row.as_mut().filter(|row| Some(&**row) != before.as_ref())
         else {
             return;
@@ -289,6 +289,10 @@ impl Service {
             Command::Open { terms, .. } => {
                 let statement = reader.submission(terms).await?.statement;
                 update.state.row = Some(Row::new(update.id, terms, statement, at_ms));
+            }
+            Command::Ask { statement, .. } => {
+                let terms = self.ledger().verification(update.id).await?.terms;
+                update.state.row = Some(Row::new(update.id, &terms, statement.clone(), at_ms));
             }
             Command::Claim {
                 action: ClaimAction::FreezeEvidence { manifest_hash, .. }, ..

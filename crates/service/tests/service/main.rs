@@ -5,6 +5,7 @@ mod failover;
 mod feed;
 mod leases;
 mod site;
+mod strangers;
 mod submitting;
 mod timers;
 mod webhooks;

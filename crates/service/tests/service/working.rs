@@ -3,14 +3,12 @@
 use std::time::Duration;
 
 use openverdict_api::SubmissionStatus;
-use openverdict_engine::{Keys, Options};
+use openverdict_engine::Keys;
 use openverdict_protocol::{
     claim::ClaimState as State, receipt::ReceiptStatus, rules::MIN_STAKE, vote::Verdict,
 };
 use openverdict_service::{Limits, Query};
-use openverdict_trials::{
-    LedgerKind, Line, STATEMENT, Scenario, ScriptedJury, ScriptedSources, Task, submission,
-};
+use openverdict_trials::{LedgerKind, Line, STATEMENT, Scenario, ScriptedJury, Task};
 
 use crate::site::*;
 
@@ -109,21 +107,10 @@ async fn an_opening_that_the_rules_refuse_is_retried_and_then_dropped() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn on_sui_a_worker_outlasts_walrus_and_runs_no_strangers_claim() {
+async fn on_sui_a_worker_outlasts_walrus() {
     let (court, jury) = (LedgerKind::SuiSimulator.court(), Scenario::Unanimous.jury());
     let service = service_of(&court, &jury, Limits::default());
     court.engine(&jury).enroll_roster().await.unwrap();
-    let elsewhere = openverdict_database::Database::in_memory().unwrap();
-    let stranger = openverdict_engine::Stores {
-        queue: openverdict_engine::Queue::open(elsewhere).unwrap(),
-        keys: Keys::from_secret([42; 32]),
-        ..court.stores.clone()
-    };
-    let (claim, terms) = (submission("A stranger's claim."), crate::timers::TERMS);
-    let sources = ScriptedSources::default();
-    let theirs = stranger.open_optimistic(&claim, &sources, Options::default(), terms, None);
-    service.changed(theirs.await.unwrap());
-
     let receipt = service.submit(request(STATEMENT)).await.unwrap().receipt;
     let (id, ledger) = (receipt.promise.verification_id, &court.stores.ledger);
     let walrus = &court.networks.as_ref().unwrap().walrus;

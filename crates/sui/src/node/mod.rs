@@ -1,9 +1,13 @@
 //! What is asked of a full node and of an archival service. Nothing here knows the package.
 
 mod connection;
+mod pace;
 mod transactions;
 
-use std::fmt::{self, Display};
+use std::{
+    fmt::{self, Display},
+    sync::{Mutex, PoisonError},
+};
 
 use openverdict_ledger::Error;
 use sui_rpc::{
@@ -23,14 +27,26 @@ use tonic::Code;
 use self::connection::{Connection, quote};
 
 pub(crate) use connection::NodeError;
+pub use pace::for_visitor;
 pub(crate) use transactions::{Failure, Outcome};
 
 /// URLs of Sui's gRPC API.
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, Default, PartialEq, Eq)]
 pub struct Endpoints {
     pub node: String,
     /// Asked for the transactions that the node has pruned.
     pub archival: Option<String>,
+    /// Sent to the node alone.
+    pub token: Option<Token>,
+    /// How many requests the node takes in 30 s. With none, only a public one is paced.
+    pub request_limit: Option<u32>,
+}
+
+/// What a paid node wants with each request. It has no `Debug`, so that it cannot reach a log.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Token {
+    pub header: String,
+    pub value: String,
 }
 
 /// Which of Sui's networks a node is on, by the name that wallets use.
@@ -58,8 +74,18 @@ pub(crate) struct Node {
     full: Connection,
     archival: Option<Connection>,
     network: OnceCell<(Digest, Network)>,
+    epoch: Mutex<Option<Epoch>>,
 }
 
+/// In MIST.
+#[derive(Clone, Copy)]
+pub(crate) struct Balance {
+    pub(crate) total: u64,
+    /// The part that is in no coin. Wallets send SUI there by default.
+    pub(crate) in_address: u64,
+}
+
+#[derive(Clone, Copy)]
 pub(crate) struct Epoch {
     pub(crate) number: u64,
     pub(crate) gas_price: u64,
@@ -67,13 +93,22 @@ pub(crate) struct Epoch {
 
 impl Node {
     /// Sends nothing yet.
-    pub(crate) fn new(Endpoints { node, archival }: &Endpoints) -> Result<Self, Error> {
-        let archival = archival.as_ref().map(|url| Connection::new("the archival endpoint", url));
+    pub(crate) fn new(
+        Endpoints { node, archival, token, request_limit }: &Endpoints,
+    ) -> Result<Self, Error> {
+        let archival =
+            archival.as_ref().map(|url| Connection::new("the archival endpoint", url, None, None));
         Ok(Self {
-            full: Connection::new("the Sui node", node)?,
+            full: Connection::new("the Sui node", node, token.as_ref(), *request_limit)?,
             archival: archival.transpose()?,
             network: OnceCell::new(),
+            epoch: Mutex::default(),
         })
+    }
+
+    /// No later answer is from before this checkpoint.
+    pub(crate) fn has_reached(&self, checkpoint: u64) {
+        self.full.has_reached(checkpoint);
     }
 
     /// The digest of its genesis checkpoint.
@@ -104,6 +139,15 @@ impl Node {
         self.network.get_or_try_init(ask).await.copied()
     }
 
+    /// As of the last answer, each of which names its epoch.
+    pub(crate) async fn known_epoch(&self) -> Result<Epoch, Error> {
+        let kept = *self.epoch.lock().unwrap_or_else(PoisonError::into_inner);
+        match kept.filter(|kept| kept.number == self.full.epoch()) {
+            Some(epoch) => Ok(epoch),
+            None => self.epoch().await,
+        }
+    }
+
     pub(crate) async fn epoch(&self) -> Result<Epoch, Error> {
         let request = GetEpochRequest::latest().with_read_mask(mask("epoch,reference_gas_price"));
         let answer = self
@@ -112,7 +156,11 @@ impl Node {
         let epoch = answer.await?.into_inner().epoch.unwrap_or_default();
         let both = epoch.epoch.zip(epoch.reference_gas_price);
         let (number, gas_price) = both.ok_or_else(|| self.full.garbled("an epoch"))?;
-        Ok(Epoch { number, gas_price })
+        Ok(*self
+            .epoch
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .insert(Epoch { number, gas_price }))
     }
 
     /// The keys of the OpenID providers, as the validators have agreed on them.
@@ -232,8 +280,7 @@ impl Node {
         Err(self.full.garbled("a list that ends"))
     }
 
-    /// The MIST in `owner`'s coins. Its address balance is left out, since no write spends that.
-    pub(crate) async fn balance(&self, owner: Address) -> Result<u64, Error> {
+    pub(crate) async fn balance(&self, owner: Address) -> Result<Balance, Error> {
         let request = GetBalanceRequest::default()
             .with_owner(owner.to_string())
             .with_coin_type(StructTag::sui().to_string());
@@ -241,7 +288,7 @@ impl Node {
             .full
             .ask(request, |mut to, it| async move { to.state_client().get_balance(it).await });
         let balance = answer.await?.into_inner().balance.unwrap_or_default();
-        Ok(balance.balance().saturating_sub(balance.address_balance()))
+        Ok(Balance { total: balance.balance(), in_address: balance.address_balance() })
     }
 }
 

@@ -8,7 +8,7 @@ use sui_rpc::{
         SimulateTransactionRequest, execution_error::ExecutionErrorKind as Kind,
     },
 };
-use sui_sdk_types::{Address, Digest, Event, SignedTransaction, Transaction, TransactionEvents};
+use sui_sdk_types::{Digest, Event, SignedTransaction, Transaction, TransactionEvents};
 use tonic::Code;
 
 use super::{
@@ -16,10 +16,11 @@ use super::{
     connection::{Connection, quote},
     mask,
 };
-use crate::retries::Retries;
+use crate::{layout::REFUSAL, retries::Retries};
 
 const EXECUTED: &str = "digest,effects.status,effects.gas_used,events.bcs";
-const SIMULATED: &str = "transaction.effects.status,transaction.effects.gas_used";
+const SIMULATED: &str =
+    "transaction.effects.status,transaction.effects.gas_used,suggested_gas_price";
 
 /// What a transaction did, or would do.
 pub(crate) struct Outcome {
@@ -27,14 +28,21 @@ pub(crate) struct Outcome {
     pub(crate) failure: Option<Failure>,
     /// In MIST, before any rebate.
     pub(crate) cost: u64,
+    /// The part of that which goes with the gas price.
+    pub(crate) computation_cost: u64,
     pub(crate) events: Vec<Event>,
     pub(crate) checkpoint: Option<u64>,
+    /// From a simulation: about the lowest price at which its shared objects have lately been had.
+    pub(crate) suggested_gas_price: Option<u64>,
 }
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Failure {
-    #[error("the package {package} aborts with the code {code}")]
-    Abort { package: Address, code: u64 },
+    /// Sui's framework aborts with small codes too, so this is only for the module of refusals.
+    #[error("the package aborts with the code {0}")]
+    Refusal(u64),
+    #[error("it was outbid for a congested object")]
+    Outbid,
     /// Another try may do better.
     #[error("{0}")]
     Passing(String),
@@ -55,8 +63,10 @@ impl Node {
         let answer = self.full.ask(request, |mut to, it| async move {
             to.execution_client().simulate_transaction(it).await
         });
-        let message = answer.await?.into_inner().transaction.unwrap_or_default();
-        decode(transaction.digest(), &message).ok_or_else(|| self.no_effects())
+        let answer = answer.await?.into_inner();
+        let outcome =
+            decode(transaction.digest(), answer.transaction()).ok_or_else(|| self.no_effects())?;
+        Ok(Outcome { suggested_gas_price: answer.suggested_gas_price, ..outcome })
     }
 
     /// Sends it once.
@@ -102,6 +112,10 @@ impl Node {
                     "{self} has pruned the transaction {digest}; name an archival endpoint too"
                 ),
             };
+            // A list of old claims would otherwise wait in full for each.
+            if has_pruned && retries.is_half_spent() {
+                return Err(Error::Unavailable(cause));
+            }
             retries.wait(cause).await?;
         }
     }
@@ -152,22 +166,30 @@ fn decode(digest: Digest, message: &ExecutedTransaction) -> Option<Outcome> {
         digest,
         failure: (!status.success?).then(|| failure(status.error())),
         cost: gas.computation_cost().saturating_add(gas.storage_cost()),
+        computation_cost: gas.computation_cost(),
         events,
         checkpoint: message.checkpoint,
+        suggested_gas_price: None,
     })
 }
 
 fn failure(error: &proto::ExecutionError) -> Failure {
     if let Some(abort) = error.abort_opt()
-        && let (Ok(package), Some(code)) = (abort.location().package().parse(), abort.abort_code)
+        && let Some(code) = abort.abort_code
     {
-        return Failure::Abort { package, code };
+        return match abort.location().module() {
+            REFUSAL => Failure::Refusal(code),
+            module => {
+                Failure::Other(quote(&format!("the module {module} aborts with the code {code}")))
+            }
+        };
     }
     let words = quote(format!("{:?} {}", error.kind(), error.description()).trim_end());
     match error.kind() {
-        Kind::InsufficientGas
-        | Kind::ExecutionCanceledDueToConsensusObjectCongestion
-        | Kind::ExecutionCanceledDueToRandomnessUnavailable => Failure::Passing(words),
+        Kind::ExecutionCanceledDueToConsensusObjectCongestion => Failure::Outbid,
+        Kind::InsufficientGas | Kind::ExecutionCanceledDueToRandomnessUnavailable => {
+            Failure::Passing(words)
+        }
         _ => Failure::Other(words),
     }
 }

@@ -1,28 +1,19 @@
 //! The package's objects as a node has them, each checked for its type.
-//!
-//! What the court keeps in tables: accounts, tickets, seats, and where each claim is.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::{
-        Arc, Mutex,
-        atomic::{AtomicU64, Ordering},
-    },
+use std::sync::{
+    Arc, OnceLock,
+    atomic::{AtomicU64, Ordering},
 };
 
 use openverdict_ledger::Error;
-use openverdict_protocol::{
-    Id, PublicKey,
-    log::Origin,
-    rules::{Account, Payout, Refusal, SeatBook},
-};
+use openverdict_protocol::{Id, log::Origin, rules::Refusal};
 use serde::{Serialize, de::DeserializeOwned};
 use sui_sdk_types::{Address, Event, Identifier, Object, Owner, StructTag, TypeTag};
 
-use super::{damaged, lock};
+use super::damaged;
 use crate::{
     address, id_of,
-    layout::{self, Located, Table, Ticket},
+    layout::{self, Located, Table},
     node::Node,
     retries::Retries,
 };
@@ -34,6 +25,8 @@ pub(crate) struct Court {
     pub(crate) package: Address,
     /// The most entries that it is known to have.
     size: AtomicU64,
+    /// How a transaction names it, and its version when it was first read.
+    fixed: OnceLock<(Shared, u64)>,
 }
 
 /// What a transaction needs to name a shared object.
@@ -48,6 +41,8 @@ pub(crate) struct ClaimObject {
     pub(crate) shared: Shared,
     pub(crate) coin: TypeTag,
     pub(super) fields: layout::Claim,
+    /// Its last 32 bytes, which are the id of its certificate if it has one.
+    pub(super) tail: Id,
 }
 
 /// An item of one of the court's tables.
@@ -67,7 +62,7 @@ impl Shared {
 
 impl Court {
     pub(crate) fn new(node: Arc<Node>, id: Address, package: Address) -> Self {
-        Self { node, id, package, size: AtomicU64::new(0) }
+        Self { node, id, package, size: AtomicU64::new(0), fixed: OnceLock::new() }
     }
 
     /// Learns the package from the object's type.
@@ -87,7 +82,19 @@ impl Court {
         self.size.fetch_max(size, Ordering::Relaxed);
     }
 
-    /// Every read starts here, so that none is older than an earlier read or write.
+    /// How a call names it. Refuses a court whose package lacks the functions that are called.
+    pub(crate) async fn callable(&self) -> Result<Shared, Error> {
+        let (shared, version) = match self.fixed.get() {
+            Some(fixed) => *fixed,
+            None => self
+                .latest()
+                .await
+                .map(|(court, shared)| *self.fixed.get_or_init(|| (shared, court.version)))?,
+        };
+        (version >= layout::COURT_VERSION).then_some(shared).ok_or_else(|| Error::Unavailable(format!("the court {} was published by OpenVerdict 0.1.0, and this release only reads it; CHANGELOG.md says how to move on", self.id)))
+    }
+
+    /// It is no older than an earlier read or write.
     pub(crate) async fn latest(&self) -> Result<(layout::Court, Shared), Error> {
         let (mut retries, known) = (Retries::new(), self.size.load(Ordering::Relaxed));
         let Self { node, id, package, .. } = self;
@@ -127,7 +134,8 @@ impl Court {
             let (fields, shared): (layout::Claim, _) =
                 self.shared(&object, layout::CLAIM, layout::Claim::BYTES)?;
             let coin = object.as_struct()?.object_type().type_params().first()?.clone();
-            (fields.verification_id == id).then_some(ClaimObject { shared, coin, fields })
+            let tail = Id(*object.as_struct()?.contents().last_chunk()?);
+            (fields.verification_id == id).then_some(ClaimObject { shared, coin, fields, tail })
         };
         read().ok_or_else(|| damaged(format!("{} is not the claim {id}", object.object_id())))
     }
@@ -184,10 +192,8 @@ impl Court {
             object.as_struct().filter(|_| *object.owner() == Owner::Object(address(table.id)))?;
         let coin = match data.object_type().type_params() {
             _ if !is(data.object_type(), Address::TWO, ("dynamic_field", "Field")) => return None,
-            [_, TypeTag::U64] => None,
-            [_, TypeTag::Struct(value)] if *value.address() == self.package => {
-                value.type_params().first().cloned()
-            }
+            [_, TypeTag::Struct(value)] => value.type_params().first().cloned(),
+            [_, _] => None,
             _ => return None,
         };
         let (_, key, value): (Id, K, V) = bcs::from_bytes(data.contents()).ok()?;
@@ -216,97 +222,4 @@ fn is(type_: &StructTag, package: Address, name: (&str, &str)) -> bool {
 
 fn absent(node: &Node, id: Address) -> Error {
     Error::Unavailable(format!("{node} has no court {id}: it serves another network, or lags"))
-}
-
-pub(crate) struct Books {
-    court: Arc<Court>,
-    /// Each attempt's id and place, by the id of its field. Neither ever changes.
-    attempts: Mutex<BTreeMap<Address, (Id, Located)>>,
-    /// Whose each open ticket is, by the id of its field, so that nobody reads the others' again.
-    recipients: Mutex<BTreeMap<Address, PublicKey>>,
-}
-
-impl Books {
-    pub(crate) fn new(court: Arc<Court>) -> Self {
-        Self { court, attempts: Mutex::default(), recipients: Mutex::default() }
-    }
-
-    pub(crate) async fn account(&self, owner: PublicKey) -> Result<Account, Error> {
-        let (court, _) = self.court.latest().await?;
-        let nonce = self.court.item(court.nonces, Id(owner.0)).await?.map_or(0, |it| it.value);
-        Ok(Account { balance: self.court.node.balance(address(owner.sui_address())).await?, nonce })
-    }
-
-    /// Only those in SUI, since a [`Payout`] does not name its coin.
-    pub(crate) async fn tickets(&self, recipient: PublicKey) -> Result<Vec<Payout>, Error> {
-        let (court, _) = self.court.latest().await?;
-        let table = court.tickets;
-        let listed = BTreeSet::from_iter(self.court.node.fields(address(table.id)).await?);
-        let fields: Vec<_> = {
-            let mut known = lock(&self.recipients);
-            known.retain(|field, _| listed.contains(field));
-            // Its own are read each time, since a list may still have one that was withdrawn.
-            let may_be_own = |field: &Address| known.get(field).is_none_or(|it| *it == recipient);
-            listed.into_iter().filter(may_be_own).collect()
-        };
-        let mut items = self.court.items::<Id, Ticket>(table, &fields).await?;
-        lock(&self.recipients).extend(items.iter().map(|item| {
-            (field_id(table, &TypeTag::Address, item.key), item.value.payout.recipient)
-        }));
-        let sui = Some(StructTag::sui().into());
-        items.retain(|item| item.value.payout.recipient == recipient && item.coin == sui);
-        items.sort_by_key(|item| item.key);
-        Ok(items.into_iter().map(|item| item.value.payout).collect())
-    }
-
-    pub(crate) async fn coin_of_ticket(
-        &self,
-        court: &layout::Court,
-        ticket_id: Id,
-    ) -> Result<Option<TypeTag>, Error> {
-        Ok(self.court.item::<Ticket>(court.tickets, ticket_id).await?.and_then(|item| item.coin))
-    }
-
-    pub(crate) async fn seats(&self) -> Result<BTreeMap<Id, SeatBook>, Error> {
-        let (court, _) = self.court.latest().await?;
-        let fields = self.all_fields(court.seats).await?;
-        let items = self.court.items::<Id, layout::SeatBook>(court.seats, &fields).await?;
-        Ok(items.into_iter().map(|item| (item.key, item.value.into())).collect())
-    }
-
-    /// A whole id takes one look-up. A part of one takes a list of every attempt.
-    pub(crate) async fn find(&self, prefix: &str, limit: u32) -> Result<Vec<Id>, Error> {
-        let (court, _) = self.court.latest().await?;
-        let table = court.claims;
-        let is_complete = lock(&self.attempts).len() as u64 >= table.size;
-        let mut fields = match prefix.parse::<Id>() {
-            _ if is_complete => Vec::new(),
-            Ok(id) => vec![field_id(table, &TypeTag::Address, id)],
-            Err(_) => self.all_fields(table).await?,
-        };
-        fields.retain(|field| !lock(&self.attempts).contains_key(field));
-        let items = self.court.items::<Id, Located>(table, &fields).await?;
-
-        let mut attempts = lock(&self.attempts);
-        for item in items {
-            attempts.insert(field_id(table, &TypeTag::Address, item.key), (item.key, item.value));
-        }
-        let matching = attempts.values().filter(|(id, _)| id.to_string().starts_with(prefix));
-        let by_age: BTreeMap<_, _> =
-            matching.map(|(_, it)| (it.index, it.verification_id)).collect();
-        Ok(by_age.into_values().rev().take(limit as usize).collect())
-    }
-
-    /// Of a table that only grows. A node's lists can be behind its objects.
-    async fn all_fields(&self, table: Table) -> Result<Vec<Address>, Error> {
-        let (mut retries, node) = (Retries::new(), &self.court.node);
-        loop {
-            let fields = node.fields(address(table.id)).await?;
-            let (listed, size) = (fields.len() as u64, table.size);
-            if listed >= size {
-                return Ok(fields);
-            }
-            retries.wait(format!("{node} lags: it lists {listed} of {size} items")).await?;
-        }
-    }
 }

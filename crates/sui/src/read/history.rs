@@ -5,7 +5,7 @@ use std::{
     sync::{Arc, Mutex},
 };
 
-use openverdict_ledger::Error;
+use openverdict_ledger::{Error, OnChain};
 use openverdict_protocol::{
     Hash, Id, canonical,
     log::{Chain, Entry, Excerpt, Included, Origin, Record, ReplayError},
@@ -15,7 +15,8 @@ use sui_sdk_types::{Address, Digest, TypeTag};
 
 use super::{ClaimObject, Court, court::field_id, damaged, lock};
 use crate::{
-    layout::{self, BANK_CHAIN, EVENTS, RECORDED, REGISTRY_CHAIN, Recorded},
+    id_of,
+    layout::{self, BANK_CHAIN, COLLECTED, INDEX_STEP, RECORDED, REGISTRY_CHAIN, Recorded},
     node::Outcome,
 };
 
@@ -85,10 +86,9 @@ impl History {
         id: Id,
     ) -> Result<(ClaimObject, Arc<Replayed<Verification>>), Error> {
         let known = self.known(id);
-        let (court, _) = self.court.latest().await?;
         let object = match known.object {
             Some(object) => object,
-            None => self.court.locate(&court, id).await?,
+            None => self.court.locate(&self.court.latest().await?.0, id).await?,
         };
         let claim = self.court.claim(object, id).await?;
         let layout::Claim { head, last_transaction, .. } = claim.fields;
@@ -96,8 +96,9 @@ impl History {
         let replayed = if known.replayed.entry(head).is_some() {
             known.replayed
         } else {
-            let records = self.walk(id, last_transaction, known.replayed.last_transaction).await?;
-            self.extend(id, &known.replayed, &records, head, last_transaction).await?
+            let records =
+                self.walk(id, last_transaction, known.replayed.last_transaction()).await?;
+            self.extend(id, &known.replayed, &records, head).await?
         };
         lock(&self.claims).entry(id).and_modify(|known| known.object = Some(object));
         Ok((claim, replayed))
@@ -118,9 +119,26 @@ impl History {
         Ok(Excerpt { origin, checkpoint, entries: entries.collect() })
     }
 
-    /// How many entries the court had after a transaction.
+    pub(crate) async fn on_chain(&self, id: Id) -> Result<OnChain, Error> {
+        let (object, claim) = self.claim(id).await?;
+        let entries: Vec<_> = claim.transactions.iter().zip(&claim.entries).collect();
+        let transactions = entries.chunk_by(|a, b| a.0 == b.0).map(|same| {
+            let events = same.iter().flat_map(|(_, (_, entry))| entry.events.clone());
+            (Digest::new(same[0].0.0).to_string(), events.collect())
+        });
+        let is_certified = claim.chain.state.as_ref().is_some_and(|it| it.certificate().is_some());
+        Ok(OnChain {
+            network: self.court.node.chain().await?.name(),
+            claim_object: id_of(object.shared.id),
+            certificate_object: (is_certified && object.fields.head == claim.chain.head)
+                .then_some(object.tail),
+            transactions: transactions.collect(),
+        })
+    }
+
+    /// How many entries the court had at least, after a transaction.
     pub(crate) fn size_after(&self, outcome: &Outcome) -> Result<u64, Error> {
-        Ok(self.recorded(outcome)?.last().map_or(0, |it| it.record.index.saturating_add(1)))
+        Ok(self.recorded(outcome)?.last().map_or(0, |it| it.record.index / INDEX_STEP + 1))
     }
 
     /// The events of a transaction on one chain. It asks the node only if another came in between.
@@ -138,7 +156,8 @@ impl History {
             },
             _ => {
                 let (known, digest) = (self.known(id).replayed, Hash(outcome.digest.into_inner()));
-                match self.extend(id, &known, &records, head, digest).await {
+                let records: Vec<_> = records.into_iter().map(|record| (record, digest)).collect();
+                match self.extend(id, &known, &records, head).await {
                     Ok(claim) => claim.events(&heads),
                     Err(_) => self.claim(id).await?.1.events(&heads),
                 }
@@ -147,8 +166,13 @@ impl History {
         events.ok_or_else(unrecorded)
     }
 
-    /// The claim's records after the transaction `known`, up to those in `last`.
-    async fn walk(&self, id: Id, mut last: Hash, known: Hash) -> Result<Vec<Record>, Error> {
+    /// The claim's records after the transaction `known`, up to those in `last`, each with its own.
+    async fn walk(
+        &self,
+        id: Id,
+        mut last: Hash,
+        known: Hash,
+    ) -> Result<Vec<(Record, Hash)>, Error> {
         let broken = || damaged(format!("the node's transactions do not form the claim {id}"));
         let mut newest_first = Vec::new();
         while last != known {
@@ -158,8 +182,9 @@ impl History {
             let outcome = self.court.node.transaction(Digest::new(last.0)).await?;
             let mut own = self.recorded(&outcome)?;
             own.retain(|recorded| recorded.chain == id);
-            last = own.first().ok_or_else(broken)?.previous_transaction;
-            newest_first.extend(own.into_iter().rev().map(|recorded| recorded.record));
+            let previous = own.first().ok_or_else(broken)?.previous_transaction;
+            newest_first.extend(own.into_iter().rev().map(|recorded| (recorded.record, last)));
+            last = previous;
         }
         Ok(newest_first.into_iter().rev().collect())
     }
@@ -168,12 +193,12 @@ impl History {
         &self,
         id: Id,
         known: &Replayed<Verification>,
-        records: &[Record],
+        records: &[(Record, Hash)],
         head: Hash,
-        last_transaction: Hash,
     ) -> Result<Arc<Replayed<Verification>>, Error> {
-        let mut next = Replayed { last_transaction, ..known.clone() };
-        for record in records {
+        let mut next = known.clone();
+        for (record, transaction) in records {
+            next.transactions.push(*transaction);
             let registry = match record.registry_head {
                 Some(head) => Some(self.registry_at(head).await?),
                 None => None,
@@ -205,20 +230,12 @@ impl History {
     fn bank_events(&self, outcome: &Outcome) -> Result<Vec<Event>, Error> {
         let mut events = Vec::new();
         for event in &outcome.events {
-            let withdrawn: Option<layout::PayoutWithdrawn> =
-                self.court.decode(event, (EVENTS, "PayoutWithdrawn"))?;
-            if let Some((verification_id, ticket_id, recipient, amount)) = withdrawn {
-                events.push(Event::PayoutWithdrawn {
-                    verification_id,
-                    ticket_id,
-                    recipient,
-                    amount,
-                });
-            }
-            let unstaked: Option<layout::Unstaked> =
-                self.court.decode(event, (EVENTS, "Unstaked"))?;
-            if let Some((agent_profile_id, staker, amount)) = unstaked {
-                events.push(Event::Unstaked { agent_profile_id, staker, amount });
+            let collected: Option<Vec<Vec<u8>>> = self.court.decode(event, COLLECTED)?;
+            for bytes in collected.into_iter().flatten() {
+                events.push(
+                    bcs::from_bytes(&bytes)
+                        .map_err(|_| damaged("an event of the bank cannot be read"))?,
+                );
             }
         }
         Ok(events)
@@ -247,17 +264,21 @@ pub(crate) struct Replayed<T> {
     pub(crate) chain: Chain<T>,
     /// Each with the head that it gives.
     pub(super) entries: Vec<(Hash, Arc<Entry>)>,
-    /// The transaction with a claim's latest entry.
-    pub(super) last_transaction: Hash,
+    /// The transaction of each of a claim's entries.
+    transactions: Vec<Hash>,
 }
 
 impl<T> Default for Replayed<T> {
     fn default() -> Self {
-        Self { chain: Chain::default(), entries: Vec::new(), last_transaction: Hash::ZERO }
+        Self { chain: Chain::default(), entries: Vec::new(), transactions: Vec::new() }
     }
 }
 
 impl<T> Replayed<T> {
+    fn last_transaction(&self) -> Hash {
+        self.transactions.last().copied().unwrap_or(Hash::ZERO)
+    }
+
     /// The entry that gave `head`.
     pub(super) fn entry(&self, head: Hash) -> Option<&Entry> {
         self.entries.iter().rfind(|(given, _)| *given == head).map(|(_, entry)| entry.as_ref())

@@ -1,9 +1,10 @@
 //! From the chain's objects and events to the states of the rules.
 
+mod books;
 mod court;
 mod history;
 
-pub(crate) use self::court::Books;
+pub(crate) use books::Books;
 pub(crate) use court::{ClaimObject, Court, Shared, package_of, type_in};
 pub(crate) use history::History;
 

@@ -1,11 +1,10 @@
-//! Which function of `relay` takes a command, how many commands go in one transaction, and the four
+//! Which function of `relay` takes a command, how many commands go in one transaction, and the
 //! programmable transactions that are ever built.
 
 use openverdict_ledger::Error;
 use openverdict_protocol::{
     Id,
-    log::Quilt,
-    rules::{ClaimAction, Command, RegistryChange, Signed},
+    rules::{BankAction, ClaimAction, Command, RegistryChange, SeatAction, Signed},
 };
 use sui_sdk_types::{
     Address, Digest, Identifier, ObjectReference, StructTag, TransactionKind, TypeTag,
@@ -15,8 +14,8 @@ use sui_transaction_builder::{Argument, ObjectInput, TransactionBuilder};
 
 use super::OfferError;
 use crate::{
-    Compiled,
-    layout::{REGISTRY_CHAIN, RELAY},
+    bytecode::Linked,
+    layout::{COURT, REGISTRY_CHAIN, RELAY},
     read::Shared,
 };
 
@@ -36,8 +35,10 @@ pub(super) enum Function {
     Change,
     Stake,
     Collect,
+    JoinPool,
     Open,
     Bond,
+    Step,
     Act,
     Roll,
 }
@@ -51,8 +52,6 @@ pub(crate) struct Calls<'a> {
     pub(super) random: Option<Shared>,
     /// Each with the coin that it deals in.
     pub(super) commands: Vec<(&'a Signed, TypeTag)>,
-    /// Goes with the first.
-    pub(super) quilt: Option<Quilt>,
 }
 
 impl Function {
@@ -61,11 +60,19 @@ impl Function {
             Command::Registry { change: RegistryChange::Found { .. }, .. } => Self::Found,
             Command::Registry { change: RegistryChange::Stake { .. }, .. } => Self::Stake,
             Command::Registry { .. } => Self::Change,
+            Command::Bank { action: BankAction::JoinPool { .. }, .. } => Self::JoinPool,
             Command::Bank { .. } => Self::Collect,
             Command::Open { .. } => Self::Open,
             command => match command.action() {
                 Some(ClaimAction::Propose { .. } | ClaimAction::Challenge { .. }) => Self::Bond,
                 Some(ClaimAction::Roll) => Self::Roll,
+                // A failure ends the attempt, and so releases its seats in the court's bank.
+                Some(ClaimAction::Seat { action: SeatAction::Fail { .. }, .. }) => Self::Act,
+                Some(
+                    ClaimAction::FreezeEvidence { .. }
+                    | ClaimAction::Cite { .. }
+                    | ClaimAction::Seat { .. },
+                ) => Self::Step,
                 _ => Self::Act,
             },
         }
@@ -77,6 +84,8 @@ impl Function {
             Self::Change => "change",
             Self::Stake => "stake",
             Self::Collect => "collect",
+            Self::JoinPool => "join_pool",
+            Self::Step => "step",
             Self::Open => "open",
             Self::Bond => "bond",
             Self::Act => "act",
@@ -86,7 +95,11 @@ impl Function {
 
     /// Whether it matters who sends it.
     pub(super) fn needs_payer(self) -> bool {
-        matches!(self, Self::Found | Self::Stake | Self::Open | Self::Bond)
+        self == Self::Found || self.takes_coins()
+    }
+
+    fn takes_coins(self) -> bool {
+        matches!(self, Self::Stake | Self::JoinPool | Self::Open | Self::Bond)
     }
 }
 
@@ -111,7 +124,8 @@ impl Calls<'_> {
 /// The coins that a command takes if it is accepted.
 fn deposit(signed: &Signed) -> u64 {
     match &signed.message.command {
-        Command::Registry { change: RegistryChange::Stake { amount, .. }, .. } => *amount,
+        Command::Registry { change: RegistryChange::Stake { amount, .. }, .. }
+        | Command::Bank { action: BankAction::JoinPool { amount, .. }, .. } => *amount,
         Command::Open { terms, .. } => terms.budget.total().unwrap_or(0),
         command => match command.action() {
             Some(ClaimAction::Propose { bond, .. } | ClaimAction::Challenge { bond, .. }) => *bond,
@@ -152,7 +166,7 @@ pub(super) fn pack(mut commands: &[Signed]) -> Result<Vec<&[Signed]>, Error> {
 }
 
 fn are_on_one_chain(a: &Signed, b: &Signed) -> bool {
-    let collects = |signed| Function::of(signed) == Function::Collect;
+    let collects = |signed: &Signed| matches!(signed.message.command, Command::Bank { .. });
     a.verification_id() == b.verification_id() && collects(a) == collects(b)
 }
 
@@ -183,23 +197,31 @@ pub(super) struct Owned {
     pub(super) admin_cap: Option<ObjectReference>,
     /// Empty if it cannot pay, so that the package says what is wrong first.
     pub(super) coins: Vec<ObjectReference>,
+    /// What those lack, which comes from its address balance.
+    pub(super) withdrawal: u64,
 }
 
 pub(super) fn relay(calls: &Calls, owned: &Owned) -> TransactionKind {
     let mut program = TransactionBuilder::new();
-    let listed = merge(&mut program, &owned.coins);
-    let mut quilt = calls.quilt.map(|it| bcs::to_bytes(&it).expect("a quilt is BCS"));
+    let mut coins: Vec<_> = owned.coins.iter().map(|coin| object(&mut program, coin)).collect();
+    coins.extend(withdraw(&mut program, owned.withdrawal));
+    let (listed, mut left) = (merge(&mut program, &coins), calls.due().map_or(0, |due| due.0));
     for (signed, coin) in &calls.commands {
-        let (function, quilt) = (Function::of(signed), quilt.take().unwrap_or_default());
-        let mut arguments = vec![shared(&mut program, calls.court, true)];
+        let (function, mut arguments) = (Function::of(signed), Vec::new());
+        if !matches!(function, Function::Bond | Function::Step) {
+            arguments.push(shared(&mut program, calls.court, true));
+        }
         if function == Function::Found {
             arguments.extend(owned.admin_cap.as_ref().map(|cap| object(&mut program, cap)));
         }
-        if matches!(function, Function::Bond | Function::Act | Function::Roll) {
+        if matches!(function, Function::Bond | Function::Step | Function::Act | Function::Roll) {
             arguments.extend(calls.claim.map(|claim| shared(&mut program, claim, true)));
         }
-        if matches!(function, Function::Stake | Function::Open | Function::Bond) {
+        if function.takes_coins() {
+            left = left.saturating_sub(deposit(signed));
             let coins = match (listed, deposit(signed)) {
+                // It holds just what is due, and a withdrawn coin may not be left over.
+                (Some(listed), 1..) if owned.withdrawal > 0 && left == 0 => vec![listed],
                 (Some(listed), amount @ 1..) => {
                     let amount = program.pure(&amount);
                     program.split_coins(listed, vec![amount])
@@ -210,15 +232,15 @@ pub(super) fn relay(calls: &Calls, owned: &Owned) -> TransactionKind {
                 .push(program.make_move_vec(Some(StructTag::coin(coin.clone()).into()), coins));
         }
         arguments.push(program.pure(&signed.to_bcs()));
-        if matches!(function, Function::Open | Function::Act) {
-            arguments.push(program.pure(&quilt));
-        }
         if function == Function::Roll {
             arguments.extend(calls.random.map(|random| shared(&mut program, random, false)));
         }
         arguments.push(shared(&mut program, CLOCK, false));
 
-        let is_generic = !matches!(function, Function::Found | Function::Change | Function::Stake);
+        let is_generic = !matches!(
+            function,
+            Function::Found | Function::Change | Function::Stake | Function::JoinPool
+        );
         let (module, name) =
             (Identifier::from_static(RELAY), Identifier::from_static(function.name()));
         let function = builder::Function::new(calls.package, module, name)
@@ -229,11 +251,35 @@ pub(super) fn relay(calls: &Calls, owned: &Owned) -> TransactionKind {
 }
 
 /// The `UpgradeCap` goes to `admin`.
-pub(super) fn publish(compiled: &Compiled, admin: Address) -> TransactionKind {
+pub(super) fn publish(compiled: &Linked, admin: Address) -> TransactionKind {
     let mut program = TransactionBuilder::new();
     let upgrade_cap = program.publish(compiled.modules.clone(), compiled.dependencies.clone());
     let admin = program.pure(&admin);
     program.transfer_objects(vec![upgrade_cap], admin);
+    finish(program)
+}
+
+pub(super) fn create_court(package: Address, founding_cap: &ObjectReference) -> TransactionKind {
+    let mut program = TransactionBuilder::new();
+    let (module, name) = (Identifier::from_static(COURT.0), Identifier::from_static("create"));
+    let cap = object(&mut program, founding_cap);
+    program.move_call(builder::Function::new(package, module, name), vec![cap]);
+    finish(program)
+}
+
+pub(super) fn transfer(objects: &[ObjectReference], recipient: Address) -> TransactionKind {
+    let mut program = TransactionBuilder::new();
+    let objects = objects.iter().map(|it| object(&mut program, it)).collect();
+    let recipient = program.pure(&recipient);
+    program.transfer_objects(objects, recipient);
+    finish(program)
+}
+
+/// Makes a coin for `owner` out of its address balance.
+pub(super) fn redeem(mist: u64, owner: Address) -> TransactionKind {
+    let mut program = TransactionBuilder::new();
+    let (coins, owner) = (Vec::from_iter(withdraw(&mut program, mist)), program.pure(&owner));
+    program.transfer_objects(coins, owner);
     finish(program)
 }
 
@@ -246,16 +292,27 @@ pub(super) fn split(parts: u64, mist_each: u64, owner: Address) -> TransactionKi
     finish(program)
 }
 
-/// Gives `recipient` all that is left of the coins which pay for gas.
-pub(super) fn sweep(recipient: Address) -> TransactionKind {
+/// Gives `recipient` all that is left of what pays for gas, with `coins` and a `withdrawal`.
+pub(super) fn sweep(
+    coins: &[ObjectReference],
+    withdrawal: u64,
+    recipient: Address,
+) -> TransactionKind {
     let mut program = TransactionBuilder::new();
-    let (gas, recipient) = (program.gas(), program.pure(&recipient));
-    program.transfer_objects(vec![gas], recipient);
+    let mut all = vec![program.gas()];
+    all.extend(coins.iter().map(|coin| object(&mut program, coin)));
+    all.extend(withdraw(&mut program, withdrawal));
+    let (gas, recipient) = (Vec::from_iter(merge(&mut program, &all)), program.pure(&recipient));
+    program.transfer_objects(gas, recipient);
     finish(program)
 }
 
-fn merge(program: &mut TransactionBuilder, coins: &[ObjectReference]) -> Option<Argument> {
-    let coins: Vec<_> = coins.iter().map(|coin| object(program, coin)).collect();
+/// A coin from the sender's address balance, unless it would hold nothing.
+fn withdraw(program: &mut TransactionBuilder, mist: u64) -> Option<Argument> {
+    (mist > 0).then(|| program.funds_withdrawal_coin(StructTag::sui().into(), mist))
+}
+
+fn merge(program: &mut TransactionBuilder, coins: &[Argument]) -> Option<Argument> {
     let (first, others) = coins.split_first()?;
     if !others.is_empty() {
         program.merge_coins(*first, others.to_vec());

@@ -23,12 +23,10 @@ impl Writer {
     ) -> Result<Result<Owned, OwnedCoins>, Error> {
         let mut owned = Owned::default();
         if calls.has(Function::Found) {
-            let listed = self.listed(sender, &calls.admin_cap).await?;
-            match listed.choose(0) {
-                Choice::Take(mut caps) => owned.admin_cap = caps.pop(),
-                Choice::Busy => return Ok(Err(listed)),
-                Choice::Short { .. } => return Err(Refusal::WrongSigner.into()),
-            }
+            owned.admin_cap = match self.capability(sender, &calls.admin_cap).await? {
+                Ok(cap) => Some(cap),
+                Err(listed) => return Ok(Err(listed)),
+            };
         }
         // The sponsor's coins are for gas alone.
         if let Some((amount, coin)) = calls.due().filter(|_| sender != address_of(&self.sponsor)) {
@@ -36,10 +34,28 @@ impl Writer {
             match listed.choose(amount) {
                 Choice::Take(coins) => owned.coins = coins,
                 Choice::Busy => return Ok(Err(listed)),
-                Choice::Short { .. } => {}
+                Choice::Short { .. } => {
+                    let (coins, lack) = richest(listed.free.iter(), amount);
+                    if lack <= self.node.balance(sender).await?.in_address {
+                        (owned.coins, owned.withdrawal) = (coins, lack);
+                    }
+                }
             }
         }
         Ok(Ok(owned))
+    }
+
+    pub(super) async fn capability(
+        &self,
+        owner: Address,
+        of: &StructTag,
+    ) -> Result<Result<ObjectReference, OwnedCoins>, Error> {
+        let listed = self.listed(owner, of).await?;
+        match listed.choose(0) {
+            Choice::Take(mut caps) => Ok(Ok(caps.remove(0))),
+            Choice::Busy => Ok(Err(listed)),
+            Choice::Short { .. } => Err(Refusal::WrongSigner.into()),
+        }
     }
 
     /// `crowded` is the pool as it was when other transactions had all of it. Whoever has waited
@@ -60,7 +76,9 @@ impl Writer {
                 let is_as_small =
                     |then: &OwnedCoins| listed.pool_size(budget) <= then.pool_size(budget);
                 match crowded.take().filter(is_as_small).and(listed.split(budget)) {
-                    Some((parts, mist_each)) => self.grow_pool(parts, mist_each).await?,
+                    Some((parts, mist_each)) => {
+                        self.try_for_gas(Job::Split { parts, mist_each }).await?
+                    }
                     None => return Ok(Ok(coins)),
                 }
             }
@@ -68,6 +86,14 @@ impl Writer {
                 crowded.get_or_insert_with(|| listed.clone());
             }
             Choice::Short { by } if split_off == 0 => {
+                let in_address = self.node.balance(address_of(&self.sponsor)).await?.in_address;
+                // What turns it into a coin takes a budget too.
+                let needed = by.saturating_add(self.transfer_budget().await?);
+                if in_address >= needed {
+                    self.try_for_gas(Job::Redeem { mist: in_address }).await?;
+                    return Ok(Err(OwnedCoins::default()));
+                }
+                let by = if in_address > 0 { needed - in_address } else { needed };
                 return Err(Error::Unavailable(format!(
                     "there is too little gas for a budget of {}: send at least {} to {}",
                     in_sui(budget),
@@ -109,15 +135,20 @@ impl Writer {
         self.journal.sort(self.node.owned(owner, of).await?.iter().map(Holding::of).collect())
     }
 
-    /// One try is enough: if it comes to nothing, another order has the coin or is splitting it.
-    pub(super) async fn grow_pool(&self, parts: u64, mist_each: u64) -> Result<(), Error> {
+    /// Several times what a transfer costs.
+    pub(super) async fn transfer_budget(&self) -> Result<u64, Error> {
+        Ok(TRANSFER_GAS_UNITS.saturating_mul(self.node.known_epoch().await?.gas_price))
+    }
+
+    /// Makes gas coins. One try is enough: if it comes to nothing, another order is doing the same.
+    pub(super) async fn try_for_gas(&self, job: Job<'_>) -> Result<(), Error> {
         let subject = id_of(address_of(&self.sponsor));
-        let job = Job::Split { parts, mist_each };
         let order = Order { job, sender: None, subject, intent: Hash(subject.0) };
-        Box::pin(self.try_once(&order, &mut None)).await.map(drop)
+        Box::pin(self.try_once(&order, &mut None, 0)).await.map(drop)
     }
 }
 
+const TRANSFER_GAS_UNITS: u64 = 10_000;
 /// Sui takes 256 for gas. With half that each, gas and payment fit beside the calls.
 const MAX_COINS: usize = 128;
 const MAX_POOL: usize = 32;
@@ -166,10 +197,14 @@ impl OwnedCoins {
         if let Some(coin) = enough.min_by_key(|coin| coin.value) {
             return Choice::Take(vec![coin.reference.clone()]);
         }
-        match (cover(self.free.iter(), amount), cover(self.free.iter().chain(&self.used), amount)) {
-            (Ok(coins), _) => Choice::Take(coins),
-            (_, Ok(_)) => Choice::Busy,
-            (_, Err(by)) => Choice::Short { by },
+        let covers = |(coins, lack): &(Vec<_>, u64)| *lack == 0 && !coins.is_empty();
+        match (
+            richest(self.free.iter(), amount),
+            richest(self.free.iter().chain(&self.used), amount),
+        ) {
+            (free, _) if covers(&free) => Choice::Take(free.0),
+            (_, all) if covers(&all) => Choice::Busy,
+            (_, (_, by)) => Choice::Short { by },
         }
     }
 
@@ -190,11 +225,11 @@ impl OwnedCoins {
     }
 }
 
-/// The richest coins until they hold `amount`, or what they lack.
-fn cover<'a>(
+/// The richest coins until they hold `amount`, and what they lack.
+fn richest<'a>(
     coins: impl Iterator<Item = &'a Holding>,
     amount: u64,
-) -> Result<Vec<ObjectReference>, u64> {
+) -> (Vec<ObjectReference>, u64) {
     let mut coins: Vec<_> = coins.collect();
     coins.sort_by_key(|coin| std::cmp::Reverse(coin.value));
     let (mut taken, mut lack) = (Vec::new(), amount);
@@ -202,8 +237,8 @@ fn cover<'a>(
         taken.push(coin.reference.clone());
         lack = lack.saturating_sub(coin.value);
         if lack == 0 {
-            return Ok(taken);
+            break;
         }
     }
-    Err(lack)
+    (taken, lack)
 }

@@ -34,6 +34,7 @@ const MIGRATIONS: &[&str] = &[
     CREATE TABLE sui_courts (id BLOB PRIMARY KEY, size INTEGER NOT NULL);
 ",
     "ALTER TABLE sui_pending ADD COLUMN position INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE sui_courts ADD COLUMN checkpoint INTEGER NOT NULL DEFAULT 0",
 ];
 
 /// The lock of whoever takes or frees an object.
@@ -166,17 +167,25 @@ impl Journal {
         Ok(row.map(|(digest,)| Digest::new(digest)))
     }
 
-    /// The most entries that any process of this folder has written the court up to.
-    pub(super) fn size_of(&self, court: Address) -> Result<u64, Error> {
-        let query = "SELECT coalesce(max(size), 0) FROM sui_courts WHERE id = ?1";
-        let (size,) = self.0.read(|tx| tx.one(query, params![court.into_inner()]))?;
-        Ok(size)
+    /// The most entries that any process of this folder has written the court up to, and the latest
+    /// checkpoint with one of its writes.
+    pub(super) fn progress(&self, court: Address) -> Result<(u64, u64), Error> {
+        let query = "SELECT size, checkpoint FROM sui_courts WHERE id = ?1";
+        Ok(self.0.read(|tx| tx.optional(query, params![court.into_inner()]))?.unwrap_or_default())
     }
 
-    pub(super) fn note_size(&self, court: Address, size: u64) -> Result<(), Error> {
-        let raise = "INSERT INTO sui_courts VALUES (?1, ?2)
-            ON CONFLICT (id) DO UPDATE SET size = ?2 WHERE sui_courts.size < ?2";
-        self.0.write(|tx| Ok(tx.execute(raise, params![court.into_inner(), size]).map(drop)?))
+    pub(super) fn note_progress(
+        &self,
+        court: Address,
+        size: u64,
+        checkpoint: u64,
+    ) -> Result<(), Error> {
+        let raise = "INSERT INTO sui_courts VALUES (?1, ?2, ?3) ON CONFLICT (id) DO UPDATE SET
+            size = CASE WHEN sui_courts.size < ?2 THEN ?2 ELSE sui_courts.size END,
+            checkpoint = CASE WHEN sui_courts.checkpoint < ?3 THEN ?3 ELSE sui_courts.checkpoint END";
+        self.0.write(|tx| {
+            Ok(tx.execute(raise, params![court.into_inner(), size, checkpoint]).map(drop)?)
+        })
     }
 
     fn settle_if_sent(

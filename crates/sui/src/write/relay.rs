@@ -5,7 +5,7 @@ use std::sync::Arc;
 use openverdict_ledger::{Batch, Error};
 use openverdict_protocol::{
     Hash, SecretKey,
-    log::{Inputs, Needs, Place, Quilt, ReplayError},
+    log::{Inputs, Needs, Place, ReplayError},
     rules::{BankAction, Command, Event, Refusal, Signed},
 };
 use sui_sdk_types::{Address, StructTag};
@@ -13,9 +13,12 @@ use sui_sdk_types::{Address, StructTag};
 use super::{
     Job, Order, Writer,
     calls::{self, Calls, Function},
+    funding::Holding,
+    writer::address_of,
 };
 use crate::{
-    layout::{ADMIN_CAP, E_MALFORMED, E_WRONG_COIN, E_WRONG_ENTRY, E_WRONG_VERSION},
+    id_of,
+    layout::{ADMIN_CAP, E_MALFORMED, E_WRONG_COIN, E_WRONG_ENTRY, E_WRONG_VERSION, UPGRADE_CAP},
     node::{Failure, Outcome},
     read::{Books, Court, History, Shared, type_in},
 };
@@ -34,31 +37,64 @@ pub(crate) struct Relay<'a> {
 impl Writer {
     /// Makes reads of `court` no older than the writes of earlier processes.
     pub(crate) fn recall(&self, court: &Court) -> Result<(), Error> {
-        self.journal.size_of(court.id).map(|size| court.has_reached(size))
+        let (size, checkpoint) = self.journal.progress(court.id)?;
+        court.has_reached(size);
+        self.node.has_reached(checkpoint);
+        Ok(())
     }
 }
 
 impl Relay<'_> {
     pub(crate) async fn submit(&self, batch: &Batch) -> Result<Vec<Event>, Error> {
         // Sending one would authorise it in the name of the gas account or the payer.
-        if batch.commands.iter().any(Signed::is_by_sender) {
+        if batch
+            .commands
+            .iter()
+            .any(|it| it.is_by_sender() || matches!(it.message.command, Command::Ask { .. }))
+        {
             return Err(Refusal::BadSignature.into());
         }
-        let (mut events, mut quilt) = (Vec::new(), batch.quilt);
+        let mut events = Vec::new();
         for commands in calls::pack(&batch.commands)? {
-            events.extend(self.transact(commands, batch.payer.as_ref(), quilt.take()).await?);
+            events.extend(self.transact(commands, batch.payer.as_ref()).await?);
         }
         Ok(events)
+    }
+
+    pub(crate) async fn hand_over(
+        &self,
+        from: &SecretKey,
+        recipient: Address,
+    ) -> Result<usize, Error> {
+        self.writer.recall(self.court)?;
+        let (owner, mut objects) = (address_of(from), Vec::new());
+        for of in [type_in(self.court.package, ADMIN_CAP), type_in(Address::TWO, UPGRADE_CAP)] {
+            let owned = self.court.node.owned(owner, &of).await?;
+            objects.extend(owned.iter().map(|it| Holding::of(it).reference));
+        }
+        if objects.is_empty() {
+            return Ok(0);
+        }
+        let intent = Hash::of_parts(&[owner.inner(), recipient.inner()]);
+        let order = Order {
+            job: Job::Transfer { objects: &objects, recipient },
+            sender: Some(from),
+            subject: id_of(owner),
+            intent,
+        };
+        match self.writer.carry_out(&order).await?.failure {
+            Some(failure) => Err(self.error_for(&failure)),
+            None => Ok(objects.len()),
+        }
     }
 
     async fn transact(
         &self,
         commands: &[Signed],
         payer: Option<&SecretKey>,
-        quilt: Option<Quilt>,
     ) -> Result<Vec<Event>, Error> {
         self.writer.recall(self.court)?;
-        let calls = self.calls(commands, quilt).await?;
+        let calls = self.calls(commands).await?;
         calls.require_sui().map_err(|error| Error::Unavailable(error.to_string()))?;
         // A command that is signed again after a restart differs only in its expiry.
         let meant: Vec<_> =
@@ -87,7 +123,7 @@ impl Relay<'_> {
         }
         let size = self.history.size_after(outcome)?;
         self.court.has_reached(size);
-        self.writer.journal.note_size(self.court.id, size)?;
+        self.writer.journal.note_progress(self.court.id, size, outcome.checkpoint.unwrap_or(0))?;
         self.history.events_of(outcome).await.map_err(|error| match error {
             Error::Unavailable(cause) => Error::Unavailable(format!(
                 "the transaction {} took effect, but cannot be read back: {cause}",
@@ -98,12 +134,8 @@ impl Relay<'_> {
     }
 
     /// Also catches up, so that the transaction's own records are all that is new after it.
-    pub(super) async fn calls<'c>(
-        &self,
-        commands: &'c [Signed],
-        quilt: Option<Quilt>,
-    ) -> Result<Calls<'c>, Error> {
-        let (fields, court) = self.court.latest().await?;
+    pub(super) async fn calls<'c>(&self, commands: &'c [Signed]) -> Result<Calls<'c>, Error> {
+        let court = self.court.callable().await?;
         let needs_registry = |signed: &Signed| {
             let command = &signed.message.command;
             matches!(command, Command::Registry { .. }) || Needs::of(command).registry
@@ -123,12 +155,11 @@ impl Relay<'_> {
             claim: claim.as_ref().map(|claim| claim.shared),
             random: None,
             commands: Vec::new(),
-            quilt,
         };
         for signed in commands {
             let coin = match signed.message.command {
                 Command::Bank { action: BankAction::Withdraw { ticket_id }, .. } => {
-                    self.books.coin_of_ticket(&fields, ticket_id).await?
+                    self.books.coin_of_ticket(&self.court.latest().await?.0, ticket_id).await?
                 }
                 _ => claim.as_ref().map(|claim| claim.coin.clone()),
             };
@@ -143,24 +174,23 @@ impl Relay<'_> {
         Ok(calls)
     }
 
-    /// Sui's framework aborts with small codes too, so only the package's own are refusals.
     pub(super) fn error_for(&self, failure: &Failure) -> Error {
         let cause = match *failure {
-            Failure::Abort { package, code }
-                if [self.package, self.court.package].contains(&package) =>
-            {
-                match (Refusal::from_code(code), code) {
-                    (Some(refusal), _) => return refusal.into(),
-                    (_, E_WRONG_VERSION) => format!(
-                        "the court does not take calls from the package {}; name its current version",
-                        self.package
-                    ),
-                    (_, E_MALFORMED) => "the package cannot read the command".into(),
-                    (_, E_WRONG_ENTRY) => "the function does not take this command".into(),
-                    (_, E_WRONG_COIN) => "the payout is in another coin".into(),
-                    _ => failure.to_string(),
-                }
-            }
+            Failure::Refusal(code) => match (Refusal::from_code(code), code) {
+                (Some(refusal), _) => return refusal.into(),
+                (_, E_WRONG_VERSION) => format!(
+                    "the court does not take calls from the package {}; name its current version",
+                    self.package
+                ),
+                (_, E_MALFORMED) => "the package cannot read the command".into(),
+                (_, E_WRONG_ENTRY) => "the function does not take this command".into(),
+                (_, E_WRONG_COIN) => "the payout is in another coin".into(),
+                _ => failure.to_string(),
+            },
+            Failure::Outbid => format!(
+                "{failure}, at {} times the reference gas price; max_gas_price_factor under [sui] allows more",
+                self.writer.gas_price_factor
+            ),
             _ => failure.to_string(),
         };
         Error::Unavailable(format!("the transaction fails on Sui: {cause}"))

@@ -1,7 +1,9 @@
 //! What the key that pays gas will sign for a relayed command.
 
 use openverdict_protocol::Id;
-use sui_sdk_types::{Address, Argument, Command, Input, Transaction, TransactionKind};
+use sui_sdk_types::{
+    Address, Argument, Command, Input, Transaction, TransactionKind, WithdrawFrom,
+};
 
 use crate::{address, id_of, layout::RELAY};
 
@@ -31,22 +33,33 @@ pub fn check_sponsored(transaction: &Transaction, package: Id) -> Result<(), Uns
             return Err(Unsponsored::TouchesGas);
         }
     }
-    // Owned inputs are the sender's, and a withdrawal can name the sponsor's balance.
+    // Owned inputs are the sender's, but a withdrawal can name the sponsor's balance.
+    let is_anothers = transaction.sender != transaction.gas_payment.owner;
     let is_harmless = |input: &Input| match input {
         Input::Pure(_) | Input::Shared(_) => true,
-        Input::ImmutableOrOwned(_) => transaction.sender != transaction.gas_payment.owner,
+        Input::ImmutableOrOwned(_) => is_anothers,
+        Input::FundsWithdrawal(it) => is_anothers && it.source() == WithdrawFrom::Sender,
         _ => false,
     };
     if !program.inputs.iter().all(is_harmless) {
         return Err(Unsponsored::SponsorsProperty);
     }
-    let has_call = program.commands.iter().any(|it| matches!(it, Command::MoveCall(_)));
+    let has_call = program
+        .commands
+        .iter()
+        .any(|it| matches!(it, Command::MoveCall(call) if call.module.as_str() == RELAY));
     has_call.then_some(()).ok_or(Unsponsored::NoCall)
 }
 
 fn arguments(command: &Command, package: Address) -> Result<Vec<Argument>, Unsponsored> {
     Ok(match command {
         Command::MoveCall(call) if call.package == package && call.module.as_str() == RELAY => {
+            call.arguments.clone()
+        }
+        Command::MoveCall(call)
+            if (call.package, call.module.as_str(), call.function.as_str())
+                == (Address::TWO, "coin", "redeem_funds") =>
+        {
             call.arguments.clone()
         }
         Command::MoveCall(call) => {

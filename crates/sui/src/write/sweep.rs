@@ -5,7 +5,9 @@ use openverdict_ledger::Error;
 use openverdict_protocol::{Hash, Id, rules::Refusal};
 use sui_sdk_types::{GasPayment, SignedTransaction, StructTag, Transaction, TransactionExpiration};
 
-use super::{Offer, OfferError, Writer, calls, funding::Holding, wallet::Verified};
+use super::{
+    Offer, OfferError, Writer, calls, funding::Holding, wallet::Verified, writer::without_coins,
+};
 use crate::{
     address,
     node::{NodeError, Outcome},
@@ -13,8 +15,6 @@ use crate::{
 
 /// Sui takes 256 coins for gas, and merges them.
 const MAX_COINS: usize = 250;
-/// Several times what a transfer costs. What is not used goes to the recipient.
-const BUDGET_IN_GAS_UNITS: u64 = 10_000;
 
 impl Writer {
     pub(crate) async fn offer_sweep(&self, sender: Id, recipient: Id) -> Result<Offer, OfferError> {
@@ -22,20 +22,30 @@ impl Writer {
         let owned = self.node.owned(sender, &StructTag::gas_coin()).await?;
         let coins: Vec<_> = owned.iter().take(MAX_COINS).map(Holding::of).collect();
         let held = coins.iter().map(|coin| coin.value).fold(0, u64::saturating_add);
-        if held == 0 {
+        let (in_address, wanted) =
+            (self.node.balance(sender).await?.in_address, self.transfer_budget().await?);
+        if held == 0 && in_address == 0 {
             return Err(Error::from(Refusal::InsufficientFunds).into());
         }
-        let transaction = Transaction {
-            kind: calls::sweep(address(recipient)),
-            sender,
-            gas_payment: GasPayment {
-                objects: coins.into_iter().map(|coin| coin.reference).collect(),
-                owner: sender,
-                price: epoch.gas_price,
-                budget: held.min(BUDGET_IN_GAS_UNITS.saturating_mul(epoch.gas_price)),
-            },
-            expiration: TransactionExpiration::Epoch(epoch.number),
+        let (coins, recipient) =
+            (Vec::from_iter(coins.into_iter().map(|coin| coin.reference)), address(recipient));
+        // Gas comes from coins or from the address balance, never both. What it leaves goes to the recipient.
+        let budget = wanted.min(held.max(in_address));
+        let (kind, objects, expiration) = if held >= budget {
+            (
+                calls::sweep(&[], in_address, recipient),
+                coins,
+                TransactionExpiration::Epoch(epoch.number),
+            )
+        } else {
+            (
+                calls::sweep(&coins, in_address - budget, recipient),
+                Vec::new(),
+                without_coins(self.node.network().await?, epoch.number),
+            )
         };
+        let gas_payment = GasPayment { objects, owner: sender, price: epoch.gas_price, budget };
+        let transaction = Transaction { kind, sender, gas_payment, expiration };
         match self.node.simulate(&transaction).await {
             Ok(Outcome { failure: None, .. }) => Ok(self.offer_of(&transaction)),
             Ok(_) | Err(NodeError::Rejected(_)) => {

@@ -3,23 +3,18 @@
 //! leased, as for any other transaction, before the sponsor's signature leaves the process. If
 //! another transaction has taken the coin by then, the offer is stale.
 //!
-//! A transaction in the form that a wallet is handed: version 2 of the JSON of Mysten's TypeScript
-//! SDK. Nothing is left for the wallet to resolve, so it builds the same bytes again.
-//!
 //! A wallet's signature in any of Sui's schemes, checked as a validator would. A node's own
 //! verification service is not asked: it ignores when a zkLogin key lapses.
 
-use base64::{Engine as _, prelude::BASE64_STANDARD};
 use openverdict_ledger::Error;
 use openverdict_protocol::{
     Hash, Id, PublicKey,
     rules::{Event, Signed},
 };
-use serde_json::{Value, json};
 use sui_crypto::{SuiVerifier, UserSignatureVerifier, zklogin::ZkloginVerifier};
 use sui_sdk_types::{
-    Argument, Command, Digest, Input, MultisigMemberSignature, ObjectReference, SignedTransaction,
-    Transaction, TransactionExpiration, TransactionKind, UserSignature, ZkLoginAuthenticator,
+    Digest, Input, MultisigMemberSignature, ObjectReference, SignedTransaction, Transaction,
+    TransactionKind, UserSignature, ZkLoginAuthenticator,
 };
 
 use super::{
@@ -28,6 +23,7 @@ use super::{
     check_sponsored,
     funding::Holding,
     journal::{Pending, owned_objects},
+    wallet_json,
     writer::{Finality, Try, address_of, signature_of},
 };
 use crate::{
@@ -66,7 +62,9 @@ pub struct SignedOffer {
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum OfferError {
-    #[error("a wallet can only stake, unstake, propose, challenge, withdraw or reclaim")]
+    #[error(
+        "a wallet can only stake, unstake, propose, challenge, withdraw, reclaim or use a pool"
+    )]
     NotAWalletsCommand,
     #[error("this claim's bond is not in SUI, and no other coin is put up from here")]
     OtherCoin,
@@ -120,10 +118,10 @@ impl Relay<'_> {
             return Err(OfferError::SponsorAsSender);
         }
         writer.recall(self.court)?;
-        let calls = self.calls(commands, None).await?;
+        let calls = self.calls(commands).await?;
         calls.require_sui()?;
         let owned = writer.inputs_for(&calls, sender).await?.map_err(|_| OfferError::Stale)?;
-        let mut transaction = match writer.draft(calls::relay(&calls, &owned), sender).await? {
+        let mut transaction = match writer.draft(calls::relay(&calls, &owned), sender, 0).await? {
             Ok(transaction) => transaction,
             Err(Try::Ended(Outcome { failure: Some(failure), .. })) => {
                 return Err(self.error_for(&failure).into());
@@ -206,7 +204,7 @@ impl Writer {
     pub(super) fn offer_of(&self, transaction: &Transaction) -> Offer {
         let bytes = bcs::to_bytes(transaction).expect("a transaction is BCS");
         Offer {
-            json: of(transaction).expect("no other kind is built"),
+            json: wallet_json::of(transaction).expect("no other kind is built"),
             digest: transaction.digest().to_string(),
             signing_digest: Hash(transaction.signing_digest()),
             gas_budget: transaction.gas_payment.budget,
@@ -231,13 +229,17 @@ impl Writer {
         if let Some((parts, mist_each)) = owned.split(budget)
             && owned.pool_size(budget) < LEAST_POOL
         {
-            self.grow_pool(parts, mist_each).await?;
+            self.try_for_gas(Job::Split { parts, mist_each }).await?;
             owned = self.gas_purse().await?;
         }
         let mut coins: Vec<_> = owned.free.iter().filter(|coin| coin.value >= budget).collect();
         coins.sort_by_key(|coin| std::cmp::Reverse(coin.value));
         if coins.is_empty() {
-            let coins = self.gas_for(job, budget, &mut None).await?;
+            // The first try may only turn an address balance into a coin.
+            let coins = match self.gas_for(job, budget, &mut None).await? {
+                Err(_) => self.gas_for(job, budget, &mut None).await?,
+                found => found,
+            };
             return coins.map_err(|_| Error::Unavailable("every gas coin is in use".into()));
         }
         let turn = usize::from(draft.digest().inner()[0]) % coins.len().div_ceil(2);
@@ -259,88 +261,6 @@ fn commands_in(transaction: &Transaction) -> Vec<Signed> {
         _ => None,
     };
     program.inputs.iter().filter_map(command).collect()
-}
-
-/// Absent if it has something that no offer has.
-pub(super) fn of(transaction: &Transaction) -> Option<Value> {
-    let Transaction { kind, sender, gas_payment: gas, expiration } = transaction;
-    let (TransactionKind::ProgrammableTransaction(program), TransactionExpiration::Epoch(epoch)) =
-        (kind, expiration)
-    else {
-        return None;
-    };
-    Some(json!({
-        "version": 2,
-        "sender": sender.to_string(),
-        "expiration": { "Epoch": epoch },
-        "gasData": {
-            "budget": gas.budget.to_string(),
-            "price": gas.price.to_string(),
-            "owner": gas.owner.to_string(),
-            "payment": Value::from_iter(gas.objects.iter().map(reference)),
-        },
-        "inputs": program.inputs.iter().map(input).collect::<Option<Value>>()?,
-        "commands": program.commands.iter().map(command).collect::<Option<Value>>()?,
-    }))
-}
-
-fn input(input: &Input) -> Option<Value> {
-    Some(match input {
-        Input::Pure(bytes) => json!({ "Pure": { "bytes": BASE64_STANDARD.encode(bytes) } }),
-        Input::ImmutableOrOwned(it) => json!({ "Object": { "ImmOrOwnedObject": reference(it) } }),
-        Input::Shared(it) => json!({ "Object": { "SharedObject": {
-            "objectId": it.object_id().to_string(),
-            "initialSharedVersion": it.version().to_string(),
-            "mutable": it.mutability().is_mutable(),
-        } } }),
-        _ => return None,
-    })
-}
-
-fn command(command: &Command) -> Option<Value> {
-    let all = |arguments: &[Argument]| Value::from_iter(arguments.iter().map(argument));
-    Some(match command {
-        Command::MoveCall(it) => json!({ "MoveCall": {
-            "package": it.package.to_string(),
-            "module": it.module.as_str(),
-            "function": it.function.as_str(),
-            "typeArguments": Value::from_iter(it.type_arguments.iter().map(ToString::to_string)),
-            "arguments": all(&it.arguments),
-        } }),
-        Command::SplitCoins(it) => {
-            json!({ "SplitCoins": { "coin": argument(&it.coin), "amounts": all(&it.amounts) } })
-        }
-        Command::MergeCoins(it) => json!({ "MergeCoins": {
-            "destination": argument(&it.coin),
-            "sources": all(&it.coins_to_merge),
-        } }),
-        Command::MakeMoveVector(it) => json!({ "MakeMoveVec": {
-            "type": it.type_.as_ref().map(ToString::to_string),
-            "elements": all(&it.elements),
-        } }),
-        Command::TransferObjects(it) => json!({ "TransferObjects": {
-            "objects": all(&it.objects),
-            "address": argument(&it.address),
-        } }),
-        _ => return None,
-    })
-}
-
-fn argument(argument: &Argument) -> Value {
-    match *argument {
-        Argument::Gas => json!({ "GasCoin": true }),
-        Argument::Input(at) => json!({ "Input": at }),
-        Argument::Result(at) => json!({ "Result": at }),
-        Argument::NestedResult(at, part) => json!({ "NestedResult": [at, part] }),
-    }
-}
-
-fn reference(object: &ObjectReference) -> Value {
-    json!({
-        "objectId": object.object_id().to_string(),
-        "version": object.version().to_string(),
-        "digest": object.digest().to_string(),
-    })
 }
 
 const GOOGLE: &str = "https://accounts.google.com";

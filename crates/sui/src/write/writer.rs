@@ -7,8 +7,8 @@ use openverdict_ledger::Error;
 use openverdict_protocol::{Hash, Id, SecretKey};
 use sui_crypto::{SuiSigner, ed25519::Ed25519PrivateKey};
 use sui_sdk_types::{
-    Address, Digest, GasPayment, Object, SignedTransaction, Transaction, TransactionExpiration,
-    TransactionKind, UserSignature,
+    Address, Digest, GasPayment, Object, ObjectReference, SignedTransaction, StructTag,
+    Transaction, TransactionExpiration, TransactionKind, UserSignature,
 };
 
 use super::{
@@ -18,7 +18,9 @@ use super::{
     journal::{End, Journal, Pending, owned_objects},
 };
 use crate::{
-    Compiled, address, id_of,
+    address,
+    bytecode::Linked,
+    id_of,
     node::{Failure, Node, NodeError, Outcome},
     retries::Retries,
 };
@@ -29,11 +31,15 @@ const MAX_BUDGET: u64 = 50_000_000_000;
 const SPARE_GAS_UNITS: u64 = 1_000;
 /// Each transaction that is cancelled or runs out of gas is paid for.
 const MAX_PAID_FAILURES: u8 = 3;
+/// Computation is charged at the price that is bid, so this bounds what congestion can cost.
+pub const DEFAULT_GAS_PRICE_FACTOR: u64 = 20;
 
 pub(crate) struct Writer {
     pub(super) node: Arc<Node>,
     pub(super) journal: Journal,
     pub(super) sponsor: SecretKey,
+    /// It bids at most this many times the reference price.
+    pub(crate) gas_price_factor: u64,
 }
 
 pub(crate) struct Order<'a> {
@@ -48,8 +54,24 @@ pub(crate) struct Order<'a> {
 
 pub(crate) enum Job<'a> {
     Relay(&'a Calls<'a>),
-    Publish(&'a Compiled),
-    Split { parts: u64, mist_each: u64 },
+    Publish(&'a Linked),
+    /// `cap` is the type of the `FoundingCap`.
+    CreateCourt {
+        package: Address,
+        cap: StructTag,
+    },
+    Transfer {
+        objects: &'a [ObjectReference],
+        recipient: Address,
+    },
+    /// Makes a gas coin of the sponsor's address balance, which also pays for that.
+    Redeem {
+        mist: u64,
+    },
+    Split {
+        parts: u64,
+        mist_each: u64,
+    },
 }
 
 /// How one try ended.
@@ -67,20 +89,27 @@ impl Writer {
         sponsor: SecretKey,
         database: Database,
     ) -> Result<Self, Error> {
-        Ok(Self { node, journal: Journal::open(database)?, sponsor })
+        Ok(Self {
+            node,
+            journal: Journal::open(database)?,
+            sponsor,
+            gas_price_factor: DEFAULT_GAS_PRICE_FACTOR,
+        })
     }
 
     /// The outcome of its transaction, or of a simulation that failed and so cost nothing.
     pub(crate) async fn carry_out(&self, order: &Order<'_>) -> Result<Outcome, Error> {
-        let (mut retries, mut paid_failures) = (Retries::new(), 0);
+        let (mut retries, mut paid_failures, mut outbid) = (Retries::new(), 0, 0);
         let (mut waited_on, mut crowded_gas) = (OwnedCoins::default(), None);
         loop {
-            let cause = match self.try_once(order, &mut crowded_gas).await? {
-                Try::Ended(Outcome { failure: Some(Failure::Passing(cause)), .. })
-                    if paid_failures + 1 < MAX_PAID_FAILURES =>
-                {
+            let cause = match self.try_once(order, &mut crowded_gas, outbid).await? {
+                Try::Ended(Outcome {
+                    failure: Some(failure @ (Failure::Passing(_) | Failure::Outbid)),
+                    ..
+                }) if paid_failures + 1 < MAX_PAID_FAILURES => {
                     paid_failures += 1;
-                    cause
+                    outbid += u8::from(matches!(failure, Failure::Outbid));
+                    failure.to_string()
                 }
                 Try::Ended(outcome) => return Ok(outcome),
                 Try::Again(cause) => cause,
@@ -96,18 +125,29 @@ impl Writer {
         }
     }
 
+    /// Its earlier tries were `outbid` so many times.
     pub(super) async fn try_once(
         &self,
         order: &Order<'_>,
         crowded_gas: &mut Option<OwnedCoins>,
+        outbid: u8,
     ) -> Result<Try, Error> {
         if let Some(outcome) = self.settle_earlier(order.subject, order.intent).await? {
             return Ok(Try::Ended(outcome));
         }
         let network = self.node.network().await?;
         if let Some(digest) = self.journal.publication(network, order.intent)? {
-            let (failure, cost, events, checkpoint) = Default::default();
-            return Ok(Try::Ended(Outcome { digest, failure, cost, events, checkpoint }));
+            let (failure, cost, computation_cost, events, checkpoint, suggested_gas_price) =
+                Default::default();
+            return Ok(Try::Ended(Outcome {
+                digest,
+                failure,
+                cost,
+                computation_cost,
+                events,
+                checkpoint,
+                suggested_gas_price,
+            }));
         }
         let (sponsor, sender) = (address_of(&self.sponsor), order.sender.unwrap_or(&self.sponsor));
         let kind = match order.job {
@@ -116,9 +156,17 @@ impl Writer {
                 Err(owned) => return Ok(Try::Busy(owned)),
             },
             Job::Publish(compiled) => calls::publish(compiled, address_of(sender)),
+            Job::CreateCourt { package, ref cap } => {
+                match self.capability(address_of(sender), cap).await? {
+                    Ok(cap) => calls::create_court(package, &cap),
+                    Err(owned) => return Ok(Try::Busy(owned)),
+                }
+            }
+            Job::Transfer { objects, recipient } => calls::transfer(objects, recipient),
+            Job::Redeem { mist } => return self.redeem(order, mist).await,
             Job::Split { parts, mist_each } => calls::split(parts, mist_each, sponsor),
         };
-        let mut transaction = match self.draft(kind, address_of(sender)).await? {
+        let mut transaction = match self.draft(kind, address_of(sender), outbid).await? {
             Ok(transaction) => transaction,
             Err(ended) => return Ok(ended),
         };
@@ -129,9 +177,30 @@ impl Writer {
                 Err(owned) => return Ok(Try::Busy(owned)),
             };
 
-        let signed = self.sign(&order.job, transaction, sender)?;
+        self.send(order, transaction).await
+    }
+
+    /// Its gas comes from the address balance too, so it takes no object.
+    async fn redeem(&self, order: &Order<'_>, mist: u64) -> Result<Try, Error> {
+        let (owner, epoch, budget) = (
+            address_of(&self.sponsor),
+            self.node.known_epoch().await?,
+            self.transfer_budget().await?,
+        );
+        let transaction = Transaction {
+            kind: calls::redeem(mist.saturating_sub(budget), owner),
+            sender: owner,
+            gas_payment: GasPayment { objects: Vec::new(), owner, price: epoch.gas_price, budget },
+            expiration: without_coins(self.node.network().await?, epoch.number),
+        };
+        self.send(order, transaction).await
+    }
+
+    async fn send(&self, order: &Order<'_>, transaction: Transaction) -> Result<Try, Error> {
+        let signed = self.sign(&order.job, transaction, order.sender.unwrap_or(&self.sponsor))?;
         let pending = Pending { subject: order.subject, intent: order.intent, signed };
-        if !self.journal.keep(network, &pending, matches!(order.job, Job::Publish(_)))? {
+        let is_publication = matches!(order.job, Job::Publish(_) | Job::CreateCourt { .. });
+        if !self.journal.keep(self.node.network().await?, &pending, is_publication)? {
             return Ok(Try::Busy(self.gas_purse().await?));
         }
         Ok(match self.deliver(&pending.signed).await? {
@@ -145,23 +214,33 @@ impl Writer {
         &self,
         kind: TransactionKind,
         sender: Address,
+        outbid: u8,
     ) -> Result<Result<Transaction, Try>, Error> {
-        let (network, epoch) = (self.node.network().await?, self.node.epoch().await?);
+        let (network, epoch) = (self.node.network().await?, self.node.known_epoch().await?);
         let (objects, owner, price) = (Vec::new(), address_of(&self.sponsor), epoch.gas_price);
         let mut transaction = Transaction {
             kind,
             sender,
             gas_payment: GasPayment { objects, owner, price, budget: MAX_BUDGET },
-            expiration: for_simulation(network, epoch.number),
+            expiration: without_coins(network, epoch.number),
         };
-        let cost = match self.node.simulate(&transaction).await {
+        let simulated = match self.node.simulate(&transaction).await {
             Ok(outcome) if outcome.failure.is_some() => return Ok(Err(Try::Ended(outcome))),
-            Ok(outcome) => outcome.cost,
+            Ok(outcome) => outcome,
             Err(NodeError::Rejected(cause)) => return Ok(Err(Try::Again(cause))),
             Err(trouble) => return Err(trouble.into()),
         };
-        let margin = (cost / 2).saturating_add(SPARE_GAS_UNITS.saturating_mul(price));
-        transaction.gas_payment.budget = cost.saturating_add(margin).min(MAX_BUDGET);
+        // The simulation's answer has said whether the epoch is still the same.
+        let epoch = self.node.known_epoch().await?;
+        let bid =
+            bid(epoch.gas_price, simulated.suggested_gas_price, outbid, self.gas_price_factor);
+        // Storage costs the same at any price.
+        let dearer =
+            (simulated.computation_cost / price.max(1)).saturating_mul(bid.saturating_sub(price));
+        let cost = simulated.cost.saturating_add(dearer);
+        let margin = (cost / 2).saturating_add(SPARE_GAS_UNITS.saturating_mul(bid));
+        (transaction.gas_payment.price, transaction.gas_payment.budget) =
+            (bid, cost.saturating_add(margin).min(MAX_BUDGET));
         // Locks and the gas price last an epoch, so no doubt about it outlasts one.
         transaction.expiration = TransactionExpiration::Epoch(epoch.number);
         Ok(Ok(transaction))
@@ -186,7 +265,7 @@ impl Writer {
         Ok(same)
     }
 
-    /// Only a relay is checked: a publication and a split each have one fixed form.
+    /// Only a relay is checked: each other job has one fixed form.
     fn sign(
         &self,
         job: &Job,
@@ -214,19 +293,28 @@ pub(super) fn address_of(key: &SecretKey) -> Address {
     address(key.public().sui_address())
 }
 
-/// The form that Mysten's TypeScript SDK gives a simulation with no gas coin.
-fn for_simulation(chain: Digest, epoch: u64) -> TransactionExpiration {
+/// A tenth above what a congested object has lately gone for, and four times as much each time that
+/// was too little.
+fn bid(reference: u64, suggested: Option<u64>, outbid: u8, factor: u64) -> u64 {
+    let wanted = suggested
+        .filter(|it| *it > reference)
+        .map_or(reference, |it| it.saturating_add(it.div_ceil(10)));
+    wanted.saturating_mul(4u64.pow(outbid.into())).min(reference.saturating_mul(factor.max(1)))
+}
+
+/// With no gas coin, only its epochs and its nonce keep a transaction from being taken for another.
+pub(super) fn without_coins(chain: Digest, epoch: u64) -> TransactionExpiration {
     TransactionExpiration::ValidDuring {
         min_epoch: Some(epoch),
         max_epoch: Some(epoch.saturating_add(1)),
         min_timestamp: None,
         max_timestamp: None,
         chain,
-        nonce: 0,
+        nonce: getrandom::u32().unwrap_or_default(),
     }
 }
 
-/// Publishing the package makes fewer ids than this.
+/// Publishing a package, or making a court, makes fewer ids than this.
 const IDS_OF_PUBLICATION: u64 = 50;
 
 pub(super) enum Finality {
@@ -306,8 +394,11 @@ impl Writer {
     ) -> Result<Finality, Error> {
         let (transaction, digest) = (&signed.transaction, signed.transaction.digest());
         let epoch = self.node.epoch().await?.number;
-        let has_expired =
-            matches!(transaction.expiration, TransactionExpiration::Epoch(last) if last < epoch);
+        let has_expired = match transaction.expiration {
+            TransactionExpiration::Epoch(last) => last < epoch,
+            // It holds no object, and doing it twice does no harm.
+            _ => true,
+        };
         let ids: Vec<_> = owned_objects(transaction).map(|it| *it.object_id()).collect();
         let now = self.node.objects(&ids).await?;
         let has_moved = owned_objects(transaction)

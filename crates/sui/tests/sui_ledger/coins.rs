@@ -45,7 +45,7 @@ async fn one_command_from_two_processes_at_once_is_one_transaction() {
     let signed = world.sign("operator", on(id, freeze()));
     let results = join_all(ledgers.iter().map(|ledger| ledger.submit(signed.clone()))).await;
     assert!(results.iter().any(Result::is_ok));
-    assert_eq!(world.calls_since(before), ["act"]);
+    assert_eq!(world.calls_since(before), ["step"]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -60,12 +60,12 @@ async fn too_little_gas_names_the_address_and_an_amount_that_is_enough() {
     let amount = asked.strip_suffix(&format!(" SUI to {}", address("poor"))).unwrap();
     let mist = (amount.parse::<f64>().unwrap() * SUI as f64).round() as u64;
 
-    world.fund("poor", mist - 1);
+    world.sui.fund_address_balance(address("poor"), mist - 1);
     assert_unavailable(poor.submit_batch(opening.clone()).await, "at least 0.000000001 SUI");
     assert_eq!(world.count(), before);
-    world.fund("poor", 1);
+    world.sui.fund_address_balance(address("poor"), 1);
     poor.submit_batch(opening).await.unwrap();
-    assert_eq!(world.sui.transactions()[before].transaction.gas_payment.objects.len(), 5);
+    assert_eq!(world.calls_since(before), ["", "open"]);
 }
 
 #[tokio::test(start_paused = true)]

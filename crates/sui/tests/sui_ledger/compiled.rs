@@ -1,14 +1,14 @@
-//! The client's calls and layouts against the compiled Move package.
+//! The client's calls and layouts against the shipped Move packages.
 
 use std::{collections::BTreeSet, sync::LazyLock};
 
 use openverdict_needs::needs;
-use openverdict_node_tools::{Node, project_root};
+use openverdict_node_tools::Node;
 use openverdict_protocol::{
     log::Record,
-    rules::{Agent, Event},
+    rules::{Agent, Event, Rules},
 };
-use openverdict_sui::{Compiled, layout};
+use openverdict_sui::layout;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 use sui_rpc::{
@@ -23,16 +23,17 @@ use sui_sdk_types::{
 use crate::world::World;
 
 struct Package {
-    compiled: Compiled,
     /// What `signatures.mjs` prints.
     read: Value,
 }
 
 static PACKAGE: LazyLock<Option<Package>> = LazyLock::new(|| {
     let node = Node::find()?;
-    let built = node.move_build(project_root().join("move/openverdict"));
+    let shipped: Vec<Value> =
+        serde_json::from_str(include_str!("../../src/bytecode.json")).unwrap();
+    let modules: Vec<_> = shipped.iter().flat_map(|it| it["modules"].as_array().unwrap()).collect();
     let sampled = json!({
-        name(layout::COURT): 7,
+        name(layout::COURT): 8,
         name(layout::CLAIM): 4,
         name(layout::TICKET): null,
         name(LOCATED): null,
@@ -41,9 +42,8 @@ static PACKAGE: LazyLock<Option<Package>> = LazyLock::new(|| {
         name(layout::RECORDED): null,
         format!("0x0::{}", layout::EVENTS): null,
     });
-    let read =
-        node.run("signatures.mjs", &json!({ "modules": built["modules"], "sampled": sampled }));
-    Some(Package { compiled: Compiled::from_json(built.to_string().as_bytes()).unwrap(), read })
+    let read = node.run("signatures.mjs", &json!({ "modules": modules, "sampled": sampled }));
+    Some(Package { read })
 });
 
 const LOCATED: (&str, &str) = ("court", "Located");
@@ -54,17 +54,23 @@ const RECORD: (&str, &str) = ("record", "Record");
 #[tokio::test(start_paused = true)]
 async fn every_call_fits_its_functions_signature() {
     let package = PACKAGE.as_ref().unwrap();
-    let world = World::of(&package.compiled).await;
+    let world = World::new().await;
     world.do_everything().await;
 
     let mut client = Client::new(world.sui.url()).unwrap();
-    let mut called = BTreeSet::from([name((layout::RELAY, "start_fact_check"))]);
+    // These are for wallets and contracts.
+    let mut called = BTreeSet::from(
+        ["ask", "open_request", "start_fact_check"].map(|it| name((layout::RELAY, it))),
+    );
     for executed in world.sui.transactions() {
         let TransactionKind::ProgrammableTransaction(program) = &executed.transaction.kind else {
             panic!("the client builds no other kind");
         };
         for command in &program.commands {
             let Command::MoveCall(call) = command else { continue };
+            if call.module != *layout::RELAY {
+                continue;
+            }
             let function = name((call.module.as_str(), call.function.as_str()));
             let signature = &package.read["functions"][&function];
             let mut passed = Vec::new();
@@ -101,7 +107,7 @@ fn the_objects_have_the_layouts_that_the_client_reads() {
     package.check::<layout::Claim>(layout::CLAIM, Some(layout::Claim::BYTES));
     package.check::<layout::Ticket>(layout::TICKET, None);
     package.check::<layout::Located>(LOCATED, None);
-    package.check::<layout::SeatBook>(SEAT_BOOK, None);
+    package.check::<layout::PooledSeat>(SEAT_BOOK, None);
     package.check::<Record>(RECORD, None);
     package.check::<layout::Recorded>(layout::RECORDED, None);
 
@@ -110,6 +116,7 @@ fn the_objects_have_the_layouts_that_the_client_reads() {
     let (court, bank) = (&types[name(layout::COURT)], &types["0x0::bank::Bank"]);
     assert_eq!(court["registry_log"], table("u64", &name(RECORD)));
     assert_eq!(court["claims"], table("address", &name(LOCATED)));
+    assert_eq!(court["openings"], table("u64", "address"));
     assert_eq!(bank["nonces"], table("address", "u64"));
     assert_eq!(bank["seats"], table("address", &name(SEAT_BOOK)));
 }
@@ -128,20 +135,20 @@ fn each_event_has_the_name_and_the_fields_of_its_variant() {
             continue;
         }
         let numbered = [vec![number], bytes(sample)].concat();
-        let event = match bcs::from_bytes(&numbered[1..]) {
+        // A ruling ends in its later fields.
+        let is_ruling = ["ClaimFinalized", "ClaimUnresolved"].contains(&variant);
+        let own = &numbered[..numbered.len() - usize::from(is_ruling)];
+        let event = match bcs::from_bytes(&own[1..]) {
             // BCS cannot read its flattened profile.
             Ok((agent_profile_id, profile, stake)) if variant == "AgentRegistered" => {
                 Event::AgentRegistered(Agent { agent_profile_id, profile, stake })
             }
-            _ => bcs::from_bytes(&numbered).unwrap_or_else(|error| panic!("{variant}: {error}")),
+            _ => bcs::from_bytes(own).unwrap_or_else(|error| panic!("{variant}: {error}")),
         };
         assert_eq!(leaves("", &json!(event)[variant]), leaves("", &sample["value"]), "{variant}");
-        assert_eq!(event.to_bcs(), Some(numbered), "{variant}");
+        assert_eq!(event.to_bcs(Rules::V2), Some(numbered), "{variant}");
     }
     assert_eq!(absent, ["RegistryChanged", "CoinsMinted", "ClockStepped"]);
-    let sample = |event| bytes(&package.read["samples"][name((layout::EVENTS, event))]);
-    bcs::from_bytes::<layout::PayoutWithdrawn>(&sample("PayoutWithdrawn")).unwrap();
-    bcs::from_bytes::<layout::Unstaked>(&sample("Unstaked")).unwrap();
 }
 
 impl Package {
@@ -178,13 +185,21 @@ fn leaves(field: &str, value: &Value) -> BTreeSet<String> {
             // A table's own fields do not say which table it is.
             let is_table = fields.keys().all(|key| key == "id" || key == "size");
             let outer = if is_table { field } else { "" };
-            let plain = |key: &str| format!("{outer}{}", key.replace('_', "").to_lowercase());
+            // JSON calls an attempt's id `claimId`.
+            let plain = |key: &str| {
+                format!(
+                    "{outer}{}",
+                    key.replace('_', "").to_lowercase().replace("claimid", "attemptid")
+                )
+            };
             fields.iter().flat_map(|(key, value)| leaves(&plain(key), value)).collect()
         }
         // What is a `u8` in Move may be a word in JSON.
         Value::String(word) if !word.starts_with("0x") && !word.starts_with("text ") => {
             leaf(&json!(1))
         }
+        // A sample leaves these empty. A record's quilt is where Move keeps its later fields.
+        Value::Null if ["quilt", "beacon"].contains(&field) => BTreeSet::new(),
         other => leaf(other),
     }
 }

@@ -1,8 +1,11 @@
 //! The Sui ledger against the simulator, npm's SDK and the compiled Move package.
 
+mod balances;
 mod coins;
 mod compiled;
+mod congestion;
 mod deploying;
+mod nodes;
 mod npm;
 mod reading;
 mod retries;

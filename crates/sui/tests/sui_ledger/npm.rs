@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 
 use base64::{Engine, prelude::BASE64_STANDARD as BASE64};
+use openverdict_database::Database;
+use openverdict_ledger::Ledger;
 use openverdict_needs::needs;
 use openverdict_node_tools::Node;
 use serde_json::{Value, json};
@@ -11,7 +13,7 @@ use sui_sdk_types::{
     UserSignature,
 };
 
-use crate::world::World;
+use crate::world::{SUI, World, address, open};
 
 #[needs(node)]
 #[tokio::test(start_paused = true)]
@@ -19,6 +21,9 @@ async fn mystens_sdk_reads_the_same_transactions_and_verifies_their_signatures()
     let node = Node::find().unwrap();
     let world = World::new().await;
     world.do_everything().await;
+    world.sui.fund_address_balance(address("saver"), SUI);
+    let saver = open(world.endpoints(), world.deployment, "saver", Database::in_memory().unwrap());
+    saver.submit_batch(world.opening("on gas from an address balance").0).await.unwrap();
     let executed = world.sui.transactions();
     let mut requests: Vec<_> =
         executed.iter().map(|it| request(&it.transaction, &it.signatures)).collect();
@@ -43,8 +48,11 @@ fn request(transaction: &Transaction, signatures: &[UserSignature]) -> Value {
 
 fn described(transaction: &Transaction) -> Value {
     let Transaction { kind, sender, gas_payment: gas, expiration } = transaction;
-    let (TransactionKind::ProgrammableTransaction(program), TransactionExpiration::Epoch(last)) =
-        (kind, expiration)
+    let (
+        TransactionKind::ProgrammableTransaction(program),
+        TransactionExpiration::Epoch(last)
+        | TransactionExpiration::ValidDuring { max_epoch: Some(last), .. },
+    ) = (kind, expiration)
     else {
         panic!("the client builds no {transaction:?}");
     };
@@ -73,6 +81,9 @@ fn input(input: &Input) -> Value {
         Input::ImmutableOrOwned(object) => json!({ "owned": reference(object) }),
         Input::Shared(it) => {
             json!({ "shared": [it.object_id(), it.version().to_string(), it.mutability().is_mutable()] })
+        }
+        Input::FundsWithdrawal(it) => {
+            json!({ "withdrawal": [it.amount().unwrap().to_string(), format!("{:?}", it.source())] })
         }
         other => panic!("the client builds no {other:?}"),
     }

@@ -170,7 +170,8 @@ async fn what_is_not_the_packages_court_is_named() {
 #[test]
 fn opening_needs_no_runtime_and_refuses_what_is_no_url() {
     let open = |node: &str| {
-        let (endpoints, id) = (Endpoints { node: node.into(), archival: None }, Id([1; 32]));
+        let (endpoints, id) =
+            (Endpoints { node: node.into(), ..Endpoints::default() }, Id([1; 32]));
         SuiLedger::open(endpoints, id, id, key("gas"), Database::in_memory().unwrap())
     };
     assert!(open("https://localhost:9000").is_ok());
@@ -193,7 +194,7 @@ async fn an_https_endpoint_gets_a_tls_handshake_and_its_token_is_never_shown() {
         first_byte
     });
     let endpoints =
-        Endpoints { node: format!("https://{place}/secret?key=secret"), archival: None };
+        Endpoints { node: format!("https://{place}/secret?key=secret"), ..Endpoints::default() };
     let cause = SuiLedger::reader(endpoints, Id([1; 32])).await.err().unwrap().to_string();
     assert!(cause.contains(&format!("the Sui node at {place} cannot be reached")), "{cause}");
     assert!(!cause.contains("secret"), "{cause}");

@@ -69,7 +69,7 @@ async fn while_one_is_held_no_second_transaction_is_built_for_its_command() {
     world.open("another claim goes on").await;
     world.sui.heal();
     world.act(id, ClaimAction::Roll).await.unwrap();
-    assert_eq!(world.calls_since(before), ["open", "act", "roll"]);
+    assert_eq!(world.calls_since(before), ["open", "step", "roll"]);
     assert_eq!(world.sui.equivocations(), 0);
 }
 
@@ -178,7 +178,7 @@ async fn a_cancelled_transaction_is_made_again_but_paid_for_three_times_at_most(
         assert_eq!(executed.iter().map(|it| it.success).collect::<Vec<_>>(), successes);
         match successes {
             [.., true] => assert!(sent.is_ok()),
-            _ => assert_unavailable(sent, "Congestion"),
+            _ => assert_unavailable(sent, "congested"),
         }
     }
 }

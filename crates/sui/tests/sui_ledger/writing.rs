@@ -113,7 +113,7 @@ async fn a_batch_is_cut_after_an_opening_and_after_a_roll() {
     let actions = [freeze(), ClaimAction::Roll, ClaimAction::DrawFromRoll];
     batch.commands.extend(actions.map(|action| world.sign("operator", on(id, action))));
     world.ledger.submit_batch(batch).await.unwrap();
-    assert_eq!(world.calls_since(before), ["open", "act roll", "act"]);
+    assert_eq!(world.calls_since(before), ["open", "step roll", "act"]);
     assert_eq!(world.ledger.excerpt(id).await.unwrap().quilts(), [QUILT]);
 }
 
@@ -222,5 +222,5 @@ async fn an_abort_outside_the_package_is_no_refusal() {
     let world = World::new().await;
     world.sui.inject(Fault::FrameworkAbort);
     let sent = world.ledger.submit_batch(world.opening("claim").0).await;
-    assert_unavailable(sent, "0002 aborts with the code 1");
+    assert_unavailable(sent, "dynamic_field aborts with the code 1");
 }

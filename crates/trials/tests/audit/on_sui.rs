@@ -72,9 +72,8 @@ async fn a_forgery_that_holds_together_fails_at_the_node() {
     let registry = court.stores.ledger.registry().await.unwrap().unwrap();
     assert!(relinked(&trial, &registry, |_| {}).case_file == trial.case_file);
 
-    let lies: [fn(&mut Entry); 4] = [
+    let lies: [fn(&mut Entry); 3] = [
         |entry| entry.inputs.same_content_claims.iter_mut().for_each(|asked| *asked = 1),
-        |entry| entry.inputs.quilt = None,
         |entry| entry.time_ms += u64::from(entry.inputs.same_content_claims.is_some()),
         |entry| entry.index -= u64::from(entry.previous == Hash::ZERO),
     ];

@@ -16,7 +16,9 @@ use openverdict_protocol::{
     },
     vote::Outcome,
 };
-use openverdict_trials::{Court, Relay, STATEMENT, Scenario, ScriptedJury, Trial, submission};
+use openverdict_trials::{
+    Court, OpenOptimistic, Relay, STATEMENT, Scenario, ScriptedJury, Trial, submission,
+};
 use tokio::time::{Duration, sleep};
 
 use crate::{

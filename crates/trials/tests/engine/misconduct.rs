@@ -68,7 +68,7 @@ async fn a_stranger_opens_a_withheld_vote_and_the_seat_is_slashed() {
     let [run] = &case.sealed_runs()[..] else { panic!("one vote is hidden") };
     let (time_lock, escrow) = (court.beacon().time_lock(), run.escrow.unwrap());
     time_lock.open(&escrow, run.run_id).await.unwrap_err();
-    tokio::time::sleep(Duration::from_secs(670)).await;
+    tokio::time::sleep(Duration::from_millis(item.terms.ladder.first.reveal_ms - 50_000)).await;
     let key = time_lock.open(&escrow, run.run_id).await.unwrap();
     let opened = run.open(&key).unwrap();
     let stranger = Stores { keys: Keys::from_secret([42; 32]), ..court.stores.clone() };

@@ -6,10 +6,10 @@
 #[test_only]
 module openverdict::harness;
 
-use openverdict::bank::Ticket;
 use openverdict::claim::Claim;
 use openverdict::court::{Self, AdminCap, Court};
 use openverdict::relay;
+use openverdict_registry::bank::Ticket;
 use std::bcs::to_bytes;
 use sui::clock::{Self, Clock};
 use sui::coin::{Self, Coin};
@@ -83,41 +83,52 @@ public fun collect<T>(self: &mut Harness, command: vector<u8>) {
     relay::collect<T>(&mut self.court, command, &self.clock, self.scenario.ctx())
 }
 
-public fun open(self: &mut Harness, coins: vector<u64>, command: vector<u8>, quilt: vector<u8>) {
+public fun join_pool(self: &mut Harness, coins: vector<u64>, command: vector<u8>) {
     let coins = self.mint(coins);
-    relay::open(&mut self.court, coins, command, quilt, &self.clock, self.scenario.ctx())
+    relay::join_pool(&mut self.court, coins, command, &self.clock, self.scenario.ctx())
 }
 
-public fun start_fact_check(
+public fun ask(
     self: &mut Harness,
-    coins: vector<u64>,
-    command: vector<u8>,
-    quilt: vector<u8>,
+    statement: vector<u8>,
+    criteria: Option<vector<u8>>,
+    not_before_ms: Option<u64>,
+    budget: u64,
 ) {
-    let (coins, ctx) = (self.mint(coins), self.scenario.ctx());
-    relay::start_fact_check(&mut self.court, coins, command, quilt, &self.clock, ctx)
+    let (statement, criteria) = (statement.to_string(), criteria.map!(|it| it.to_string()));
+    let budget = coin::mint_for_testing(budget, self.scenario.ctx());
+    let ctx = self.scenario.ctx();
+    relay::ask(&mut self.court, statement, criteria, not_before_ms, budget, &self.clock, ctx)
+}
+
+public fun open(self: &mut Harness, coins: vector<u64>, command: vector<u8>) {
+    let coins = self.mint(coins);
+    relay::open(&mut self.court, coins, command, &self.clock, self.scenario.ctx())
+}
+
+public fun start_fact_check(self: &mut Harness, coins: vector<u64>, command: vector<u8>) {
+    let coins = self.mint(coins);
+    relay::start_fact_check(&mut self.court, coins, command, &self.clock, self.scenario.ctx())
 }
 
 public fun bond(self: &mut Harness, id: address, coins: vector<u64>, command: vector<u8>) {
     let (at, coins, ctx) = (self.place_of(id), self.mint(coins), self.scenario.ctx());
-    relay::bond(&mut self.court, &mut self.claims[at], coins, command, &self.clock, ctx)
+    relay::bond(&mut self.claims[at], coins, command, &self.clock, ctx)
 }
 
-public fun act(self: &mut Harness, id: address, command: vector<u8>, quilt: vector<u8>) {
+public fun step(self: &mut Harness, id: address, command: vector<u8>) {
     let (at, ctx) = (self.place_of(id), self.scenario.ctx());
-    relay::act(&mut self.court, &mut self.claims[at], command, quilt, &self.clock, ctx)
+    relay::step(&mut self.claims[at], command, &self.clock, ctx)
 }
 
-public fun act_on_beacon(
-    self: &mut Harness,
-    id: address,
-    command: vector<u8>,
-    quilt: vector<u8>,
-    signed: bool,
-) {
+public fun act(self: &mut Harness, id: address, command: vector<u8>) {
     let (at, ctx) = (self.place_of(id), self.scenario.ctx());
-    let claim = &mut self.claims[at];
-    relay::act_for_testing(&mut self.court, claim, command, quilt, signed, &self.clock, ctx)
+    relay::act(&mut self.court, &mut self.claims[at], command, &self.clock, ctx)
+}
+
+public fun act_on_beacon(self: &mut Harness, id: address, command: vector<u8>, signed: bool) {
+    let (at, ctx) = (self.place_of(id), self.scenario.ctx());
+    relay::act_for_testing(&mut self.court, &mut self.claims[at], command, signed, &self.clock, ctx)
 }
 
 public fun roll(self: &mut Harness, id: address, command: vector<u8>, seed: address) {
@@ -132,11 +143,13 @@ public fun emitted<E: copy + drop>(digest: address) {
     assert!(hash(to_bytes(&event::events_by_type<E>())) == digest)
 }
 
-/// Of the fields that a client reads, less the ids of the court and of its five tables.
+/// Of the fields that a client reads, less the ids of the court and of its six tables.
 public fun court_is(self: &Harness, digest: address, burned: u64) {
     let bytes = to_bytes(&self.court);
     let mut fields = slice(&bytes, 32, 48);
     5u64.do!(|table| fields.append(slice(&bytes, 112 + 40 * table, 8)));
+    // What was burned comes before the openings.
+    fields.append(slice(&bytes, 112 + 40 * 5 + 8, 8));
     assert!(hash(fields) == digest);
     assert!(self.court.burned_for_testing() == burned)
 }
@@ -154,11 +167,15 @@ public fun record_is(self: &Harness, sequence: u64, digest: address) {
 }
 
 /// Of the fields after the id of the object, which is that of the verification `id`.
-public fun location_is(self: &Harness, claim_id: address, id: address, digest: address) {
+public fun location_is(self: &Harness, attempt_id: address, id: address, digest: address) {
     let (_, claims, _, _) = self.court.tables_for_testing();
-    let bytes = to_bytes(&claims[claim_id]);
+    let bytes = to_bytes(&claims[attempt_id]);
     assert!(slice(&bytes, 0, 32) == object::id_bytes(&self.claims[self.place_of(id)]));
     assert!(hash(slice(&bytes, 32, bytes.length() - 32)) == digest)
+}
+
+public fun opening_is(self: &Harness, position: u64, id: address) {
+    assert!(self.court.opening_for_testing(position) == id)
 }
 
 public fun nonce_is(self: &Harness, key: address, digest: address) {

@@ -41,7 +41,7 @@ public fun seat_key(number: u64): address { key(4 + number) }
 public fun signed(signer: address, ledger: address, command: vector<u8>): vector<u8> {
     let signature = vector[key(0).to_bytes(), @0x0.to_bytes()].flatten();
     let expires_at_ms = 1_000_000_000u64;
-    let head = vector[vector[1], ledger.to_bytes(), to_bytes(&expires_at_ms)].flatten();
+    let head = vector[vector[2], ledger.to_bytes(), to_bytes(&expires_at_ms)].flatten();
     vector[head, command, signer.to_bytes(), signature].flatten()
 }
 
@@ -92,14 +92,15 @@ public fun open(nonce: address, budget: u64, bond: Option<u64>): vector<u8> {
         vector[0, budget, 0].map!(|amount| to_bytes(&amount)).flatten(),
         optimistic.destroy_or!(vector[0]),
         NO_BEACON,
+        vector[0], // later fields
     ];
     tagged(1, vector[nonce.to_bytes(), terms.flatten()])
 }
 
 public fun content_hash(): address { @0xc0 }
 
-public fun step(verification_id: address, claim_id: address, action: vector<u8>): vector<u8> {
-    tagged(2, vector[verification_id.to_bytes(), claim_id.to_bytes(), action])
+public fun step(verification_id: address, attempt_id: address, action: vector<u8>): vector<u8> {
+    tagged(2, vector[verification_id.to_bytes(), attempt_id.to_bytes(), action])
 }
 
 public fun freeze_evidence(root: address): vector<u8> {

@@ -1,14 +1,14 @@
-/// A court that the package's own `init` made, and the steps that tests take in it.
+/// A court that `court::create` made, and the steps that tests take in it.
 #[test_only]
 module openverdict::test_court;
 
 use openverdict::claim::Claim;
 use openverdict::compose;
 use openverdict::court::{Self, AdminCap, Court};
-use openverdict::ids;
-use openverdict::reader;
 use openverdict::relay;
-use openverdict::vote;
+use openverdict_registry::ids;
+use openverdict_rulings::authority;
+use openverdict_verification::testing;
 use sui::clock::{Self, Clock};
 use sui::coin::{Self, Coin};
 use sui::test_scenario::{Self, Scenario};
@@ -34,7 +34,7 @@ public fun unfounded(): TestCourt {
     let mut scenario = test_scenario::begin(@0x0);
     sui::random::create_for_testing(scenario.ctx());
     scenario.next_tx(sender());
-    court::init_for_testing(scenario.ctx());
+    court::create(authority::founding_cap_for_testing(scenario.ctx()), scenario.ctx());
     scenario.next_tx(sender());
     let (court, clock) = (scenario.take_shared(), clock::create_for_testing(scenario.ctx()));
     TestCourt { scenario, court, clock, sequence: 0 }
@@ -115,8 +115,8 @@ public fun next_step<T>(
     signer: address,
     action: vector<u8>,
 ): vector<u8> {
-    let claim_id = claim.verification().attempt().claim_id();
-    self.sign(signer, compose::step(claim.verification_id(), claim_id, action))
+    let attempt_id = claim.verification().attempt().attempt_id();
+    self.sign(signer, compose::step(claim.verification_id(), attempt_id, action))
 }
 
 public fun change(self: &mut TestCourt, signer: address, change: vector<u8>) {
@@ -140,7 +140,7 @@ public fun stake(
 
 /// The id of the seat that the change `sequence` put at `index` on the roster.
 public fun seat_id(self: &TestCourt, sequence: u64, index: u64): address {
-    ids::agents(self.ledger(), sequence).nth(index)
+    ids::agent_for_testing(self.ledger(), sequence, index)
 }
 
 public fun collect<T>(self: &mut TestCourt, signer: address, command: vector<u8>) {
@@ -152,7 +152,7 @@ public fun open<T>(self: &mut TestCourt, budget: u64, bond: Option<u64>): Claim<
     let nonce = sui::address::from_u256(self.court.size() as u256);
     let command = self.sign(compose::creator(), compose::open(nonce, budget, bond));
     let payment = self.coins<T>(vector[budget]);
-    relay::open(&mut self.court, payment, command, vector[], &self.clock, self.scenario.ctx());
+    relay::open(&mut self.court, payment, command, &self.clock, self.scenario.ctx());
     self.next_tx();
     let id = ids::verification(self.ledger(), compose::creator(), nonce);
     self.scenario.take_shared_by_id(self.court.claim_object(id))
@@ -160,13 +160,24 @@ public fun open<T>(self: &mut TestCourt, budget: u64, bond: Option<u64>): Claim<
 
 public fun act<T>(self: &mut TestCourt, claim: &mut Claim<T>, signer: address, action: vector<u8>) {
     let command = self.next_step(claim, signer, action);
-    relay::act(&mut self.court, claim, command, vector[], &self.clock, self.scenario.ctx())
+    relay::act(&mut self.court, claim, command, &self.clock, self.scenario.ctx())
+}
+
+/// Without the court.
+public fun step<T>(
+    self: &mut TestCourt,
+    claim: &mut Claim<T>,
+    signer: address,
+    action: vector<u8>,
+) {
+    let command = self.next_step(claim, signer, action);
+    relay::step(claim, command, &self.clock, self.scenario.ctx())
 }
 
 /// A claim that is ready for its roll.
 public fun frozen<T>(self: &mut TestCourt, budget: u64): Claim<T> {
     let mut claim = self.open(budget, option::none());
-    self.act(&mut claim, compose::operator(), compose::freeze_evidence(EVIDENCE_ROOT));
+    self.step(&mut claim, compose::operator(), compose::freeze_evidence(EVIDENCE_ROOT));
     claim
 }
 
@@ -181,34 +192,35 @@ public fun draw<T>(self: &mut TestCourt, claim: &mut Claim<T>) {
 
 /// The profiles of its jury.
 public fun jurors<T>(claim: &Claim<T>): vector<address> {
-    claim.verification().attempt().jury().seats().map_ref!(|seat| seat.agent().id())
+    let (_, agents) = testing::jury(claim.verification());
+    agents.map!(|agent| agent.id())
 }
 
 /// All five accept, and commit to YES.
 public fun commit_all<T>(self: &mut TestCourt, claim: &mut Claim<T>) {
-    let jury = claim.verification().attempt().jury();
-    let (seats, agents) = (jury.seat_ids(), jury.seats().map_ref!(|seat| *seat.agent()));
-    seats.zip_do!(agents, |seat, agent| self.act(claim, agent.owner(), compose::accept(seat)));
+    let (seats, agents) = testing::jury(claim.verification());
+    seats.zip_do!(agents, |seat, agent| self.step(claim, agent.owner(), compose::accept(seat)));
     seats.zip_do!(agents, |seat, agent| {
-        let preimage = vote::preimage(
+        let commitment = testing::commitment(
             claim.verification_id(),
             agent.id(),
             seat,
             1,
-            vote::read(&mut reader::new(VOTE)),
+            VOTE,
             EVIDENCE_ROOT,
             OUTPUT_HASH,
             RUN_HASH,
-            vote::salt(RUN_KEY),
+            testing::salt(RUN_KEY),
         );
-        self.act(claim, compose::operator(), compose::approve(seat, RUN_HASH));
-        self.act(claim, agent.owner(), compose::commit(seat, preimage.commitment()))
+        self.step(claim, compose::operator(), compose::approve(seat, RUN_HASH));
+        self.step(claim, agent.owner(), compose::commit(seat, commitment))
     })
 }
 
 public fun reveal_all<T>(self: &mut TestCourt, claim: &mut Claim<T>) {
-    claim.verification().attempt().jury().seat_ids().do!(|seat| {
-        self.act(claim, compose::stranger(), compose::reveal(seat, VOTE, OUTPUT_HASH, RUN_KEY))
+    let (seats, _) = testing::jury(claim.verification());
+    seats.do!(|seat| {
+        self.step(claim, compose::stranger(), compose::reveal(seat, VOTE, OUTPUT_HASH, RUN_KEY))
     })
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use openverdict_protocol::{rules::*, vote::Verdict};
 use openverdict_sui::layout::{E_MALFORMED, E_WRONG_COIN, E_WRONG_ENTRY};
+use openverdict_sui_simulator::package::Function;
 use serde::de::DeserializeOwned;
 
 use crate::{relay::FUNCTIONS, trace::Trace};
@@ -62,7 +63,7 @@ fn wanted() -> BTreeSet<String> {
     let mut wanted = BTreeSet::new();
     wanted.extend(commands.iter().map(|name| format!("accepted {name}")));
     wanted.extend(commands.iter().map(|name| format!("refused {name}")));
-    wanted.extend(FUNCTIONS.map(|function| format!("function {function:?}")));
+    wanted.extend(FUNCTIONS.iter().chain([&Function::Ask]).map(|it| format!("function {it:?}")));
     wanted.extend(variants::<Event>().iter().map(|name| format!("event {name}")));
     wanted.extend(codes.map(|code| format!("abort {}", code_name(code))));
     wanted.extend(PayoutReason::ALL.iter().map(|reason| format!("payout {reason}")));

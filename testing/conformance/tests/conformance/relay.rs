@@ -1,21 +1,19 @@
 //! One call of a function of the module `relay`.
 
-use openverdict_protocol::{
-    Hash, Id,
-    beacon::Beacon,
-    log::{BlobId, Quilt},
-    rules::*,
-};
-use openverdict_sui_simulator::package::Function;
+use openverdict_protocol::{Hash, Id, beacon::Beacon, rules::*};
+use openverdict_sui_simulator::package::{Function, Question};
+
+use sui_sdk_types::{Address, Digest};
 
 use crate::trace::Trace;
 
 /// Relays for everyone. It is nobody's key's address.
 pub(crate) const RELAYER: Id = Id([0x5e; 32]);
 
-pub(crate) const FUNCTIONS: [Function; 9] = {
+/// Those that take a command.
+pub(crate) const FUNCTIONS: [Function; 11] = {
     use Function::*;
-    [Found, Change, Stake, Collect, Open, StartFactCheck, Bond, Act, Roll]
+    [Found, Change, Stake, Collect, JoinPool, Open, StartFactCheck, Bond, Step, Act, Roll]
 };
 
 #[derive(Clone)]
@@ -27,7 +25,7 @@ pub(crate) struct Relay {
     pub(crate) claim: Option<Id>,
     pub(crate) coins: Vec<u64>,
     pub(crate) command: Vec<u8>,
-    pub(crate) quilt: Vec<u8>,
+    pub(crate) question: Question,
     pub(crate) seed: Option<Hash>,
     /// The Move VM for tests cannot check a BLS signature, so it is told.
     pub(crate) beacon_signed: Option<bool>,
@@ -37,29 +35,29 @@ pub(crate) struct Relay {
 
 impl Relay {
     /// As an honest client sends it. Its signature decides what is left open: how the coins are
-    /// split, whether there is change, and whether it cites a quilt.
+    /// split, and whether there is change.
     pub(crate) fn of(signed: &Signed, trace: &Trace) -> Self {
         let (command, whim) = (&signed.message.command, Hash::of(signed.signature.0));
         let function = FUNCTIONS.into_iter().find(|function| function.takes(command)).unwrap();
         let named = signed.verification_id().and_then(|id| trace.verification(id));
         let due = due(command).min(MAX_SUPPLY);
         let coins = match (function, whim.0[0] % 3) {
-            (Function::Open | Function::Stake | Function::Bond, split) => match split {
-                0 => Vec::from_iter((due > 0).then_some(due)),
-                1 => vec![due + u64::from(whim.0[1])],
-                _ => vec![due / 2, 0, due],
-            },
+            (Function::Open | Function::Stake | Function::JoinPool | Function::Bond, split) => {
+                match split {
+                    0 => Vec::from_iter((due > 0).then_some(due)),
+                    1 => vec![due + u64::from(whim.0[1])],
+                    _ => vec![due / 2, 0, due],
+                }
+            }
             _ => Vec::new(),
         };
-        let cites = matches!(function, Function::Open | Function::Act) && whim.0[2] < 64;
-        let quilt = Quilt { blob_id: BlobId(whim.0), end_epoch: 70_000 + u32::from(whim.0[3]) };
         Self {
             function,
             in_other_coin: false,
             claim: named.map(|claim| claim.id).or(trace.latest_claim),
             coins,
             command: signed.to_bcs(),
-            quilt: if cites { bcs::to_bytes(&quilt).unwrap() } else { Vec::new() },
+            question: Question::default(),
             seed: (function == Function::Roll).then_some(whim),
             beacon_signed: match command.action() {
                 Some(ClaimAction::DrawFromBeacon { signature }) => {
@@ -73,6 +71,22 @@ impl Relay {
         }
     }
 
+    /// A question in words, with one coin as its budget.
+    pub(crate) fn asking(question: Question, budget: u64, trace: &Trace) -> Self {
+        Self {
+            function: Function::Ask,
+            in_other_coin: false,
+            claim: None,
+            coins: vec![budget],
+            command: Vec::new(),
+            question,
+            seed: None,
+            beacon_signed: None,
+            sender: RELAYER,
+            now_ms: trace.now_ms,
+        }
+    }
+
     /// The same command, sent to another function.
     pub(crate) fn through(self, function: Function) -> Self {
         let seed = (function == Function::Roll).then_some(Hash::ZERO);
@@ -80,11 +94,15 @@ impl Relay {
     }
 
     pub(crate) fn passes_claim(&self) -> bool {
-        matches!(self.function, Function::Bond | Function::Act | Function::Roll)
+        matches!(self.function, Function::Bond | Function::Step | Function::Act | Function::Roll)
     }
 
-    /// The verification that it would open.
-    pub(crate) fn opened(&self) -> Option<Id> {
+    /// The verification that it would open, as a part of `transaction`.
+    pub(crate) fn opened(&self, transaction: Hash) -> Option<Id> {
+        if self.function == Function::Ask {
+            // The harness's coin takes the transaction's first id.
+            return Some(Id(Address::derive_id(Digest::new(transaction.0), 1).into_inner()));
+        }
         let signed = Signed::from_bcs(&self.command)?;
         signed.verification_id().filter(|_| matches!(signed.message.command, Command::Open { .. }))
     }
@@ -99,6 +117,7 @@ impl Relay {
             }
             Some(Command::Claim { action, .. }) => format!("{action:?}"),
             Some(command) => format!("{command:?}"),
+            None if self.function == Function::Ask => "Ask".into(),
             None => "Malformed".into(),
         };
         shown.chars().take_while(char::is_ascii_alphanumeric).collect()
@@ -108,7 +127,8 @@ impl Relay {
 /// What `command` takes from its signer if it is accepted.
 fn due(command: &Command) -> u64 {
     match command {
-        Command::Registry { change: RegistryChange::Stake { amount, .. }, .. } => *amount,
+        Command::Registry { change: RegistryChange::Stake { amount, .. }, .. }
+        | Command::Bank { action: BankAction::JoinPool { amount, .. }, .. } => *amount,
         Command::Open { terms, .. } => terms.budget.total().unwrap_or(0),
         _ => match command.action() {
             Some(ClaimAction::Propose { bond, .. } | ClaimAction::Challenge { bond, .. }) => *bond,

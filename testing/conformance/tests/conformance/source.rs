@@ -8,14 +8,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use openverdict_protocol::{Hash, Id};
 use openverdict_sui::layout;
-use openverdict_sui_simulator::package::Function;
+use openverdict_sui_simulator::package::{Function, Question};
 use sui_sdk_types::{StructTag, TypeTag};
 
 use crate::{
     coverage::code_name,
     ledger::LEDGER,
     relay::Relay,
-    trace::{Step, Trace},
+    trace::{PACKAGES, Step, Trace},
 };
 
 /// Where slashed coins go.
@@ -50,7 +50,7 @@ pub(crate) fn module(trace: &Trace) -> String {
     lines.push(test("test", "accepted", trace.steps.len(), &at_last.collect::<Vec<_>>()));
     for (number, refused) in trace.refused.iter().enumerate() {
         let (code, kind) = (refused.code, refused.relay.kind());
-        let aborts = format!("abort_code = {code}, location = openverdict::refusal");
+        let aborts = format!("abort_code = {code}, location = openverdict_registry::refusal");
         let name = format!("refused_{number}_{kind}_{}", code_name(code));
         let attribute = format!("test, expected_failure({aborts})");
         lines.push(test(&attribute, &name, refused.after, &sent(&refused.relay)));
@@ -59,7 +59,7 @@ pub(crate) fn module(trace: &Trace) -> String {
 }
 
 fn sent(relay: &Relay) -> [String; 2] {
-    let [command, quilt] = [&relay.command, &relay.quilt].map(|it| bytes(it));
+    let command = bytes(&relay.command);
     let coins = format!("vector{:?}", relay.coins);
     let claim = || relay.claim.expect("some claim is open");
     let call = match (relay.function, relay.beacon_signed) {
@@ -70,12 +70,20 @@ fn sent(relay: &Relay) -> [String; 2] {
             let coin = if relay.in_other_coin { "harness::OtherCoin" } else { "sui::sui::SUI" };
             format!("collect<{coin}>({command})")
         }
-        (Function::Open, _) => format!("open({coins}, {command}, {quilt})"),
-        (Function::StartFactCheck, _) => format!("start_fact_check({coins}, {command}, {quilt})"),
+        (Function::JoinPool, _) => format!("join_pool({coins}, {command})"),
+        (Function::Ask, _) => {
+            let Question { statement, criteria, not_before_ms } = &relay.question;
+            let criteria = option(criteria.as_ref().map(|it| bytes(it.as_bytes())));
+            let (statement, start) = (bytes(statement.as_bytes()), option(*not_before_ms));
+            format!("ask({statement}, {criteria}, {start}, {})", relay.coins[0])
+        }
+        (Function::Step, _) => format!("step(@{}, {command})", claim()),
+        (Function::Open, _) => format!("open({coins}, {command})"),
+        (Function::StartFactCheck, _) => format!("start_fact_check({coins}, {command})"),
         (Function::Bond, _) => format!("bond(@{}, {coins}, {command})", claim()),
-        (Function::Act, None) => format!("act(@{}, {command}, {quilt})", claim()),
+        (Function::Act, None) => format!("act(@{}, {command})", claim()),
         (Function::Act, Some(signed)) => {
-            format!("act_on_beacon(@{}, {command}, {quilt}, {signed})", claim())
+            format!("act_on_beacon(@{}, {command}, {signed})", claim())
         }
         (Function::Roll, _) => format!("roll(@{}, {command}, @{})", claim(), relay.seed.unwrap()),
     };
@@ -86,12 +94,20 @@ fn checked(step: &Step, burned_before: u64) -> Vec<String> {
     let mut lines = sent(&step.relay).to_vec();
     let mut by_type = BTreeMap::<_, Vec<_>>::new();
     for (type_, contents) in &step.receipt.events {
-        by_type.entry(format!("{}::{}", type_.module(), type_.name())).or_default().push(contents);
+        let package = match *type_.address() {
+            it if it == PACKAGES.registry => "openverdict_registry",
+            it if it == PACKAGES.verification => "openverdict_verification",
+            _ => "openverdict",
+        };
+        by_type
+            .entry(format!("{package}::{}::{}", type_.module(), type_.name()))
+            .or_default()
+            .push(contents);
     }
     for (name, events) in by_type {
         let mut vector = bcs::to_bytes(&vec![(); events.len()]).unwrap();
         events.into_iter().for_each(|contents| vector.extend(contents));
-        lines.push(format!("harness::emitted<openverdict::{name}>(@{})", Hash::of(vector)));
+        lines.push(format!("harness::emitted<{name}>(@{})", Hash::of(vector)));
     }
 
     let paid = step.receipt.payments.iter().map(|(owner, mist)| (Id(owner.into_inner()), *mist));
@@ -108,15 +124,17 @@ fn checked(step: &Step, burned_before: u64) -> Vec<String> {
 fn stored(step: &Step, type_: &StructTag, contents: &[u8]) -> String {
     let id_at = |at: usize| Id(*contents[at..].first_chunk().unwrap());
     let from = |at: usize| Hash::of(&contents[at..]);
+    let position = || u64::from_le_bytes(*contents[32..].first_chunk().unwrap());
     let name = match type_.type_params() {
         [_key, TypeTag::Struct(value)] => value.name().as_str(),
+        [_key, TypeTag::Address] => "address",
         [_key, _number] => "u64",
         _ => type_.name().as_str(),
     };
     match name {
         "Court" => {
             let it: layout::Court = bcs::from_bytes(&contents[..layout::Court::BYTES]).unwrap();
-            let sizes = [it.registry_log, it.claims, it.nonces, it.tickets, it.seats];
+            let sizes = [it.registry_log, it.claims, it.nonces, it.tickets, it.seats, it.openings];
             let fields = (it.version, it.size, it.registry_head, sizes.map(|table| table.size));
             format!("h.court_is(@{}, {})", Hash::of(bcs::to_bytes(&fields).unwrap()), step.burned)
         }
@@ -124,10 +142,8 @@ fn stored(step: &Step, type_: &StructTag, contents: &[u8]) -> String {
             let (id, digest) = (id_at(32), Hash::of(&contents[32..layout::Claim::BYTES]));
             format!("h.claim_is(@{id}, @{digest}, {})", step.vaults.get(&id).unwrap_or(&0))
         }
-        "Record" => {
-            let sequence = u64::from_le_bytes(*contents[32..].first_chunk().unwrap());
-            format!("h.record_is({sequence}, @{})", from(40))
-        }
+        "Record" => format!("h.record_is({}, @{})", position(), from(40)),
+        "address" => format!("h.opening_is({}, @{})", position(), id_at(40)),
         "Located" => format!("h.location_is(@{}, @{}, @{})", id_at(32), id_at(96), from(96)),
         "u64" => format!("h.nonce_is(@{}, @{})", id_at(32), from(64)),
         "Ticket" => format!("h.ticket_is(@{}, @{})", id_at(32), from(64)),
@@ -138,4 +154,8 @@ fn stored(step: &Step, type_: &StructTag, contents: &[u8]) -> String {
 
 pub(crate) fn bytes(bytes: &[u8]) -> String {
     format!("x\"{}\"", hex::encode(bytes))
+}
+
+fn option(value: Option<impl ToString>) -> String {
+    value.map_or("option::none()".into(), |it| format!("option::some({})", it.to_string()))
 }

@@ -18,7 +18,7 @@ const OPENING: usize = 2;
 
 type Tamper = fn(&mut Trace);
 
-const TAMPERINGS: [(&str, Tamper); 14] = [
+const TAMPERINGS: [(&str, Tamper); 15] = [
     ("event_bytes", |t| flip(&mut opening(t).receipt.events[0].1)),
     ("event_missing", |t| _ = opening(t).receipt.events.remove(0)),
     ("recorded", |t| flip(&mut opening(t).receipt.events.last_mut().unwrap().1)),
@@ -30,6 +30,7 @@ const TAMPERINGS: [(&str, Tamper); 14] = [
     ("claim_head", |t| written(t, "::Claim<")[64] ^= 1),
     ("record", |t| flip(written(t, "::Record>"))),
     ("location", |t| flip(written(t, "::Located>"))),
+    ("opening", |t| flip(written(t, "address>"))),
     ("nonce", |t| flip(written(t, "u64>"))),
     ("ticket", |t| flip(written(t, "::Ticket<"))),
     ("seat_book", |t| flip(written(t, "::SeatBook>"))),

@@ -6,7 +6,7 @@ use openverdict_protocol::{
     Hash, Id,
     rules::{Stage, Verification},
 };
-use openverdict_sui_simulator::package::{Abort, Call, Court, Receipt};
+use openverdict_sui_simulator::package::{Abort, Call, Court, Packages, Receipt};
 use sui_sdk_types::{Address, StructTag, TypeTag};
 
 use crate::{
@@ -14,7 +14,11 @@ use crate::{
     relay::Relay,
 };
 
-const PACKAGE: Address = Address::ZERO;
+pub(crate) const PACKAGES: Packages = Packages {
+    registry: Address::new([0xe1; 32]),
+    verification: Address::new([0xe2; 32]),
+    court: Address::ZERO,
+};
 
 #[derive(Clone)]
 pub(crate) struct Trace {
@@ -56,7 +60,7 @@ impl Trace {
         let mut ids = [LEDGER.0].into_iter().chain(tables).map(Address::new);
         Self {
             name: name.into(),
-            court: Court::new(PACKAGE, 1, || ids.next().unwrap()),
+            court: Court::new(PACKAGES, 1, || ids.next().unwrap()),
             now_ms: START_MS,
             latest_claim: None,
             steps: Vec::new(),
@@ -68,9 +72,10 @@ impl Trace {
     /// Records the call as a step, or as refused with the abort code that it returns.
     pub(crate) fn send(&mut self, relay: Relay) -> Result<(), u64> {
         let mut court = self.court.clone();
-        let opened = relay.opened();
+        let call = self.call(&relay);
+        let opened = relay.opened(call.transaction);
         // A claim's object has its verification's id here, and the harness allows for that.
-        match court.relay(&self.call(&relay), || Address::new(opened.unwrap().0)) {
+        match court.relay(&call, || opened.map_or(Address::ZERO, |id| Address::new(id.0))) {
             Ok(receipt) => {
                 let stored = court.stored();
                 let written = stored.iter().filter(|(id, now)| self.stored.get(id) != Some(now));
@@ -121,7 +126,7 @@ impl Trace {
             claim: relay.claim.map(|id| Address::new(id.0)),
             payment: relay.coins.iter().sum(),
             command: relay.command.clone(),
-            quilt: relay.quilt.clone(),
+            question: relay.question.clone(),
             seed: relay.seed,
             sender: Address::new(relay.sender.0),
             // The harness gives each transaction the same digest as this.

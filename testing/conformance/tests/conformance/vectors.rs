@@ -14,6 +14,7 @@ use serde_json::Value;
 use crate::{cast::address, source::bytes};
 
 const DEADLINE_MS: u64 = 1_800_000_720_000;
+const TESTING: &str = "openverdict_verification::testing";
 
 pub(crate) fn module() -> String {
     let id = |name| Id::of_label(name);
@@ -33,8 +34,11 @@ pub(crate) fn module() -> String {
             salt: &salt,
         };
         checks.extend([
-            format!("assert!(openverdict::vote::salt(@{run_key}) == {});", bytes(&salt)),
-            format!("assert!(openverdict::ids::sui_address(@{key}) == @{});", key.sui_address()),
+            format!("assert!({TESTING}::salt(@{run_key}) == {});", bytes(&salt)),
+            format!(
+                "assert!(openverdict_registry::ids::sui_address(@{key}) == @{});",
+                key.sui_address()
+            ),
             commits(&preimage, preimage.commitment()),
         ]);
     }
@@ -89,16 +93,15 @@ fn commits(it: &VotePreimage, commitment: Hash) -> String {
     let vote = bytes(&bcs::to_bytes(&it.vote).unwrap());
     let arguments = [
         format!("@{}, @{}, @{}, {}", it.attempt_id, it.agent_profile_id, it.jury_seat_id, it.phase),
-        format!("openverdict::vote::read(&mut openverdict::reader::new({vote}))"),
+        vote,
         format!("@{}, @{}, @{}, {}", it.evidence_root, it.output_hash, it.run_hash, bytes(it.salt)),
     ];
-    let preimage = format!("openverdict::vote::preimage({})", arguments.join(", "));
-    format!("assert!({preimage}.commitment() == @{commitment});")
+    format!("assert!({TESTING}::commitment({}) == @{commitment});", arguments.join(", "))
 }
 
 fn unlock(name: &str, identity: &[u8], now_ms: u64, code: Option<u64>) -> String {
     let aborts = code.map_or(String::new(), |code| {
-        format!(", expected_failure(abort_code = {code}, location = openverdict::refusal)")
+        format!(", expected_failure(abort_code = {code}, location = openverdict_registry::refusal)")
     });
     format!(
         "#[test{aborts}]

@@ -4,22 +4,23 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use sui_sdk_types::{
     Address, Command, Digest, Input, Mutability, Object, ObjectReference, Owner, SharedInput,
-    Transaction, TypeTag,
+    Transaction, TransactionExpiration, TypeTag, WithdrawFrom,
 };
 
-use super::{Rejection, program, require, unsupported};
+use super::{Rejection, program, require, shape::MAX_GAS_BUDGET, unsupported};
 use crate::{
     objects::{CLOCK_ID, Draft, RANDOM_ID, mist_in},
     world::World,
 };
 
-const MOCK_GAS_ID: Address = Address::new([0xff; 32]);
+/// Of the gas coin that is no object: an imaginary one, or a budget from an address balance.
+pub(crate) const MOCK_GAS_ID: Address = Address::new([0xff; 32]);
 const MOCK_GAS_MIST: u64 = 1_000_000_000_000_000_000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Scrutiny {
     Full,
-    /// With no gas coin, an imaginary one pays.
+    /// With no gas coin, an imaginary one pays, unless the address balance can.
     Simulation,
     /// A simulation that does not ask who owns an object.
     Unchecked,
@@ -43,7 +44,7 @@ impl Inputs {
     ) -> Result<Self, Rejection> {
         let program = program(transaction).ok_or_else(|| unsupported("system transactions"))?;
         let signer = |address| (scrutiny != Scrutiny::Unchecked).then_some(address);
-        let mut inputs = Self::default();
+        let (mut inputs, mut reserved) = (Self::default(), BTreeMap::<_, u64>::new());
         for input in &program.inputs {
             match input {
                 Input::Pure(_) => {}
@@ -53,7 +54,13 @@ impl Inputs {
                 Input::Shared(input) => {
                     inputs.add(shared(world, input)?, input.mutability().is_mutable())?;
                 }
-                _ => return Err(unsupported("received objects or address balances")),
+                Input::FundsWithdrawal(it) if it.source() == WithdrawFrom::Sender => {
+                    let amount = it.amount().filter(|it| *it > 0).ok_or_else(|| {
+                        Rejection::invalid("Balance withdraw reservation amount must be non-zero")
+                    })?;
+                    *reserved.entry(transaction.sender).or_default() += amount;
+                }
+                _ => return Err(unsupported("received objects, or withdrawals but the sender's")),
             }
         }
         program.commands.iter().flat_map(packages).try_for_each(|id| package(world, id))?;
@@ -62,9 +69,28 @@ impl Inputs {
         let coins = payment.objects.iter().map(|it| owned(world, it, signer(payment.owner)));
         let mut coins = coins.collect::<Result<Vec<_>, _>>()?;
         if coins.is_empty() {
-            require(scrutiny != Scrutiny::Full, || "Transaction gas payment missing".into())?;
-            let mock = Draft::coin(MOCK_GAS_ID, payment.owner, MOCK_GAS_MIST);
+            let is_guarded = matches!(transaction.expiration, TransactionExpiration::ValidDuring { min_epoch: Some(first), max_epoch: Some(last), .. } if (first..=first + 1).contains(&last));
+            let is_real = scrutiny == Scrutiny::Full
+                || payment.budget <= world.address_balance(payment.owner)
+                    && payment.budget < MAX_GAS_BUDGET;
+            require(is_guarded || !is_real, || {
+                "Transactions with no gas coin must be valid during one or two epochs".into()
+            })?;
+            *reserved.entry(payment.owner).or_default() += if is_real { payment.budget } else { 0 };
+            let mock = Draft::coin(
+                MOCK_GAS_ID,
+                payment.owner,
+                if is_real { payment.budget } else { MOCK_GAS_MIST },
+            );
             coins.push(Arc::new(mock.into_object(1, Digest::ZERO, 0)));
+        }
+        for (owner, amount) in reserved {
+            let available = world.address_balance(owner);
+            require(amount <= available, || {
+                format!(
+                    "Invalid withdraw reservation: Available amount in account {owner} is less than requested: {available} < {amount}"
+                )
+            })?;
         }
         inputs.add_gas(coins, payment.budget)?;
         Ok(inputs)

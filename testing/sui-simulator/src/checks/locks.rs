@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use sui_sdk_types::{Address, Digest, Object, Owner};
 use tonic::Code;
 
-use super::{Inputs, Rejection, require};
+use super::{Inputs, MOCK_GAS_ID, Rejection, require};
 use crate::world::World;
 
 #[derive(Default)]
@@ -31,7 +31,10 @@ impl Locks {
             self.epoch = world.epoch();
             self.holders.clear();
         }
-        let owned = inputs.mutable.values().filter(|it| matches!(it.owner(), Owner::Address(_)));
+        let owned = inputs
+            .mutable
+            .values()
+            .filter(|it| matches!(it.owner(), Owner::Address(_)) && it.object_id() != MOCK_GAS_ID);
         let keys = owned.clone().map(|object| (object.object_id(), object.version()));
         let conflict = keys.clone().find_map(|key| {
             self.holders.get(&key).filter(|it| **it != transaction).map(|holder| (key, *holder))

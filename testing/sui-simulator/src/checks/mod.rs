@@ -12,7 +12,7 @@ use sui_sdk_types::{SignedTransaction, Transaction, TransactionExpiration, UserS
 use tonic::{Code, Status};
 
 use crate::world::{CHAIN_ID, World};
-pub(crate) use inputs::{Inputs, Scrutiny};
+pub(crate) use inputs::{Inputs, MOCK_GAS_ID, Scrutiny};
 pub(crate) use locks::Locks;
 pub(crate) use shape::{MAX_GAS_COINS, program};
 

@@ -17,7 +17,7 @@ const PURE_BYTES_LIMIT: usize = 16 * 1024;
 const COMMANDS_LIMIT: usize = 1_024;
 const ARGUMENTS_LIMIT: usize = 512;
 const GAS_PRICE_LIMIT: u64 = 100_000;
-const MAX_GAS_BUDGET: u64 = 50_000_000_000;
+pub(super) const MAX_GAS_BUDGET: u64 = 50_000_000_000;
 
 pub(crate) fn program(transaction: &Transaction) -> Option<&ProgrammableTransaction> {
     match &transaction.kind {

@@ -1,11 +1,11 @@
 //! The commands of a programmable transaction, in order.
 
 use openverdict_protocol::Hash;
-use openverdict_sui::layout::ADMIN_CAP;
+use openverdict_sui::layout::{ADMIN_CAP, COURT, FOUNDING_CAP, UPGRADE_CAP};
 use sui_sdk_types::{
     Address, Command, CommandArgumentError as Misuse, Digest, ExecutionError, ExecutionStatus,
-    Input, MakeMoveVector, MergeCoins, Owner, ProgrammableTransaction, Publish, SplitCoins,
-    StructTag, TransferObjects, TypeTag,
+    Input, MakeMoveVector, MergeCoins, MoveCall, Owner, ProgrammableTransaction, Publish,
+    SplitCoins, StructTag, TransferObjects, TypeTag,
 };
 
 use super::{
@@ -13,8 +13,8 @@ use super::{
     values::{Value, Values, at},
 };
 use crate::{
-    objects::{Draft, UPGRADE_CAP, identifier, plain},
-    package::Court,
+    objects::{Draft, identifier, plain},
+    package::{Court, Packages},
     world,
 };
 
@@ -41,6 +41,7 @@ impl<'a> Run<'a> {
             Input::Pure(bytes) => Some(Value::Pure(bytes.clone())),
             Input::ImmutableOrOwned(reference) => object(reference.object_id()),
             Input::Shared(shared) => object(&shared.object_id()),
+            Input::FundsWithdrawal(withdrawal) => withdrawal.amount().map(Value::Withdrawal),
             _ => None,
         });
         let gas = Some(Value::Object(setting.gas_coin()));
@@ -85,7 +86,11 @@ impl<'a> Run<'a> {
 
     fn one(&mut self, command: &Command) -> Returned {
         match command {
-            Command::MoveCall(call) => self.call(call).map(|()| Vec::new()),
+            Command::MoveCall(call) => match (call.module.as_str(), call.function.as_str()) {
+                ("coin", "redeem_funds") if call.package == Address::TWO => self.redeem(call),
+                (module, "create") if module == COURT.0 => self.create_court(call),
+                _ => self.call(call).map(|()| Vec::new()),
+            },
             Command::TransferObjects(transfer) => self.transfer(transfer),
             Command::SplitCoins(split) => self.split(split),
             Command::MergeCoins(merge) => self.merge(merge),
@@ -151,8 +156,46 @@ impl<'a> Run<'a> {
         Ok(vec![Value::Vector(of.expect("the checks want a type or an element"), objects)])
     }
 
-    /// The bytes are kept but not read, so the modules are named by their places.
-    fn publish(&mut self, Publish { modules, .. }: &Publish) -> Returned {
+    fn redeem(&mut self, MoveCall { arguments, .. }: &MoveCall) -> Returned {
+        let &[withdrawal] = &arguments[..] else { return Err(ExecutionError::ArityMismatch) };
+        let mist = self.values.take_withdrawal(withdrawal).map_err(at(0))?;
+        self.writes.withdrawn += mist;
+        Ok(vec![Value::Object(Draft::coin(self.fresh_id(), self.setting.transaction.sender, mist))])
+    }
+
+    /// The court's package is the one that depends on three, each of which depends on the one before.
+    fn create_court(&mut self, MoveCall { package, arguments, .. }: &MoveCall) -> Returned {
+        let world = self.setting.world;
+        let mut below = world.dependencies(*package).unwrap_or_default();
+        below.sort_by_key(|id| world.dependencies(*id).map(|it| it.len()));
+        let &[rulings, registry, verification] = &below[..] else {
+            return Err(ExecutionError::FunctionNotFound);
+        };
+        let &[cap] = &arguments[..] else { return Err(ExecutionError::ArityMismatch) };
+        self.values.take_of(cap, &plain(rulings, FOUNDING_CAP)).map_err(at(0))?;
+        let (packages, shared_at) = (
+            Packages { registry, verification, court: *package },
+            self.setting.inputs.lamport_version(),
+        );
+        let court = Court::new(packages, shared_at, || self.fresh_id());
+        self.writes.courts.insert(*package, court);
+        self.give_capability(plain(*package, ADMIN_CAP));
+        Ok(Vec::new())
+    }
+
+    fn give_capability(&mut self, of: StructTag) {
+        let cap = Draft::new(of, Owner::Address(self.setting.transaction.sender), &self.fresh_id());
+        self.writes.objects.insert(cap.id(), cap);
+    }
+
+    /// The bytes are not run, so the modules are named by their places. They must name each dependency.
+    fn publish(&mut self, Publish { modules, dependencies }: &Publish) -> Returned {
+        let is_named = |id: &Address| {
+            modules.iter().any(|module| module.windows(Address::LENGTH).any(|it| it == id.inner()))
+        };
+        if !dependencies.iter().all(is_named) {
+            return Err(ExecutionError::PublishUpgradeMissingDependency);
+        }
         let object_size = modules.iter().map(|module| module.len() as u64).sum();
         if object_size > MAX_PACKAGE_BYTES {
             let max_object_size = MAX_PACKAGE_BYTES;
@@ -160,15 +203,19 @@ impl<'a> Run<'a> {
         }
         let package = self.fresh_id();
         let names = (0..).map(|place| identifier(&format!("module_{place}")));
-        self.writes.packages.push(world::package(package, names.zip(modules.clone()).collect()));
-
-        let shared_at = self.setting.inputs.lamport_version();
-        let court = Court::new(package, shared_at, || self.fresh_id());
-        self.writes.courts.insert(package, court);
+        self.writes.packages.push(world::package(
+            package,
+            names.zip(modules.clone()).collect(),
+            dependencies,
+        ));
+        // One that depends only on the system's is the package of rulings.
+        if dependencies
+            .iter()
+            .all(|id| id.inner()[..Address::LENGTH - 1].iter().all(|byte| *byte == 0))
+        {
+            self.give_capability(plain(package, FOUNDING_CAP));
+        }
         let publisher = Owner::Address(self.setting.transaction.sender);
-        let admin_cap = Draft::new(plain(package, ADMIN_CAP), publisher, &self.fresh_id());
-        self.writes.objects.insert(admin_cap.id(), admin_cap);
-
         let (version, policy) = (1u64, 0u8);
         let fields = (self.fresh_id(), package, version, policy);
         Ok(vec![Value::Object(Draft::new(plain(Address::TWO, UPGRADE_CAP), publisher, &fields))])

@@ -12,6 +12,7 @@ use sui_sdk_types::{
 };
 
 use super::{Change, Outcome, Setting, Writes, gas};
+use crate::checks::MOCK_GAS_ID;
 
 pub(super) fn outcome(
     setting: Setting,
@@ -23,6 +24,16 @@ pub(super) fn outcome(
     let gas_coin = writes.objects.get_mut(&inputs.gas[0]).expect("no command destroys the gas");
     let unspent = transaction.gas_payment.budget + cost.storage_rebate - cost.gas_used();
     gas_coin.set_mist(gas_coin.mist().saturating_add(unspent));
+    let mut address_balances =
+        BTreeMap::from([(transaction.sender, -i128::from(writes.withdrawn))]);
+    // What is left of a budget from an address balance goes to that of whoever has the gas coin.
+    if let Some(left) = writes.objects.remove(&MOCK_GAS_ID)
+        && let Owner::Address(owner) = left.owner
+    {
+        *address_balances.entry(transaction.gas_payment.owner).or_default() -=
+            i128::from(transaction.gas_payment.budget);
+        *address_balances.entry(owner).or_default() += i128::from(left.mist());
+    }
 
     let (digest, lamport_version) = (transaction.digest(), inputs.lamport_version());
     let objects = writes.objects.into_values().map(|draft| {
@@ -61,6 +72,7 @@ pub(super) fn outcome(
         changes,
         read_only: inputs.read_only.clone(),
         courts: writes.courts,
+        address_balances,
     }
 }
 

@@ -34,6 +34,8 @@ pub(crate) struct Outcome {
     pub(crate) read_only: BTreeMap<Address, Arc<Object>>,
     /// The new state of those that it touched, by package.
     pub(crate) courts: BTreeMap<Address, Court>,
+    /// By how much each changes.
+    pub(crate) address_balances: BTreeMap<Address, i128>,
 }
 
 pub(crate) struct Change {
@@ -56,6 +58,8 @@ struct Writes {
     deleted: BTreeSet<Address>,
     packages: Vec<MovePackage>,
     events: Vec<Event>,
+    /// From the sender's address balance.
+    withdrawn: u64,
     courts: BTreeMap<Address, Court>,
 }
 

@@ -1,7 +1,7 @@
 //! A call of the module `relay`: its arguments against the function's signature, then the court.
 
 use openverdict_protocol::Hash;
-use openverdict_sui::layout::{ADMIN_CAP, CLAIM, COURT, RELAY};
+use openverdict_sui::layout::{ADMIN_CAP, CLAIM, COURT, REFUSAL, RELAY};
 use sui_sdk_types::{
     Address, Argument, CommandArgumentError as Misuse, Event, ExecutionError, MoveCall,
     MoveLocation, StructTag,
@@ -10,7 +10,7 @@ use sui_sdk_types::{
 use super::{commands::Run, values::at};
 use crate::{
     objects::{CLOCK, Draft, RANDOM, generic, identifier, plain},
-    package::{Abort, Call, Function, Parameter},
+    package::{Abort, Call, Function, Parameter, Question},
 };
 
 const MAX_EVENTS: usize = 1_024;
@@ -24,13 +24,14 @@ impl Run<'_> {
         let (mut court, function) = court.zip(function).ok_or(ExecutionError::FunctionNotFound)?;
         let call = self.bind(function, move_call)?;
 
+        let registry = court.packages.registry;
         let receipt = court.relay(&call, || self.fresh_id()).map_err(|Abort(code)| {
             let location = MoveLocation {
-                package,
-                module: identifier(RELAY),
-                function: function as u16,
+                package: registry,
+                module: identifier(REFUSAL),
+                function: 0,
                 instruction: 0,
-                function_name: Some(move_call.function.clone()),
+                function_name: Some(identifier("require")),
             };
             ExecutionError::MoveAbort { location, code }
         })?;
@@ -62,7 +63,7 @@ impl Run<'_> {
             claim: None,
             payment: 0,
             command: Vec::new(),
-            quilt: Vec::new(),
+            question: Question::default(),
             seed: None,
             sender: self.setting.transaction.sender,
             transaction: Hash(self.digest.into_inner()),
@@ -102,7 +103,12 @@ impl Run<'_> {
                 call.payment = coins.iter().map(Draft::mist).fold(0, u64::saturating_add);
             }
             Parameter::Command => call.command = values.pure(argument)?,
-            Parameter::Quilt => call.quilt = values.pure(argument)?,
+            Parameter::Statement => call.question.statement = values.pure(argument)?,
+            Parameter::Criteria => call.question.criteria = values.pure(argument)?,
+            Parameter::Start => call.question.not_before_ms = values.pure(argument)?,
+            Parameter::Budget => {
+                call.payment = values.take_of(argument, &StructTag::gas_coin())?.mist()
+            }
         }
         Ok(())
     }

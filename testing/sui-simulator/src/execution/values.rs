@@ -11,6 +11,8 @@ pub(super) enum Value {
     /// A shared object that the transaction did not ask to change.
     ReadOnly(Draft),
     Vector(StructTag, Vec<Draft>),
+    /// So much of the sender's address balance.
+    Withdrawal(u64),
 }
 
 /// A slot is empty once its value has been moved.
@@ -67,6 +69,17 @@ impl Values {
             Value::ReadOnly(_) => Err(Misuse::InvalidObjectByValue),
             other => Err(other.mismatch()),
         }
+    }
+
+    pub(super) fn take_withdrawal(&mut self, argument: Argument) -> Result<u64, Misuse> {
+        match self.slot(argument)?.take().ok_or(Misuse::ArgumentWithoutValue)? {
+            Value::Withdrawal(mist) => Ok(mist),
+            other => Err(other.mismatch()),
+        }
+    }
+
+    pub(super) fn take_of(&mut self, argument: Argument, of: &StructTag) -> Result<Draft, Misuse> {
+        Some(self.take(argument)?).filter(|it| it.type_ == *of).ok_or(Misuse::TypeMismatch)
     }
 
     pub(super) fn take_vector(

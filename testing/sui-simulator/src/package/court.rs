@@ -4,22 +4,22 @@ use std::{collections::BTreeMap, sync::Arc};
 
 use openverdict_protocol::{
     Hash, Id,
-    log::{Chain, Inputs, Needs, Origin, Place, Quilt, Record},
+    log::{Chain, Inputs, Needs, Origin, Place, Record},
     rules::{
-        Bank, BankAction, Command, Event, MAX_FACT_CHECK_BUDGET, Refusal, Registry, Signed, Terms,
-        Verification,
+        Bank, BankAction, Command, Event, MAX_FACT_CHECK_BUDGET, Message, Refusal, Registry, Rules,
+        Signed, Terms, Verification,
     },
 };
 use openverdict_sui::layout::{
-    BANK_CHAIN, E_MALFORMED, E_WRONG_COIN, E_WRONG_ENTRY, REGISTRY_CHAIN, Recorded,
+    BANK_CHAIN, E_MALFORMED, E_WRONG_COIN, E_WRONG_ENTRY, INDEX_STEP, REGISTRY_CHAIN, Recorded,
 };
 use sui_sdk_types::{Address, StructTag, TypeTag};
 
-use super::{Abort, Call, Function, Receipt, storage::Tables};
+use super::{Abort, Call, Function, Packages, Question, Receipt, storage::Tables};
 
 #[derive(Clone)]
 pub struct Court {
-    pub(super) package: Address,
+    pub(crate) packages: Packages,
     pub(super) id: Address,
     pub(super) shared_at: u64,
     pub(super) tables: Tables,
@@ -31,6 +31,7 @@ pub struct Court {
     bank_head: Hash,
     /// By verification.
     pub(super) claims: BTreeMap<Id, Claim>,
+    pub(super) openings: Vec<Id>,
 }
 
 #[derive(Clone)]
@@ -46,9 +47,9 @@ pub(super) struct Claim {
 type Appended = Result<(Recorded, Vec<Event>), Abort>;
 
 impl Court {
-    pub fn new(package: Address, shared_at: u64, mut fresh_id: impl FnMut() -> Address) -> Self {
+    pub fn new(packages: Packages, shared_at: u64, mut fresh_id: impl FnMut() -> Address) -> Self {
         Self {
-            package,
+            packages,
             id: fresh_id(),
             shared_at,
             tables: Tables::new(fresh_id),
@@ -58,6 +59,7 @@ impl Court {
             bank: Bank::default(),
             bank_head: Hash::ZERO,
             claims: BTreeMap::new(),
+            openings: Vec::new(),
         }
     }
 
@@ -65,11 +67,17 @@ impl Court {
     pub fn relay(
         &mut self,
         call: &Call,
-        fresh_id: impl FnOnce() -> Address,
+        mut fresh_id: impl FnMut() -> Address,
     ) -> Result<Receipt, Abort> {
-        let signed = Signed::from_bcs(&call.command).ok_or(Abort(E_MALFORMED))?;
+        let signed = match call.function {
+            Function::Ask => self.ask(call, fresh_id()),
+            _ => Self::decode(&call.command).ok_or(Abort(E_MALFORMED))?,
+        };
         if !call.function.takes(&signed.message.command) {
             return Err(Abort(E_WRONG_ENTRY));
+        }
+        if signed.message.version != Rules::V2.code() {
+            return Err(Refusal::UnknownVersion.into());
         }
         if signed.is_by_sender() && signed.sui_address().0 != call.sender.into_inner() {
             // From any other sender, the marker is a signature like any other, and a bad one.
@@ -79,6 +87,7 @@ impl Court {
             Command::Registry { .. } => self.change(call, &signed)?,
             Command::Bank { action, .. } => self.collect(call, &signed, *action)?,
             Command::Open { terms, .. } => self.open(call, &signed, terms, fresh_id())?,
+            Command::Ask { .. } => self.add_claim(call, &signed, fresh_id())?,
             _ => self.act(call, &signed)?,
         };
 
@@ -87,12 +96,35 @@ impl Court {
         self.bank.accounts.entry(signed.signer).or_default().balance = due;
         self.bank.record(&signed, &events);
         let collected = self.bank.account(signed.signer).balance;
-        self.size += 1;
+        self.size += u64::from(!call.function.is_local());
         let signer = Address::new(signed.sui_address().0);
         Ok(Receipt {
             events: self.emit(&events, &recorded),
             payments: vec![(call.sender, change), (signer, collected)],
         })
+    }
+
+    /// As Move reads it: in the latest layout, and never one that only a ledger itself writes.
+    pub fn decode(bytes: &[u8]) -> Option<Signed> {
+        let signed = bcs::from_bytes::<Signed>(bytes).ok();
+        signed.filter(|it| {
+            !matches!(it.message.command, Command::Ask { .. } | Command::StepClock { .. })
+        })
+    }
+
+    fn ask(&self, call: &Call, id: Address) -> Signed {
+        let Question { statement, criteria, not_before_ms } = call.question.clone();
+        let command = Command::Ask {
+            verification_id: Id(id.into_inner()),
+            statement,
+            criteria,
+            not_before_ms,
+            budget: call.payment,
+        };
+        Signed::by_sender(
+            Id(call.sender.into_inner()),
+            Message::new(self.origin().id(), call.now_ms, command),
+        )
     }
 
     fn change(&mut self, call: &Call, signed: &Signed) -> Appended {
@@ -122,7 +154,7 @@ impl Court {
             return Err(Abort(E_WRONG_COIN));
         }
         let record = Record {
-            index: self.size,
+            index: self.place(call).index,
             time_ms: call.now_ms,
             command: signed.to_bcs(),
             registry_head: None,
@@ -146,15 +178,20 @@ impl Court {
                 return Err(Refusal::AmountTooLarge.into());
             }
         }
+        self.add_claim(call, signed, id)
+    }
+
+    fn add_claim(&mut self, call: &Call, signed: &Signed, id: Address) -> Appended {
         let verification_id = signed.verification_id().ok_or(Refusal::UnknownClaim)?;
         let claim = self.claims.get(&verification_id).cloned().unwrap_or_else(|| Claim {
             id,
             shared_at: call.version,
             coin: call.coin.clone(),
-            opened_at_index: self.size,
+            opened_at_index: self.place(call).index,
             chain: Arc::default(),
             last_transaction: Hash::ZERO,
         });
+        self.openings.push(verification_id);
         self.append(call, signed, verification_id, claim)
     }
 
@@ -171,9 +208,12 @@ impl Court {
             seed_proof: None,
             seed: call.seed,
             same_content_claims: needs.count.then(|| self.count_like(&claim)),
-            quilt: quilt(&call.quilt)?,
+            quilt: None,
         };
-        let (origin, place, registry) = (self.origin(), self.place(call), &self.registry.state);
+        let (origin, mut place, registry) = (self.origin(), self.place(call), &self.registry.state);
+        if let Some(last) = claim.chain.last.filter(|_| call.function.is_local()) {
+            place.index = last.index + 1;
+        }
         let (chain, entry) =
             claim.chain.append(origin, place, signed.clone(), inputs, registry.as_ref())?;
         let recorded = Recorded {
@@ -193,18 +233,17 @@ impl Court {
     }
 
     fn origin(&self) -> Origin {
-        Origin::Sui { court: Id(self.id.into_inner()), package: Id(self.package.into_inner()) }
+        Origin::Sui {
+            court: Id(self.id.into_inner()),
+            package: Id(self.packages.court.into_inner()),
+        }
     }
 
     fn place(&self, call: &Call) -> Place {
-        Place { index: self.size, time_ms: call.now_ms }
+        Place { index: self.size * INDEX_STEP, time_ms: call.now_ms }
     }
 }
 
 fn off_claim(chain: Id, record: Record, head: Hash) -> Recorded {
     Recorded { chain, record, head, previous_transaction: Hash::ZERO }
-}
-
-fn quilt(bytes: &[u8]) -> Result<Option<Quilt>, Abort> {
-    (!bytes.is_empty()).then(|| bcs::from_bytes(bytes)).transpose().map_err(|_| Abort(E_MALFORMED))
 }

@@ -1,6 +1,6 @@
 //! The functions of the module `relay`: their signatures, and the commands that each takes.
 
-use openverdict_protocol::rules::{ClaimAction, Command, RegistryChange};
+use openverdict_protocol::rules::{BankAction, ClaimAction, Command, RegistryChange, SeatAction};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Function {
@@ -8,9 +8,12 @@ pub enum Function {
     Change,
     Stake,
     Collect,
+    JoinPool,
+    Ask,
     Open,
     StartFactCheck,
     Bond,
+    Step,
     Act,
     Roll,
 }
@@ -27,8 +30,14 @@ pub(crate) enum Parameter {
     Payment,
     /// `vector<u8>`
     Command,
-    /// `vector<u8>`
-    Quilt,
+    /// `String`
+    Statement,
+    /// `Option<String>`
+    Criteria,
+    /// `Option<u64>`
+    Start,
+    /// `Coin<SUI>`
+    Budget,
     /// `&Random`
     Random,
     /// `&Clock`
@@ -42,6 +51,9 @@ impl Function {
             "change" => Self::Change,
             "stake" => Self::Stake,
             "collect" => Self::Collect,
+            "join_pool" => Self::JoinPool,
+            "ask" => Self::Ask,
+            "step" => Self::Step,
             "open" => Self::Open,
             "start_fact_check" => Self::StartFactCheck,
             "bond" => Self::Bond,
@@ -52,7 +64,7 @@ impl Function {
     }
 
     pub(crate) fn is_generic(self) -> bool {
-        !matches!(self, Self::Found | Self::Change | Self::Stake)
+        !matches!(self, Self::Found | Self::Change | Self::Stake | Self::JoinPool | Self::Ask)
     }
 
     /// All but the `TxContext`, which no transaction passes.
@@ -62,12 +74,20 @@ impl Function {
         match self {
             Self::Found => &[Court, AdminCap, Command, Clock],
             Self::Change | Self::Collect => &[Court, Command, Clock],
-            Self::Stake => &[Court, Payment, Command, Clock],
-            Self::Open | Self::StartFactCheck => &[Court, Payment, Command, Quilt, Clock],
-            Self::Bond => &[Court, Claim, Payment, Command, Clock],
-            Self::Act => &[Court, Claim, Command, Quilt, Clock],
+            Self::Stake | Self::JoinPool | Self::Open | Self::StartFactCheck => {
+                &[Court, Payment, Command, Clock]
+            }
+            Self::Ask => &[Court, Statement, Criteria, Start, Budget, Clock],
+            Self::Bond => &[Claim, Payment, Command, Clock],
+            Self::Step => &[Claim, Command, Clock],
+            Self::Act => &[Court, Claim, Command, Clock],
             Self::Roll => &[Court, Claim, Command, Random, Clock],
         }
+    }
+
+    /// Whether it leaves the court alone.
+    pub(crate) fn is_local(self) -> bool {
+        matches!(self, Self::Bond | Self::Step)
     }
 
     pub fn takes(self, command: &Command) -> bool {
@@ -75,11 +95,17 @@ impl Function {
             Command::Registry { change: RegistryChange::Found { .. }, .. } => Self::Found,
             Command::Registry { change: RegistryChange::Stake { .. }, .. } => Self::Stake,
             Command::Registry { .. } => Self::Change,
+            Command::Bank { action: BankAction::JoinPool { .. }, .. } => Self::JoinPool,
+            Command::Ask { .. } => Self::Ask,
             Command::Bank { .. } => Self::Collect,
             Command::Open { .. } => return matches!(self, Self::Open | Self::StartFactCheck),
             Command::Claim { action, .. } => match action {
                 ClaimAction::Propose { .. } | ClaimAction::Challenge { .. } => Self::Bond,
                 ClaimAction::Roll => Self::Roll,
+                ClaimAction::Seat { action: SeatAction::Fail { .. }, .. } => Self::Act,
+                ClaimAction::FreezeEvidence { .. }
+                | ClaimAction::Cite { .. }
+                | ClaimAction::Seat { .. } => Self::Step,
                 _ => Self::Act,
             },
             _ => return false,

@@ -1,4 +1,4 @@
-//! What the Move package does, told by the Rust rules.
+//! What the Move packages do, told by the Rust rules.
 
 mod court;
 mod functions;
@@ -21,13 +21,29 @@ pub struct Call {
     /// The sum of the coins.
     pub payment: u64,
     pub command: Vec<u8>,
-    pub quilt: Vec<u8>,
+    pub question: Question,
     pub seed: Option<Hash>,
     pub sender: Address,
     pub transaction: Hash,
     /// That of every object which the transaction writes.
     pub version: u64,
     pub now_ms: u64,
+}
+
+/// What `ask` takes in place of a command.
+#[derive(Clone, Default)]
+pub struct Question {
+    pub statement: String,
+    pub criteria: Option<String>,
+    pub not_before_ms: Option<u64>,
+}
+
+/// Those whose types a court has.
+#[derive(Clone, Copy)]
+pub struct Packages {
+    pub registry: Address,
+    pub verification: Address,
+    pub court: Address,
 }
 
 /// What a call does outside the court.

@@ -16,7 +16,7 @@ use tonic::{Request, Status};
 use super::{Answer, Service, mask, render};
 use crate::{
     checks::{self, MAX_GAS_COINS, Rejection, Scrutiny},
-    execution,
+    execution::{self, REFERENCE_GAS_PRICE},
     objects::mist_in,
     world::World,
 };
@@ -68,6 +68,8 @@ impl TransactionExecutionService for Service {
 
             let mask = request.read_mask.map_or_else(FieldMaskTree::new_wildcard, Into::into);
             let mut response = SimulateTransactionResponse::default();
+            let price = view.node.faults.clearing_price(&inputs).unwrap_or(REFERENCE_GAS_PRICE);
+            response.suggested_gas_price = mask.contains("suggested_gas_price").then_some(price);
             response.transaction = mask.subtree("transaction").map(|mask| {
                 let tampers = view.node.faults.tampers;
                 let mut message =

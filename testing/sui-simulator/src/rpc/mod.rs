@@ -17,7 +17,8 @@ use sui_rpc::{
 };
 use tokio::sync::watch;
 use tonic::{
-    Response, Status,
+    Request, Response, Status,
+    service::InterceptorLayer,
     transport::{Server, server::TcpIncoming},
 };
 
@@ -52,9 +53,15 @@ type Answer<T> = Result<Response<T>, Status>;
 pub(crate) fn serve(node: SharedNode, port: Port, mut running: watch::Receiver<()>) -> String {
     let incoming = TcpIncoming::bind((Ipv4Addr::LOCALHOST, 0).into()).expect("a port is free");
     let url = format!("http://{}", incoming.local_addr().expect("it is bound"));
+    let guarded = node.clone();
+    let door = move |request: Request<()>| match port {
+        Port::FullNode => guarded.lock().door.admit(&request).map(|()| request),
+        Port::Archive => Ok(request),
+    };
     let service = Service { node, port, running: running.clone() };
     let full_node = (port == Port::FullNode).then(|| service.clone());
     let router = Server::builder()
+        .layer(InterceptorLayer::new(door))
         .add_service(LedgerServiceServer::new(service))
         .add_optional_service(full_node.clone().map(StateServiceServer::new))
         .add_optional_service(full_node.map(TransactionExecutionServiceServer::new));

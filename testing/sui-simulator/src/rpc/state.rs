@@ -79,7 +79,10 @@ impl StateService for Service {
             let coin_type: StructTag = required("coin_type", coin_type.as_deref())?;
             let mist = if coin_type == StructTag::sui() { view.world.balance(owner) } else { 0 };
             let mut balance = Balance::default().with_coin_type(render::type_name(coin_type));
-            (balance.balance, balance.coin_balance) = (Some(mist), (mist > 0).then_some(mist));
+            let in_address = view.world.address_balance(owner).min(mist);
+            balance.balance = Some(mist);
+            [balance.coin_balance, balance.address_balance] =
+                [mist - in_address, in_address].map(|it| (it > 0).then_some(it));
             Ok(GetBalanceResponse::default().with_balance(balance))
         })
     }

@@ -134,6 +134,9 @@ pub(crate) enum Command {
     Stake(Stake),
     /// Retire a seat, to get its bond back a day later
     Unstake(Unstake),
+    /// Share a seat's rewards and slashes among several stakers
+    #[command(subcommand)]
+    Pool(Pool),
     /// List the seats, with their bonds and track records
     Seats {
         /// Retired ones too
@@ -374,7 +377,11 @@ pub(crate) struct Trust {
 
 impl Trust {
     pub(crate) fn endpoints(&self) -> Option<Endpoints> {
-        Some(Endpoints { node: self.sui_node.clone()?, archival: self.archival.clone() })
+        Some(Endpoints {
+            node: self.sui_node.clone()?,
+            archival: self.archival.clone(),
+            ..Endpoints::default()
+        })
     }
 }
 
@@ -665,6 +672,28 @@ pub(crate) struct Unstake {
 }
 
 #[derive(Subcommand)]
+pub(crate) enum Pool {
+    /// As a seat's staker, let others stake behind it
+    Limit {
+        #[command(flatten)]
+        seat: Unstake,
+        /// The most that they may stake together; 0 takes no more
+        #[arg(long, value_name = "SUI", value_parser = amounts::parse)]
+        amount: u64,
+    },
+    /// Stake behind someone else's seat
+    Join {
+        #[command(flatten)]
+        seat: Unstake,
+        /// At least 0.1, and a sixteenth of the limit
+        #[arg(long, value_name = "SUI", default_value = "0.1", value_parser = amounts::parse)]
+        amount: u64,
+    },
+    /// Leave a seat's pool, to get the bond back a day later
+    Leave(Unstake),
+}
+
+#[derive(Subcommand)]
 pub(crate) enum Admin {
     /// Show the registry's settings
     Show,
@@ -700,6 +729,33 @@ pub(crate) enum Admin {
     Pause,
     /// Allow them again
     Unpause,
+    /// On Sui, state what a jury costs whoever opens a claim there
+    Price {
+        /// The least budget for the jury
+        #[arg(value_name = "SUI", required_unless_present = "none", value_parser = amounts::parse)]
+        price: Option<u64>,
+        /// How many sites a YES or NO must quote [default: 2]
+        #[arg(long, value_name = "N", value_parser = value_parser!(u8).range(1..=5))]
+        min_sites: Option<u8>,
+        /// Hear no more such claims
+        #[arg(long, conflicts_with_all = ["price", "min_sites"])]
+        none: bool,
+    },
+    /// Give the admin's or the operator's powers to a new key
+    ReplaceKey {
+        role: KeyRole,
+        /// A public key, as `balance --json` gives it; a new admin must then accept [default: this data folder's next]
+        #[arg(long, value_name = "KEY", value_parser = |key: &str| key.trim().parse::<PublicKey>())]
+        to: Option<PublicKey>,
+    },
+    /// Become the admin, after a nomination
+    Accept,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum KeyRole {
+    Admin,
+    Operator,
 }
 
 /// Case is ignored, since a slip of it would otherwise name an empty account.
@@ -729,7 +785,7 @@ fn one_of<T: Copy + Send + Sync>(
 
 #[derive(Subcommand)]
 pub(crate) enum Sui {
-    /// Publish the Move package, register the roster and write the configuration
+    /// Publish the Move packages, register the roster and write the configuration
     Deploy(Deploy),
     /// Write one account's key as a keystore for `sui`, to move its coins or upgrade the package
     ExportKey(ExportKey),
@@ -761,12 +817,15 @@ pub(crate) struct Deploy {
     /// For how many epochs at least each blob is stored
     #[arg(long, value_name = "N", default_value = "30")]
     pub(crate) epochs: NonZeroU32,
-    /// The package's folder, which `sui` on your path compiles
-    #[arg(long, value_name = "DIR", default_value = "move/openverdict")]
-    pub(crate) package: PathBuf,
-    /// In its place, the output of `sui move build --dump-bytecode-as-base64`
-    #[arg(long, value_name = "FILE", conflicts_with = "package")]
-    pub(crate) bytecode: Option<PathBuf>,
+    /// A Walrus aggregator, from which the submissions of strangers' claims are read
+    #[arg(long, value_name = "URL", value_parser = endpoint)]
+    pub(crate) aggregator: Option<String>,
+    /// The variable that holds a paid node's token
+    #[arg(long, value_name = "NAME")]
+    pub(crate) token_env: Option<String>,
+    /// The header that it goes in [default: x-token]
+    #[arg(long, value_name = "NAME", requires = "token_env")]
+    pub(crate) token_header: Option<String>,
 }
 
 #[derive(Subcommand)]

@@ -1,5 +1,6 @@
 //! One module for each command, or for a few that share their parts.
 
+mod admin;
 mod audit;
 mod backup;
 mod bundle;
@@ -74,6 +75,7 @@ async fn run_as_client(command: Command, cx: &Context, client: &Client) -> Resul
         | Seats { .. }
         | Stake(self::Stake { seat: Some(_), .. })
         | Unstake(_)
+        | Pool(_)
         | Admin(self::Admin::Admit { .. } | self::Admin::Show)
         | Juror(_)
         | Mcp(_)
@@ -122,10 +124,11 @@ async fn run_here(command: Command, cx: &Context) -> Result<Exit> {
         Command::Withdraw(args) => wallet::withdraw(cx, args).await,
         Command::Stake(args) => seats::stake(cx, args).await,
         Command::Unstake(args) => seats::unstake(cx, args).await,
+        Command::Pool(command) => seats::pool(cx, command).await,
         Command::Seats { all } => seats::list(cx, all).await,
         Command::Juror(args) => juror::run(cx, args).await,
         Command::Open(name) => open::run(cx, &name).await,
-        Command::Admin(power) => seats::admin(cx, power).await,
+        Command::Admin(power) => admin::run(cx, power).await,
         Command::Sui(Sui::Deploy(args)) => sui::deploy(cx, args).await,
         Command::Sui(Sui::ExportKey(args)) => sui::export_key(cx, args),
         Command::Archive(Archive::Renew(args)) => sui::renew(cx, args).await,

@@ -125,30 +125,30 @@ async fn open(
     let optimistic =
         Optimistic { bond: terms.bond, proposal_window_ms, challenge_window_ms: terms.window };
     optimistic.validate().map_err(|refusal| bad_input!("{refusal}"))?;
-    let options = court.terms(&trial.options(COMMITTEE_BUDGET)).await?;
-    let due = options.budget.total()?.saturating_add(outcome.map_or(0, |_| terms.bond));
-    court.require_coins(&options.account, due).await?;
-    let sources = court.sources(&trial.corpus.paths, options.min_sites).await?;
-    let stores = &court.home.stores;
-    stores.enroll(&court.jury.pins()).await?;
-    let id = stores
-        .open_optimistic(submission, &*sources, options, optimistic, outcome)
-        .await
-        .map_err(half_opened)?;
-    show_open(cx, &court, id).await
-}
-
-/// The claim stays in the queue or on the ledger, so the same command again would pay for a second.
-fn half_opened(error: openverdict_engine::Error) -> anyhow::Error {
-    match error {
-        openverdict_engine::Error::Ledger(openverdict_ledger::Error::Unavailable(cause)) => {
-            anyhow!(
-                "{cause}. Running this again may open a second claim. After `openverdict resume`, \
-                 `openverdict list` shows this one, for `propose --on` or `cancel`"
-            )
+    let (chosen, stores) = (trial.options(COMMITTEE_BUDGET), &court.home.stores);
+    let mut intent = court.intent("propose", submission, &chosen, &(optimistic, outcome))?;
+    let sources =
+        court.sources(&trial.corpus.paths, court.unfunded_terms(&chosen)?.min_sites).await?;
+    let item = match court.interrupted(&mut intent, &*sources).await? {
+        Some(item) => item,
+        None => {
+            let options = court.terms(&chosen).await?;
+            let due = options.budget.total()?.saturating_add(outcome.map_or(0, |_| terms.bond));
+            court.require_coins(&options.account, due).await?;
+            stores.enroll(&court.jury.pins()).await?;
+            stores
+                .queue_optimistic(submission, &*sources, options, optimistic, outcome.is_some())
+                .await?
         }
-        other => other.into(),
+    };
+    intent.note(&item.verification_id)?;
+    match stores.open_queued(&item, outcome).await {
+        Err(error) if error.is_outage() => {
+            return Err(anyhow!("{error}. Nothing is lost: the same command carries the claim on"));
+        }
+        opened => intent.finish().and(opened.map_err(Into::into))?,
     }
+    show_open(cx, &court, item.verification_id).await
 }
 
 /// The command did what it was asked, though there is no certificate.

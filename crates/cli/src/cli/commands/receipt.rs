@@ -56,14 +56,14 @@ pub(super) async fn run(cx: &Context, args: CheckReceipt) -> Result<Exit> {
         ));
     }
     let own_court = cx.setup.config()?.sui.filter(|sui| sui.court == promise.ledger);
-    let found = match args.trust.endpoints().or(own_court.map(|sui| sui.endpoints())) {
+    let found = match args.trust.endpoints().or(own_court.map(|sui| sui.endpoints()).transpose()?) {
         Some(endpoints) => {
             let ledger = SuiLedger::reader(endpoints, promise.ledger).await?;
             Found::on(&ledger, promise.verification_id).await?
         }
         None => Found::in_log(cx, args.log.as_deref(), key, promise.verification_id).await?,
     };
-    let operator = found.registry.state.ok_or(Refusal::NoRegistry)?.operator;
+    let operator = receipt.operator_in(&found.registry.state.ok_or(Refusal::NoRegistry)?);
     receipt.verify(promise.ledger, operator).map_err(|cause| bad_input!("{cause}"))?;
 
     let now_ms = SystemClock::default().now_ms().max(found.latest_ms);

@@ -6,9 +6,9 @@ use anyhow::{Result, anyhow};
 use openverdict_archive::Error::Missing;
 use openverdict_audit::case_file;
 use openverdict_engine::Stores;
-use openverdict_ledger::Error::Refused;
+use openverdict_ledger::Error::{Refused, Unavailable};
 use openverdict_protocol::{
-    canonical,
+    Id, canonical,
     claim::{ClaimState, Submission},
     rules::{Refusal, Terms},
     time,
@@ -52,11 +52,18 @@ pub(super) async fn list(cx: &Context, limit: u32) -> Result<Exit> {
                     attempts: 0,
                     statement: statement(&home, &item.terms).await?,
                 }),
+                Err(Unavailable(cause)) => left_out(item.verification_id, &cause),
                 found => drop(found?),
             }
         }
         for id in opened.into_iter().take(limit as usize - rows.len()) {
-            let verification = ledger.verification(id).await?;
+            let verification = match ledger.verification(id).await {
+                Err(Unavailable(cause)) => {
+                    left_out(id, &cause);
+                    continue;
+                }
+                read => read?,
+            };
             let certificate = verification.certificate();
             rows.push(board::Row {
                 claim_id: id,
@@ -71,6 +78,11 @@ pub(super) async fn list(cx: &Context, limit: u32) -> Result<Exit> {
     }
     board::emit(cx.json, &rows, &cx.setup.home_path.display().to_string());
     Ok(Exit::Done)
+}
+
+/// One claim that a node has pruned must not hide the others.
+fn left_out(id: Id, cause: &str) {
+    note!("warning: the claim {id} is left out, since {cause}");
 }
 
 async fn statement(home: &Home, terms: &Terms) -> Result<String> {

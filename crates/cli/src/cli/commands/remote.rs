@@ -18,6 +18,7 @@ use crate::{
         terminal,
     },
     input,
+    intent::Intent,
 };
 
 pub(crate) async fn submit(cx: &Context, args: Submit) -> Result<Exit> {
@@ -56,8 +57,21 @@ pub(crate) async fn check(cx: &Context, client: &Client, args: Check) -> Result<
     let submission = args.background.submission(&args.claim)?;
     args.out.as_deref().map(input::check).transpose()?;
     let server = Server::connect(cx, client, &args.trust.keys).await?;
-    let id = server.submit(cx, &submission, args.timing, None, None).await?.id;
-    server.watch(cx, id, &args.trust, None, args.out.as_deref()).await
+    let request = (
+        "check",
+        client.origin().await?.key(),
+        &submission,
+        args.timing.not_before,
+        args.timing.evidence_cutoff,
+    );
+    // A client needs no folder that it can write to.
+    let mut intent = Intent::of(&cx.setup.home_path, &request).unwrap_or_default();
+    let key = intent.begun().unwrap_or_else(crate::cli::remote::new_key);
+    intent.note(&key)?;
+    let id = server.submit(cx, &submission, args.timing, Some(key), None).await?.id;
+    let exit = server.watch(cx, id, &args.trust, None, args.out.as_deref()).await?;
+    intent.finish()?;
+    Ok(exit)
 }
 
 pub(crate) async fn watch(cx: &Context, args: Watch) -> Result<Exit> {

@@ -1,31 +1,32 @@
-//! `seats`, `stake`, `unstake` and `admin`: who sits on juries.
+//! `seats`, `stake`, `unstake` and `pool`: who sits on juries, and whose coins are behind them.
 
 use std::path::Path;
 
 use anyhow::Result;
-use openverdict_client::{Client, RemoteCourt};
-use openverdict_engine::{Keys, Stores};
+use openverdict_client::RemoteCourt;
+use openverdict_engine::Stores;
 use openverdict_ledger::Ledger;
 use openverdict_protocol::{
-    Id, PublicKey,
+    Id,
     canonical::Record,
     juror::Manifest,
-    rules::{Listing, NewAgent, Refusal, RegistryChange, SeatBook, in_sui},
+    rules::{BankAction, NewAgent, Refusal, SeatBook, in_sui},
     time,
 };
 use serde_json::json;
 
 use crate::{
     cli::{
-        args::{Admin, Stake, Unstake},
+        args::{Pool, Stake, Unstake},
         context::Context,
         exit::Exit,
         ids, remote, terminal,
     },
-    config, input, text,
+    input,
+    intent::Intent,
+    text,
 };
 
-const TOKEN_VARIABLE: &str = "OPENVERDICT_OPERATOR_TOKEN";
 const MAX_MANIFEST_BYTES: u64 = 1 << 20;
 
 pub(super) async fn list(cx: &Context, all: bool) -> Result<Exit> {
@@ -51,33 +52,92 @@ pub(super) async fn list(cx: &Context, all: bool) -> Result<Exit> {
 }
 
 pub(super) async fn stake(cx: &Context, args: Stake) -> Result<Exit> {
+    let (account, amount) = (&args.account.name, args.amount);
+    openverdict_protocol::rules::Stake::validate_amount(amount)
+        .map_err(|refusal| bad_input!("{refusal}"))?;
     if let (Some(_), Some(path)) = (&cx.server, &args.seat) {
         let (manifest, stores) = (read_manifest(path)?, remote::stores(cx).await?);
-        let id = stores.party(&args.account.name).stake(&manifest, args.amount).await?;
+        let party = stores.party(account);
+        let id = match party.staked(&manifest).await? {
+            Some(id) => id,
+            None => party.stake(&manifest, amount).await?,
+        };
         return show_seat(cx, &stores, id).await;
     }
     let court = cx.court().await?;
     let (stores, pins) = (&court.home.stores, court.jury.pins());
-    let party = stores.party(&args.account.name);
-    openverdict_protocol::rules::Stake::validate_amount(args.amount)
-        .map_err(|refusal| bad_input!("{refusal}"))?;
-    court.require_coins(&args.account.name, args.amount).await?;
-    let manifest = match (&args.seat, args.model) {
-        (Some(path), _) => read_manifest(path)?,
-        (None, model) => {
+    let party = stores.party(account);
+    let mut intent =
+        Intent::of(&court.home.folder.path, &("stake", account, &args.model, args.role, amount))?;
+    let known = match &args.seat {
+        Some(path) => Some(read_manifest(path)?),
+        None => intent.begun(),
+    };
+    if let Some(manifest) = &known
+        && let Some(id) = party.staked(manifest).await?
+    {
+        intent.finish()?;
+        return show_seat(cx, stores, id).await;
+    }
+    court.require_coins(account, amount).await?;
+    let manifest = match (known, &args.model) {
+        (Some(manifest), None) => manifest,
+        (begun, model) => {
             let pin = pins.iter().find(|pin| Some(&pin.id) == model.as_ref()).ok_or_else(|| {
                 let ids: Vec<_> = pins.iter().map(|pin| pin.id.as_str()).collect();
                 bad_input!("this operator runs no such model; its models are {}", ids.join(", "))
             })?;
             court.jury.shake_hands(stores, &cx.setup.reporter).await?;
             stores.enroll(&pins).await?;
-            let manifest = stores.offer_seat(pin.clone(), args.role).await?;
-            party.could_stake(&NewAgent::from(&manifest), args.amount).await?;
+            let manifest = match begun {
+                Some(manifest) => manifest,
+                None => stores.offer_seat(pin.clone(), args.role).await?,
+            };
+            party.could_stake(&NewAgent::from(&manifest), amount).await?;
+            intent.note(&manifest)?;
             stores.admit(&manifest, party.address()).await?;
             manifest
         }
     };
-    show_seat(cx, stores, party.stake(&manifest, args.amount).await?).await
+    let id = party.stake(&manifest, amount).await?;
+    intent.finish()?;
+    show_seat(cx, stores, id).await
+}
+
+pub(super) async fn pool(cx: &Context, command: Pool) -> Result<Exit> {
+    let (Pool::Limit { seat, .. } | Pool::Join { seat, .. } | Pool::Leave(seat)) = &command;
+    let stores = remote::existing_stores(cx).await?;
+    let (agent_profile_id, party) =
+        (find(&stores, &seat.seat_id).await?, stores.party(&seat.account.name));
+    let book =
+        stores.ledger.seats().await?.remove(&agent_profile_id).ok_or(Refusal::UnknownAgent)?;
+    let action = match command {
+        Pool::Limit { amount: limit, .. } => BankAction::SetPoolLimit { agent_profile_id, limit },
+        Pool::Join { amount, .. } => BankAction::JoinPool { agent_profile_id, amount },
+        Pool::Leave(_) => BankAction::LeavePool { agent_profile_id },
+    };
+    if let Err(error) = party.bank(action).await {
+        let (least, room) = (in_sui(book.pool.least_stake()), in_sui(book.pool.room()));
+        return Err(match (action, error.refusal()) {
+            (BankAction::SetPoolLimit { .. }, Some(Refusal::WrongSigner)) => {
+                bad_input!("only the seat's staker sets its limit; name that account with --as")
+            }
+            (_, Some(Refusal::WrongSigner)) => {
+                bad_input!("the account {} is not in this seat's pool", seat.account.name)
+            }
+            (_, Some(Refusal::AlreadyExists)) => {
+                bad_input!("the account {} already has a bond in this seat", seat.account.name)
+            }
+            (_, Some(Refusal::AlreadyDone)) => {
+                bad_input!("the account {} has already left this pool", seat.account.name)
+            }
+            (_, Some(Refusal::PoolFull | Refusal::StakeTooSmall)) => bad_input!(
+                "this pool takes at least {least} from a backer, and has room for {room}; its staker sets that with `openverdict pool limit`"
+            ),
+            _ => error.into(),
+        });
+    }
+    show_seat(cx, &stores, agent_profile_id).await
 }
 
 pub(super) async fn unstake(cx: &Context, args: Unstake) -> Result<Exit> {
@@ -85,98 +145,6 @@ pub(super) async fn unstake(cx: &Context, args: Unstake) -> Result<Exit> {
     let id = find(&stores, &args.seat_id).await?;
     stores.party(&args.account.name).unstake(id).await?;
     show_seat(cx, &stores, id).await
-}
-
-pub(super) async fn admin(cx: &Context, power: Admin) -> Result<Exit> {
-    if let Some(client) = &cx.server {
-        return admin_of_server(cx, client, power).await;
-    }
-    let court = cx.court().await?;
-    let stores = &court.home.stores;
-    if stores.ledger.registry().await?.is_none() {
-        stores.enroll(&court.jury.pins()).await?;
-    }
-    let registry = stores.ledger.registry().await?.ok_or(Refusal::NoRegistry)?;
-    let change = match power {
-        Admin::Show => None,
-        Admin::Admit { seat, staker } => {
-            let manifest = read_manifest(&seat)?;
-            if manifest.independent.is_none() {
-                return Err(bad_input!("{} is not an independent seat's manifest", seat.display()));
-            } else if !manifest.tool_policy.is_within_limits() {
-                return Err(bad_input!(
-                    "the budgets in {} pass the protocol's limits",
-                    seat.display()
-                ));
-            }
-            stores.admit(&manifest, address(stores, &staker)?).await?;
-            None
-        }
-        Admin::Retire { seat_id } => Some(RegistryChange::Enroll {
-            add: Vec::new(),
-            retire: vec![find(stores, &seat_id).await?],
-        }),
-        Admin::List { model_id, family } => {
-            Some(RegistryChange::List(Listing { model_id, family: family.trim().to_lowercase() }))
-        }
-        Admin::Delist { model_id } => Some(RegistryChange::Delist { model_id }),
-        Admin::Fee { bps, treasury } => {
-            let treasury = treasury.map_or(Ok(registry.treasury), |name| address(stores, &name))?;
-            Some(RegistryChange::SetTreasury { treasury, protocol_fee_bps: bps })
-        }
-        Admin::Pause => Some(RegistryChange::SetPaused { paused: true }),
-        Admin::Unpause => Some(RegistryChange::SetPaused { paused: false }),
-    };
-    if let Some(change) = change {
-        stores.party(Keys::ADMIN).change_registry(change).await?;
-    }
-    show_registry(cx, &*stores.ledger).await
-}
-
-/// The server keeps the admin's key, and uses it for whoever has the operator's token.
-async fn admin_of_server(cx: &Context, client: &Client, power: Admin) -> Result<Exit> {
-    if let Admin::Admit { seat, staker } = power {
-        let token = config::variable(TOKEN_VARIABLE)
-            .ok_or_else(|| bad_input!("set {TOKEN_VARIABLE} to the server's operator token"))?;
-        let staker = staker.trim().parse().map_err(|_| {
-            bad_input!(
-                "--staker needs an address here, as the staker's `openverdict balance` prints it"
-            )
-        })?;
-        client.admit(&token, &read_manifest(&seat)?, staker).await?;
-    }
-    show_registry(cx, &RemoteCourt::connect(client.clone(), &[]).await?).await
-}
-
-async fn show_registry(cx: &Context, ledger: &dyn Ledger) -> Result<Exit> {
-    let registry = ledger.registry().await?.ok_or(Refusal::NoRegistry)?;
-    if cx.json {
-        terminal::json(&json!({ "registry": registry }));
-        return Ok(Exit::Done);
-    }
-    say!(
-        "Protocol  {}, with {}",
-        if registry.paused { "paused" } else { "running" },
-        text::count(registry.roster.len(), "seat")
-    );
-    terminal::raw(&format!(
-        "Fee       {}%, to {}",
-        text::out_of_100(registry.protocol_fee_bps),
-        registry.treasury
-    ));
-    registry
-        .models
-        .iter()
-        .for_each(|listing| say!("Model     {} ({})", listing.model_id, listing.family));
-    for admission in &registry.admitted {
-        let seat = text::juror(
-            &admission.profile.model_id,
-            admission.profile.role,
-            admission.profile.independent,
-        );
-        say!("Admitted  {seat}, for {} to stake", admission.staker);
-    }
-    Ok(Exit::Done)
 }
 
 async fn show_seat(cx: &Context, stores: &Stores, id: Id) -> Result<Exit> {
@@ -207,6 +175,19 @@ fn print(id: Id, seat: &SeatBook) {
             time::iso(at)
         );
     }
+    if seat.active && seat.pool.limit > 0 {
+        say!(
+            "  Its pool has room for {}, from {} a backer",
+            in_sui(seat.pool.room()),
+            in_sui(seat.pool.least_stake())
+        );
+    }
+    for backer in &seat.pool.backers {
+        let leaving = backer
+            .available_at_ms()
+            .map_or(String::new(), |at| format!(", free from {}", time::iso(at)));
+        say!("  Bond {}, backed by {}{leaving}", in_sui(backer.bond), backer.staker);
+    }
     let record = seat
         .record
         .iter()
@@ -219,7 +200,7 @@ fn print(id: Id, seat: &SeatBook) {
     say!("  Record: {}", if facts.is_empty() { "none yet".into() } else { facts.join(", ") });
 }
 
-async fn find(stores: &Stores, name: &str) -> Result<Id> {
+pub(super) async fn find(stores: &Stores, name: &str) -> Result<Id> {
     let prefix = ids::require_id_prefix(name)?;
     let ids = stores.ledger.seats().await?.into_keys();
     match ids.filter(|id| id.to_string().starts_with(&prefix)).collect::<Vec<_>>()[..] {
@@ -229,19 +210,7 @@ async fn find(stores: &Stores, name: &str) -> Result<Id> {
     }
 }
 
-/// An address, or the name of one of this folder's accounts.
-fn address(stores: &Stores, given: &str) -> Result<PublicKey> {
-    match given.trim() {
-        key if key.starts_with("0x") => {
-            key.parse().map_err(|error| bad_input!("{key} is no address: {error}"))
-        }
-        name => Ok(stores
-            .party(&crate::cli::args::account_name(name).map_err(|cause| bad_input!("{cause}"))?)
-            .address()),
-    }
-}
-
-fn read_manifest(path: &Path) -> Result<Manifest> {
+pub(super) fn read_manifest(path: &Path) -> Result<Manifest> {
     let manifest = serde_json::from_str::<Manifest>(&input::text(path, MAX_MANIFEST_BYTES)?);
     let manifest = manifest
         .map_err(|cause| bad_input!("{} is not a seat's manifest: {cause}", path.display()))?;

@@ -1,13 +1,13 @@
 //! `sui deploy`, `sui export-key` and `archive renew`. Run again after an interruption, a deployment
 //! carries on and publishes nothing twice. No other key of the folder follows from an exported one.
 
-use std::{fs, io::Write, path::Path, process::Stdio};
+use std::{fs, io::Write, path::Path};
 
 use anyhow::{Result, anyhow};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use openverdict_database::create_private;
 use openverdict_engine::Keys;
-use openverdict_sui::{Compiled, Endpoints};
+use openverdict_sui::Endpoints;
 use openverdict_walrus::{Renewal, blob_id_text};
 use serde::Serialize;
 use serde_json::json;
@@ -24,8 +24,6 @@ use crate::{
     jury::Jury,
     text,
 };
-
-const MAX_BYTECODE_BYTES: u64 = 1 << 20;
 
 #[derive(Serialize)]
 struct Tables {
@@ -67,10 +65,11 @@ pub(super) async fn deploy(cx: &Context, args: Deploy) -> Result<Exit> {
     if cx.json {
         let config = path.display().to_string();
         terminal::json(
-            &json!({ "court": sui.court, "package": sui.package, "seats": seats, "config": config }),
+            &json!({ "court": sui.court, "package": sui.package, "rulings": sui.rulings, "seats": seats, "config": config }),
         );
     } else {
         terminal::raw(&format!("Package  {}", sui.package));
+        sui.rulings.iter().for_each(|id| terminal::raw(&format!("Rulings  {id}")));
         terminal::raw(&format!("Court    {}", sui.court));
         terminal::raw(&format!("Config   {}", path.display()));
         say!(
@@ -84,57 +83,53 @@ pub(super) async fn deploy(cx: &Context, args: Deploy) -> Result<Exit> {
 fn agree(args: &Deploy, sui: &SuiEntry, walrus: Option<&WalrusEntry>) -> bool {
     let given = (&args.publisher, args.epoch_days, args.epochs);
     (&sui.node, &sui.archival) == (&args.sui_node, &args.archival)
+        && (args.token_env.is_none() || args.token_env == sui.token_env)
+        && (args.token_header.is_none() || args.token_header == sui.token_header)
+        && walrus.is_some_and(|it| args.aggregator.is_none() || args.aggregator == it.aggregator)
         && walrus.is_some_and(|it| (&it.publisher, it.epoch_days, it.epochs) == given)
 }
 
 async fn publish(cx: &Context, args: Deploy) -> Result<Tables> {
-    let bytecode = match &args.bytecode {
-        Some(path) => input::text(path, MAX_BYTECODE_BYTES)?.into_bytes(),
-        None => compile(&args.package).await?,
-    };
-    let compiled = Compiled::from_json(&bytecode).map_err(|cause| bad_input!("{cause}"))?;
     let folder = cx.setup.folder(&cx.setup.config()?)?;
     home::require_unused(&folder)?;
-    let Deploy { sui_node: node, archival, publisher, epoch_days, epochs, .. } = args;
-    let walrus = WalrusEntry { publisher, token_env: None, epoch_days, epochs };
+    let Deploy {
+        sui_node: node,
+        archival,
+        publisher,
+        aggregator,
+        epoch_days,
+        epochs,
+        token_env,
+        token_header,
+    } = args;
+    let walrus = WalrusEntry { publisher, aggregator, token_env: None, epoch_days, epochs };
     // Bad settings must show before any gas is spent.
     walrus.open(&folder)?;
     let (keys, now_ms) = (&folder.keys, folder.clock.now_ms());
     let (gas, operator) = (keys.account(Keys::GAS), keys.operator().public());
-    let endpoints = Endpoints { node: node.clone(), archival: archival.clone() };
+    let endpoints = Endpoints {
+        node: node.clone(),
+        archival: archival.clone(),
+        token: config::node_token(&token_env, &token_header)?,
+        request_limit: None,
+    };
     let database = folder.database.clone();
-    let deployed = openverdict_sui::deploy(
-        endpoints,
-        &compiled,
-        gas,
-        &keys.admin(),
-        operator,
-        now_ms,
-        database,
-    )
-    .await?;
+    let deployed =
+        openverdict_sui::deploy(endpoints, gas, &keys.admin(), operator, now_ms, database).await?;
     let (court, package) = (deployed.court, deployed.package);
-    Ok(Tables { sui: SuiEntry { node, archival, court, package, upgraded_package: None }, walrus })
-}
-
-async fn compile(package: &Path) -> Result<Vec<u8>> {
-    if !package.join("Move.toml").is_file() {
-        return Err(bad_input!(
-            "{} holds no Move package; name the project's move/openverdict with --package",
-            package.display()
-        ));
-    }
-    let mut build = tokio::process::Command::new("sui");
-    // A localnet is no environment that `sui` builds for, and the framework's addresses never differ.
-    build.args(["move", "build", "--dump-bytecode-as-base64", "--build-env", "testnet"]);
-    build.current_dir(package);
-    let built = build.stdin(Stdio::null()).output().await.map_err(|cause| {
-        bad_input!("cannot run `sui`: {cause}. Install it, or give compiled --bytecode")
-    })?;
-    if !built.status.success() {
-        return Err(anyhow!("`sui move build` failed: {}", String::from_utf8_lossy(&built.stderr)));
-    }
-    Ok(built.stdout)
+    let sui = SuiEntry {
+        node,
+        archival,
+        court,
+        package,
+        rulings: Some(deployed.rulings),
+        upgraded_package: None,
+        token_env,
+        token_header,
+        request_limit: None,
+        max_gas_price_factor: None,
+    };
+    Ok(Tables { sui, walrus })
 }
 
 /// The file is written anew, since it may not have been saved as UTF-8.

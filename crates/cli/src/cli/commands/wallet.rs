@@ -1,9 +1,10 @@
 //! `faucet`, `balance` and `withdraw`.
 
 use anyhow::Result;
+use openverdict_engine::Stores;
 use openverdict_protocol::{
-    Id,
-    rules::{SeatBook, in_sui},
+    Id, PublicKey,
+    rules::{Holding, in_sui},
     time,
 };
 use serde_json::json;
@@ -31,10 +32,10 @@ pub(super) async fn balance(cx: &Context, account: &Account) -> Result<Exit> {
     let stores = remote::stores(cx).await?;
     let party = stores.party(&account.name);
     let (balance, tickets) = (party.balance().await?, party.tickets().await?);
-    let bonds = stores.ledger.stakes(party.address()).await?;
+    let bonds = holdings(&stores, party.address()).await?;
     let on_sui = stores.ledger.capabilities().checks_senders.then(|| party.address().sui_address());
     if cx.json {
-        let bond = |(id, seat): (&Id, &SeatBook)| json!({ "seatId": id, "bond": seat.bond, "availableAtMs": seat.available_at_ms });
+        let bond = |(id, seat): &(Id, Holding)| json!({ "seatId": id, "bond": seat.bond, "availableAtMs": seat.available_at_ms });
         let bonds: Vec<_> = bonds.iter().map(bond).collect();
         terminal::json(
             &json!({ "account": account.name, "address": party.address(), "suiAddress": on_sui, "balance": balance, "tickets": tickets, "bonds": bonds }),
@@ -79,7 +80,7 @@ pub(super) async fn withdraw(cx: &Context, args: Withdraw) -> Result<Exit> {
         party.withdraw(ticket.ticket_id).await?;
         taken.push((ticket.ticket_id, ticket.amount));
     }
-    for (id, seat) in stores.ledger.stakes(party.address()).await? {
+    for (id, seat) in holdings(&stores, party.address()).await? {
         // For a bond that was named, the rules say why it is not free.
         if is_named(id) && (prefix.is_some() || seat.is_reclaimable(stores.clock.now_ms())) {
             if let Some(at) = seat.available_at_ms.filter(|at| *at > stores.clock.now_ms()) {
@@ -107,4 +108,10 @@ pub(super) async fn withdraw(cx: &Context, args: Withdraw) -> Result<Exit> {
         say!("Withdrew {}. The balance is {}.", in_sui(total), in_sui(balance));
     }
     Ok(Exit::Done)
+}
+
+/// By seat.
+async fn holdings(stores: &Stores, owner: PublicKey) -> Result<Vec<(Id, Holding)>> {
+    let seats = stores.ledger.stakes(owner).await?.into_iter();
+    Ok(seats.filter_map(|(id, seat)| Some((id, seat.holding(owner)?))).collect())
 }

@@ -11,7 +11,7 @@ fn funded() -> Site {
 }
 
 fn deploy_with(site: &Site, more: &[&str]) -> Ran {
-    let args = ["sui", "deploy", "--bytecode", "package.json", "--sui-node", site.sui.url()];
+    let args = ["sui", "deploy", "--sui-node", site.sui.url()];
     site.sandbox.run(&[&args, more].concat())
 }
 

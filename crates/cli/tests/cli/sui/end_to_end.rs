@@ -1,9 +1,8 @@
-//! From publishing the compiled package to a stranger's audit. `CONTRIBUTING.md` has the command
+//! From publishing the packages to a stranger's audit. `CONTRIBUTING.md` has the command
 //! that runs it on a real network.
 
 use std::{env, thread::sleep, time::Duration};
 
-use openverdict_node_tools::{Node, project_root};
 use openverdict_protocol::Id;
 use openverdict_trials::{Scenario, on_real_time};
 use serde_json::json;
@@ -48,11 +47,6 @@ fn on_a_real_network() {
 }
 
 fn run(sandbox: &Sandbox, network: Network) {
-    let Some(node) = Node::find() else { return };
-    sandbox.write(
-        "package.json",
-        node.move_build(project_root().join("move/openverdict")).to_string(),
-    );
     let deploy = || deploy(sandbox, network.node, network.publisher);
     (network.fund)(address_in(&deploy().exits(1).err));
     once_funded(deploy).prints(&["The roster has 9 seats"]);

@@ -4,6 +4,7 @@ mod auditing;
 mod deploying;
 mod end_to_end;
 mod operating;
+mod repeating;
 mod serving;
 
 use std::sync::Arc;
@@ -11,7 +12,7 @@ use std::sync::Arc;
 use openverdict_ledger::SystemClock;
 use openverdict_protocol::Id;
 use openverdict_sui_simulator::SuiSimulator;
-use openverdict_trials::{Scenario, on_real_time, placeholder_bytecode};
+use openverdict_trials::{Scenario, on_real_time};
 use openverdict_walrus_simulator::WalrusSimulator;
 
 use crate::sandbox::{Ran, Sandbox};
@@ -28,7 +29,7 @@ pub(crate) struct Site {
 impl Site {
     fn undeployed(scenario: Scenario) -> Self {
         let sandbox = Sandbox::with(scenario.jury());
-        sandbox.write("package.json", placeholder_bytecode());
+
         let sui = on_real_time(SuiSimulator::start(Arc::new(SystemClock::default())));
         Self { sandbox, sui, walrus: on_real_time(WalrusSimulator::start()) }
     }
@@ -57,7 +58,7 @@ impl Site {
 
 fn deploy(sandbox: &Sandbox, node: &str, publisher: &str) -> Ran {
     let networks = ["--sui-node", node, "--publisher", publisher, "--epochs", "3"];
-    sandbox.run(&[&["sui", "deploy", "--bytecode", "package.json"], &networks[..]].concat())
+    sandbox.run(&[&["sui", "deploy"], &networks[..]].concat())
 }
 
 /// The address that a message asks to be funded.

@@ -32,9 +32,6 @@ fn a_deployment_that_cannot_work_changes_nothing() {
     let site = Site::undeployed(Scenario::Unanimous);
     let before = site.configuration();
     site.deploy().exits(1).notes(&["gas"]);
-    site.sandbox.write("package.json", "Compiling openverdict");
-    site.deploy().exits(2).notes(&["bytecode"]);
-    site.sandbox.write("package.json", placeholder_bytecode());
     site.sandbox.run(&["faucet"]).exits(0);
     site.deploy().exits(2).notes(&["has a ledger of its own", "--home"]);
     assert_eq!((site.sui.transactions().len(), site.configuration()), (0, before));
@@ -148,13 +145,10 @@ fn advice_fits_sui() {
     sandbox.check(&["--budget", "0.01", "--as", "gas"]).exits(2).notes(&["pays only for gas"]);
 
     site.fund("default", SUI);
-    site.walrus.inject(OutOfFunds);
-    let propose = ["propose", CLAIM, "--outcome", "yes", "--corpus", EXAMPLE];
-    sandbox.run(&propose).exits(1).notes(&["Walrus", "openverdict resume", "propose --on"]);
-    site.walrus.heal();
-    let id = sandbox.run(&["resume"]).exits(3).prints(&["OPEN"]).out;
-    let id = address_in(&id).to_string();
-    sandbox.run(&["propose", "--on", &id, "--outcome", "yes"]).exits(0).prints(&["PROPOSED"]);
+    let id = address_in(
+        &sandbox.run(&["propose", CLAIM, "--outcome", "yes", "--corpus", EXAMPLE]).exits(0).out,
+    )
+    .to_string();
     let refused = sandbox.run(&["challenge", &id, "--reason", "It was 1932."]).exits(2);
     assert!(refused.err.contains("--as rival") && !refused.err.contains("faucet"));
 }
@@ -168,4 +162,65 @@ fn a_draft_goes_to_the_public_ledger_only_when_that_is_asked_for() {
     assert!(site.sandbox.claims().is_empty());
     site.sandbox.run(&[&review[..], &["--publish"]].concat()).exits(0).prints(&["1 supported"]);
     site.sandbox.run(&["audit", "r.ovreview"]).exits(0);
+}
+
+#[test]
+fn a_paid_nodes_token_comes_from_a_variable() {
+    let site = Site::undeployed(Scenario::Unanimous);
+    site.sui.require_token("x-key", "not-a-real-token");
+    let run = |args: &[&str], token| {
+        Ran::from(site.sandbox.command(args).env("TOKEN", token).output().unwrap())
+    };
+    let deploy = [
+        "sui",
+        "deploy",
+        "--sui-node",
+        site.sui.url(),
+        "--publisher",
+        site.walrus.url(),
+        "--token-env",
+        "TOKEN",
+        "--token-header",
+        "x-key",
+    ];
+    site.sandbox.run(&deploy).exits(2).notes(&["TOKEN", "not set"]);
+    site.sui.fund_address_balance(
+        address_in(&run(&deploy, "not-a-real-token").exits(1).err),
+        100 * SUI,
+    );
+    run(&deploy, "not-a-real-token").exits(0);
+    assert!(!site.configuration().contains("not-a-real-token"));
+    run(&["check", CLAIM, "--corpus", EXAMPLE], "not-a-real-token").exits(0).prints(&["YES"]);
+}
+
+#[test]
+fn a_pruned_claim_stops_no_other() {
+    let site = Site::deployed(Scenario::Unanimous);
+    let (pruned, _) = site.verdict();
+    site.sui.prune();
+    site.walrus.inject(OutOfFunds);
+    site.sandbox.check(&[]).exits(1);
+    site.walrus.heal();
+    site.sandbox.run(&["resume"]).exits(0).prints(&["YES"]);
+    site.sandbox.run(&["list"]).exits(0).prints(&["YES"]).notes(&[&pruned[..10], "pruned"]);
+}
+
+#[test]
+fn verdicts_go_on_under_new_keys_and_old_ones_still_verify() {
+    let site = Site::deployed(Scenario::Unanimous);
+    let admin = |args: &[&str]| {
+        site.sandbox.run(&[&["admin", "--json"], args].concat()).exits(0).json()["registry"].take()
+    };
+    let ((earlier, _), before) = (site.verdict(), admin(&["show"]));
+    admin(&["replace-key", "operator"]);
+    let after = admin(&["replace-key", "admin"]);
+    assert_eq!(
+        [&after["formerAdmins"][0], &after["formerOperators"][0]],
+        [&before["admin"], &before["operator"]]
+    );
+    assert!(after["admin"] != before["admin"] && after["operator"] != before["operator"]);
+    for id in [earlier, site.verdict().0] {
+        site.sandbox.run(&["audit", &id]).exits(0);
+    }
+    assert_eq!(admin(&["pause"])["paused"], true);
 }

@@ -13,8 +13,10 @@ const REFUSALS: &str = "UnknownVersion WrongLedger Expired BadSignature WrongSig
     NoFirstRoundQuorum NotLapsed AttemptsExhausted InsufficientFunds AmountTooLarge ZeroAmount \
     StaleNonce UnknownTicket BondTooSmall BondMismatch InvalidWindow InvalidObjection OwnProposal \
     AlreadyChallenged UnderWay StakeTooSmall ModelNotListed NotAdmitted NotUnstaking SeatOnDuty \
-    FeeTooHigh Paused WrongSeedSource BadBeaconSignature InvalidEscrow NotIndependent NotItsTurn";
-const DEEDS: &str = "Withdrawn Reclaimed Slashed Replaced Spoken BeaconDraw";
+    FeeTooHigh Paused WrongSeedSource BadBeaconSignature InvalidEscrow NotIndependent NotItsTurn \
+    PoolFull";
+const DEEDS: &str =
+    "Withdrawn Reclaimed Slashed Replaced Spoken BeaconDraw Joined Left RewardShared SlashShared";
 
 #[derive(Default)]
 pub(super) struct Coverage {
@@ -45,6 +47,20 @@ impl Coverage {
         let drew_from_beacon = |it: &Attempt| it.schedule.is_some() && it.committee.is_some();
         if claim.attempts.iter().any(drew_from_beacon) {
             self.see("deed", "BeaconDraw");
+        }
+    }
+
+    pub(super) fn pools(&mut self, bank: &Bank) {
+        if bank.seats.values().flat_map(|seat| &seat.pool.backers).any(|it| it.bond < it.amount) {
+            self.see("deed", "SlashShared");
+        }
+        let is_backers = |ticket: &Payout| {
+            ticket
+                .agent_profile_id
+                .is_some_and(|id| bank.seats[&id].pool.backer(ticket.recipient).is_some())
+        };
+        if bank.tickets.values().any(is_backers) {
+            self.see("deed", "RewardShared");
         }
     }
 
@@ -86,6 +102,8 @@ impl Coverage {
             Event::PayoutWithdrawn { .. } => self.see("deed", "Withdrawn"),
             Event::Unstaked { .. } => self.see("deed", "Reclaimed"),
             Event::SeatReplaced { .. } => self.see("deed", "Replaced"),
+            Event::PoolJoined { .. } => self.see("deed", "Joined"),
+            Event::PoolLeft { .. } => self.see("deed", "Left"),
             Event::TurnSpoken { .. } => self.see("deed", "Spoken"),
             _ => {}
         }

@@ -75,7 +75,7 @@ fn odd_amount(ledger: &Ledger, dice: &mut Dice) -> (u8, Command) {
     let (signer, amount) = (dice.pick(PARTIES), dice.pick(ODD_AMOUNTS));
     let mut terms = plausible::any_terms(ledger, dice);
     let optimistic = Optimistic { bond: SUI, proposal_window_ms: 1, challenge_window_ms: 1 };
-    match dice.below(7) {
+    match dice.below(8) {
         0 => return (signer, ledger.to_bank(signer, BankAction::Faucet { amount })),
         1 => {
             let admitted = dice.any(&ledger.registry.admitted);
@@ -87,6 +87,14 @@ fn odd_amount(ledger: &Ledger, dice: &mut Dice) -> (u8, Command) {
             let protocol_fee_bps = dice.pick([2_001, u16::MAX]);
             let change = RegistryChange::SetTreasury { treasury: address(ADMIN), protocol_fee_bps };
             return (ADMIN, ledger.to_registry(change));
+        }
+        7 => {
+            let agent_profile_id = *dice.pick(ledger.bank.seats.keys());
+            let action = dice.pick([
+                BankAction::JoinPool { agent_profile_id, amount },
+                BankAction::SetPoolLimit { agent_profile_id, limit: amount },
+            ]);
+            return (signer, ledger.to_bank(signer, action));
         }
         3 => terms.budget = Budget { creation: amount, committee: amount, evidence: amount },
         4 => terms.budget.committee = amount,

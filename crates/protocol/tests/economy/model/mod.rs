@@ -2,6 +2,7 @@
 //!
 //! `MODEL_COMMANDS` and `MODEL_SEED` change the run, and `--nocapture` shows its counts.
 
+mod backers;
 mod coverage;
 mod dice;
 mod hostile;
@@ -41,6 +42,9 @@ impl World {
             };
             world.must(ADMIN, world.ledger.to_registry(admit(profile, staker)));
             world.must(staker, world.ledger.to_registry(stake));
+            let agent_profile_id = world.ledger.registry.roster.last().unwrap().agent_profile_id;
+            let limit = BankAction::SetPoolLimit { agent_profile_id, limit: 2 * SUI };
+            world.must(staker, world.ledger.to_bank(staker, limit));
         }
         world
     }
@@ -87,6 +91,11 @@ impl World {
         }
         self.ledger.now_ms += DAY_MS;
         for (agent_profile_id, staker) in staked {
+            for backer in self.ledger.bank.seats[&agent_profile_id].pool.backers.clone() {
+                let (backer, reclaim) =
+                    (holder(backer.staker), BankAction::Reclaim { agent_profile_id });
+                self.must(backer, self.ledger.to_bank(backer, reclaim));
+            }
             if self.ledger.bank.seats[&agent_profile_id].bond > 0 {
                 let reclaim = BankAction::Reclaim { agent_profile_id };
                 self.must(staker, self.ledger.to_bank(staker, reclaim));
@@ -102,6 +111,7 @@ impl World {
 
         let bank = &self.ledger.bank;
         assert!(bank.vaults.is_empty() && bank.tickets.is_empty());
+        assert!(bank.seats.values().all(|seat| seat.pool.backers.is_empty()));
         assert!(bank.seats.values().all(|seat| seat.bond == 0 && seat.duties.is_empty()));
         let balances: u64 = bank.accounts.values().map(|account| account.balance).sum();
         assert_eq!(balances + bank.burned, bank.minted);
@@ -132,6 +142,7 @@ fn episode(mut world: World, dice: &mut Dice, coverage: &mut Coverage) {
         }
     }
     world.ledger.claims.values().for_each(|claim| coverage.claim(claim));
+    coverage.pools(&world.ledger.bank);
     coverage.drain(world.drain());
 }
 

@@ -4,7 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use openverdict_protocol::{Id, PublicKey, Signature, rules::*};
 
-use super::owed::{self, End};
+use super::{
+    backers::Backers,
+    owed::{self, End},
+};
 use crate::{cast::*, ledger::Ledger};
 
 #[derive(Clone, Default)]
@@ -19,6 +22,7 @@ pub(super) struct Oracle {
     issued: BTreeSet<Id>,
     tickets: BTreeMap<Id, (PublicKey, u64)>,
     bonds: BTreeMap<Id, Bond>,
+    backers: Backers,
     late_seats: BTreeSet<Id>,
     /// Pairs of a verification and a profile that may not be drawn for it again.
     barred: BTreeSet<(Id, Id)>,
@@ -62,7 +66,8 @@ impl Oracle {
         let bank = &ledger.bank;
         let balances: u64 = bank.accounts.values().map(|account| account.balance).sum();
         let tickets: u64 = bank.tickets.values().map(|ticket| ticket.amount).sum();
-        let bonds: u64 = bank.seats.values().map(|seat| seat.bond).sum();
+        let bonds =
+            bank.seats.values().map(|seat| seat.bond).sum::<u64>() + self.backers.reconcile(bank);
         let vaults: u64 = bank.vaults.values().sum();
         assert_eq!(bank.minted, balances + vaults + tickets + bonds + bank.burned, "not conserved");
         assert_eq!((bank.minted, bank.burned), (self.minted, self.burned), "minted and burned");
@@ -93,6 +98,28 @@ impl Oracle {
             }
             BankAction::Withdraw { ticket_id } => {
                 self.tickets.remove(&ticket_id).expect("a ticket is paid once")
+            }
+            BankAction::SetPoolLimit { agent_profile_id, .. } => {
+                (self.bonds[&agent_profile_id].staker, 0)
+            }
+            BankAction::JoinPool { agent_profile_id, amount } => {
+                let pool = &ledger.bank.seats[&agent_profile_id].pool;
+                assert!(pool.backers.iter().map(|it| it.amount).sum::<u64>() <= pool.limit);
+                self.backers.join(agent_profile_id, signer, amount);
+                return self.take(signer, amount);
+            }
+            BankAction::LeavePool { agent_profile_id } => {
+                return self.backers.leave(agent_profile_id, Some(signer), ledger.now_ms);
+            }
+            BankAction::Reclaim { agent_profile_id }
+                if signer != self.bonds[&agent_profile_id].staker =>
+            {
+                (
+                    signer,
+                    self.backers
+                        .reclaim(agent_profile_id, signer, ledger.now_ms)
+                        .expect("it is a backer's"),
+                )
             }
             BankAction::Reclaim { agent_profile_id } => {
                 let mut sitting = ledger
@@ -125,10 +152,12 @@ impl Oracle {
             RegistryChange::Unstake { agent_profile_id } => {
                 let bond = self.bonds.get_mut(&agent_profile_id).unwrap();
                 assert_eq!(signer, bond.staker);
+                self.backers.leave(agent_profile_id, None, ledger.now_ms);
                 bond.retired_at_ms = Some(ledger.now_ms);
             }
             RegistryChange::Enroll { ref retire, .. } => {
                 assert_eq!(signer, address(ADMIN));
+                retire.iter().for_each(|id| self.backers.leave(*id, None, ledger.now_ms));
                 let retired = self.bonds.iter_mut().filter(|(id, _)| retire.contains(id));
                 retired.for_each(|(_, bond)| bond.retired_at_ms = Some(ledger.now_ms));
             }
@@ -153,7 +182,10 @@ impl Oracle {
             ClaimAction::Propose { bond, .. } | ClaimAction::Challenge { bond, .. } => {
                 self.take(signer, bond)
             }
-            ClaimAction::Draw | ClaimAction::DrawFromBeacon { .. } => self.check_draw(claim),
+            ClaimAction::Draw | ClaimAction::DrawFromBeacon { .. } => {
+                self.check_draw(claim);
+                drawn(attempt).for_each(|it| self.backers.drawn(it.agent_profile_id, claim.id));
+            }
             ClaimAction::Seat { jury_seat_id, phase, action: SeatAction::Reveal { .. } } => {
                 let is_late = now_ms > attempt.deadlines.window(phase).reveal_ms;
                 self.late_seats.extend(is_late.then_some(jury_seat_id));
@@ -169,8 +201,8 @@ impl Oracle {
                 });
             }
             ClaimAction::Finalize => {
-                self.slash(claim, |_, _| false);
                 self.pay(claim, End::Finalized, events);
+                self.slash(claim, |_, _| false);
             }
             ClaimAction::GiveUp => self.pay(claim, End::GaveUp, events),
             ClaimAction::Cancel => {
@@ -212,9 +244,10 @@ impl Oracle {
             let Some(bond) = self.bonds.get_mut(&id).filter(|_| is_offender) else { continue };
             let fine = (bond.staked / 5).min(bond.left);
             bond.left -= fine;
-            self.burned += fine;
+            self.burned += fine + self.backers.fine(id, claim.id);
             self.barred.extend(seat.agent.profile.independent.then_some((claim.id, id)));
         }
+        self.backers.discharge(claim.id);
     }
 
     fn pay(&mut self, claim: &Verification, end: End, events: &[Event]) {
@@ -223,7 +256,19 @@ impl Oracle {
         for event in events {
             let Event::PayoutTicketCreated(ticket) = event else { continue };
             assert!(self.issued.insert(ticket.ticket_id), "a ticket's id came twice");
-            self.tickets.insert(ticket.ticket_id, (ticket.recipient, ticket.amount));
+            let mut rest = ticket.amount;
+            if let Some(seat) = ticket.agent_profile_id
+                && let Some(bond) = self.bonds.get(&seat)
+            {
+                for (backer, share) in self.backers.shares(seat, claim.id, rest, bond.left) {
+                    self.tickets.insert(
+                        Id::of_label(&format!("share:{}:{backer}", ticket.ticket_id)),
+                        (backer, share),
+                    );
+                    rest -= share;
+                }
+            }
+            self.tickets.extend((rest > 0).then_some((ticket.ticket_id, (ticket.recipient, rest))));
             paid.push((ticket.reason, ticket.recipient, ticket.amount));
         }
         paid.sort();

@@ -17,6 +17,7 @@ pub(super) fn step(ledger: &Ledger, dice: &mut Dice) -> (u8, Command) {
     match dice.below(40) {
         0 => registry(ledger, dice),
         1..=4 => bank(ledger, dice),
+        5 | 6 => pool(ledger, dice).unwrap_or_else(|| bank(ledger, dice)),
         _ if ledger.open_claims().count() < MOST_OPEN_CLAIMS && dice.one_in(6) => {
             open(ledger, dice)
         }
@@ -109,6 +110,29 @@ pub(super) fn bank(ledger: &Ledger, dice: &mut Dice) -> (u8, Command) {
         _ => (dice.pick(PARTIES), BankAction::Faucet { amount: 1 + dice.below(SUI) }),
     };
     (signer, ledger.to_bank(signer, action))
+}
+
+fn pool(ledger: &Ledger, dice: &mut Dice) -> Option<(u8, Command)> {
+    use BankAction::*;
+
+    let is_in_use =
+        |seat: &SeatBook| seat.stake.is_some() && (seat.active || !seat.pool.backers.is_empty());
+    let (&agent_profile_id, seat) =
+        dice.any(ledger.bank.seats.iter().filter(|(_, it)| is_in_use(it)))?;
+    let (signer, action) = match (dice.below(8), dice.any(&seat.pool.backers)) {
+        (0..=3, Some(backer)) if backer.available_at_ms().is_some() => {
+            (holder(backer.staker), Reclaim { agent_profile_id })
+        }
+        (0..=1, Some(backer)) => (holder(backer.staker), LeavePool { agent_profile_id }),
+        (4, _) => (
+            holder(seat.stake?.staker),
+            SetPoolLimit { agent_profile_id, limit: dice.below(4 * SUI) },
+        ),
+        _ => {
+            (dice.pick(PARTIES), JoinPool { agent_profile_id, amount: SUI / 10 + dice.below(SUI) })
+        }
+    };
+    Some((signer, ledger.to_bank(signer, action)))
 }
 
 fn advance(claim: &Verification, now_ms: u64, dice: &mut Dice) -> (u8, ClaimAction) {

@@ -28,7 +28,7 @@ use super::{
 };
 use crate::{
     ApiError, App,
-    claims::is_dropped,
+    claims::{chain::ChainPlaces, is_dropped},
     pages::{
         layout::{Page, script, stylesheet},
         money,
@@ -38,7 +38,7 @@ use crate::{
 };
 
 const LONG_STATEMENT_CHARS: usize = 160;
-const CONTENTS: [(&str, &str); 8] = [
+const CONTENTS: [(&str, &str); 9] = [
     ("votes", "Votes"),
     ("evidence", "Evidence"),
     ("debate", "Debate"),
@@ -46,6 +46,7 @@ const CONTENTS: [(&str, &str); 8] = [
     ("attempts", "Attempts"),
     ("payouts", "Payouts"),
     ("asked", "Terms"),
+    ("sui", "On Sui"),
     ("basis", "What it rests on"),
 ];
 
@@ -111,9 +112,11 @@ pub(super) async fn on_ledger(
         }
         None => {
             let weather = app.service.weather()?.filter(|it| !it.is_stale(app.now_ms()));
-            let pending = Pending::on_failing_host(&hearing, events).unwrap_or_else(|| {
-                Pending::on_ledger(verification, &hearing, weather.as_ref(), &coin, now_ms)
-            });
+            let unheard = app.service.why_unheard(*id)?.map(|reason| Pending::unheard(&reason));
+            let pending =
+                unheard.or_else(|| Pending::on_failing_host(&hearing, events)).unwrap_or_else(
+                    || Pending::on_ledger(verification, &hearing, weather.as_ref(), &coin, now_ms),
+                );
             let pending = pending.on_ledgers_time(offset_ms);
             let shown = pending.show();
             (Progress::Pending(pending, last_sequence(events)), shown)
@@ -136,10 +139,12 @@ pub(super) async fn on_ledger(
         sections.push(("debate", debate(&hearing, certificate.is_some())));
         sections.push(("reasons", reasons(&hearing, certificate.is_some())));
     }
+    let places = app.service.ledger().on_chain(*id).await?.map(ChainPlaces::of);
     sections.extend([
         ("attempts", record::attempts(verification, reader).await?),
         ("payouts", record::payouts(verification, &coin)),
         ("asked", record::asked(*id, &submission, terms, true, &hearing.omitted)),
+        ("sui", record::on_sui(places)),
         ("basis", record::basis(&basis.unwrap_or_default())),
     ]);
     if conclusion.is_some() {

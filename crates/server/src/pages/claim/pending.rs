@@ -87,6 +87,15 @@ impl Pending {
         Self { headline, detail, due, step: optimistic.is_none().then_some(0) }
     }
 
+    /// A claim that someone opened on the ledger, and that this court has not taken on.
+    pub(super) fn unheard(reason: &str) -> Self {
+        let detail = html! {
+            p { bdi { (sentence(reason)) } }
+            p { "Its budget is not lost. Once its deadlines have passed, anyone can close it, and the budget goes back to whoever asked." }
+        };
+        Self { headline: "This court is not hearing it".into(), detail, due: None, step: None }
+    }
+
     /// Nothing unless the host of a seat that has still to vote keeps failing.
     pub(super) fn on_failing_host(hearing: &PublicAttempt, events: &[ClaimEvent]) -> Option<Self> {
         let attempt = hearing.attempt;

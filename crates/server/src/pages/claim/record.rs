@@ -14,6 +14,7 @@ use openverdict_record::Reader;
 use super::{coin::Coin, words};
 use crate::{
     ApiError,
+    claims::chain::ChainPlaces,
     pages::parts::{Tone, badge, count, outside_link, rests_on, sentence, short_id, when},
 };
 
@@ -166,6 +167,32 @@ pub(super) fn payouts(verification: &Verification, coin: &Coin) -> Markup {
             @if verification.proposal.is_none() { (coin.caveat()) }
             @if !matches!(coin, Coin::Foreign(_)) {
                 p.small.muted.screen-only { "Each recipient withdraws its own, from " a href="/account" { "its account" } "." }
+            }
+        }
+    }
+}
+
+/// Nothing unless the ledger is Sui.
+pub(super) fn on_sui(places: Option<ChainPlaces>) -> Markup {
+    let linked = |text: String, url: &Option<String>| {
+        html! {
+            code { @match url { Some(url) => (outside_link(url, &text)), None => (text) } }
+        }
+    };
+    html! {
+        @if let Some(places) = places {
+            h2 { "On Sui" }
+            dl.facts.terms {
+                dt { "The claim’s object" }
+                dd { (linked(places.claim.object_id.to_string(), &places.claim.url)) }
+                @if let Some(certificate) = &places.certificate {
+                    dt { "The certificate’s object" }
+                    dd { (linked(certificate.object_id.to_string(), &certificate.url)) }
+                }
+                @for transaction in &places.transactions {
+                    dt { (transaction.step) }
+                    dd { (linked(transaction.digest.clone(), &transaction.url)) }
+                }
             }
         }
     }

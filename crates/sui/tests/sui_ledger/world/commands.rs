@@ -7,7 +7,7 @@ use openverdict_protocol::{
     vote::Phase,
 };
 
-use super::SUI;
+use super::{QUILT, SUI};
 
 pub(crate) fn key(name: &str) -> SecretKey {
     SecretKey::from_seed(Hash::of(name).0)
@@ -49,6 +49,8 @@ pub(crate) fn terms() -> Terms {
         optimistic: None,
         beacon: None,
         draws_from_beacon: false,
+        acceptance_ms: None,
+        quilt: Some(QUILT),
     }
 }
 

@@ -21,7 +21,7 @@ use openverdict_protocol::{
     rules::{ClaimAction, Command, Event, MIST_PER_SUI, Refusal, RegistryChange, Signed},
     time::Clock,
 };
-use openverdict_sui::{Compiled, Deployment, Endpoints, SuiLedger, deploy};
+use openverdict_sui::{Deployment, Endpoints, SuiLedger, deploy};
 use openverdict_sui_simulator::SuiSimulator;
 use tempfile::TempDir;
 
@@ -30,8 +30,6 @@ pub(crate) use commands::*;
 pub(crate) const SUI: u64 = MIST_PER_SUI;
 pub(crate) const DAY_MS: u64 = 24 * 3_600_000;
 pub(crate) const QUILT: Quilt = Quilt { blob_id: BlobId([7; 32]), end_epoch: 53 };
-/// Move's magic number and nothing else, since the simulator runs no bytecode.
-pub(crate) const DUMP: &[u8] = br#"{"modules":["oRzrCw=="],"dependencies":["0x1","0x2"]}"#;
 
 pub(crate) struct Time(AtomicU64);
 
@@ -76,7 +74,7 @@ impl Network {
     }
 
     pub(crate) fn endpoints(&self) -> Endpoints {
-        Endpoints { node: self.sui.url().into(), archival: None }
+        Endpoints { node: self.sui.url().into(), ..Endpoints::default() }
     }
 
     pub(crate) fn with_archival(&self) -> Endpoints {
@@ -88,10 +86,10 @@ impl Network {
         Database::open(&self.folder.path().join("data.sqlite")).unwrap()
     }
 
-    pub(crate) async fn deploy(&self, compiled: &Compiled) -> Result<Deployment, Error> {
+    pub(crate) async fn deploy(&self) -> Result<Deployment, Error> {
         let (operator, now_ms) = (key("operator").public(), self.time.now_ms());
         let (gas, admin) = (key("gas"), key("admin"));
-        deploy(self.endpoints(), compiled, gas, &admin, operator, now_ms, self.database()).await
+        deploy(self.endpoints(), gas, &admin, operator, now_ms, self.database()).await
     }
 
     pub(crate) fn fund(&self, name: &str, mist: u64) {
@@ -109,16 +107,12 @@ impl Network {
 }
 
 impl World {
-    pub(crate) async fn new() -> Self {
-        Self::of(&Compiled::from_json(DUMP).unwrap()).await
-    }
-
     /// With nine seats, one gas coin, and 10 SUI for the creator.
-    pub(crate) async fn of(compiled: &Compiled) -> Self {
+    pub(crate) async fn new() -> Self {
         let network = Network::start().await;
         network.fund("gas", 100 * SUI);
         network.fund("creator", 10 * SUI);
-        let deployment = network.deploy(compiled).await.unwrap();
+        let deployment = network.deploy().await.unwrap();
         let ledger = open(network.endpoints(), deployment, "gas", network.database());
         let world = Self { network, deployment, ledger };
         let add = (0..9).map(agent).collect();
@@ -165,8 +159,7 @@ impl World {
 
     /// The creator's opening of a claim with a budget of one SUI, and the claim's id.
     pub(crate) fn opening(&self, label: &str) -> (Batch, Id) {
-        let mut batch = self.paid("creator", opening(label, terms()));
-        batch.quilt = Some(QUILT);
+        let batch = self.paid("creator", opening(label, terms()));
         let id = batch.commands[0].verification_id().unwrap();
         (batch, id)
     }

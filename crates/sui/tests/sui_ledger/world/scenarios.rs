@@ -82,9 +82,14 @@ impl World {
         (0..2).for_each(|_| self.fund("staker", MIN_STAKE / 2));
         let staked = self.change("staker", self.admit(9).await).await.unwrap();
         let agent_profile_id = registered(&staked);
+        let limit = BankAction::SetPoolLimit { agent_profile_id, limit: MIN_STAKE };
+        self.send("staker", bank(0, limit)).await.unwrap();
+        self.sui.fund_address_balance(address("backer"), MIN_STAKE);
+        let join = BankAction::JoinPool { agent_profile_id, amount: MIN_STAKE };
+        self.send("backer", bank(0, join)).await.unwrap();
         self.change("staker", RegistryChange::Unstake { agent_profile_id }).await.unwrap();
         self.time.pass(UNSTAKE_DELAY_MS);
-        self.send("staker", bank(0, BankAction::Reclaim { agent_profile_id })).await.unwrap();
+        self.send("staker", bank(1, BankAction::Reclaim { agent_profile_id })).await.unwrap();
 
         let (bond, window_ms) = (MIN_BOND, 60_000);
         let optimistic = Some(Optimistic {

@@ -16,8 +16,21 @@ mod resume;
 
 mod costs;
 mod outages;
+mod rate_limit;
 mod seal;
 
+use openverdict_protocol::rules::{Conduct, Verification};
 use openverdict_trials::LedgerKind;
 
 const LEDGER_KIND: LedgerKind = LedgerKind::SuiSimulator;
+
+/// Its first jury gave the certificate, and no seat did anything that is slashed.
+#[track_caller]
+fn assert_all_served(verification: &Verification) {
+    assert!(verification.certificate().is_some() && verification.attempts.len() == 1);
+    let conduct = verification.attempt().conduct.iter().map(|it| it.conduct);
+    assert_eq!(
+        conduct.filter(|it| *it != Conduct::Reserve).collect::<Vec<_>>(),
+        [Conduct::Served; 5]
+    );
+}

@@ -1,13 +1,16 @@
 //! Sui and Walrus at fault in the middle of a claim.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::SeqCst},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::SeqCst},
+    },
+    time::Duration,
 };
 
 use openverdict_engine::{Engine, Options, Patience, QueueItem, Stores};
 use openverdict_protocol::{
-    rules::{ClaimAction, Command, SeatAction, Signed, Stage, VoidReason},
+    rules::{ClaimAction, Command, SeatAction, Signed, VoidReason},
     time::Clock,
     vote::Verdict,
 };
@@ -15,7 +18,7 @@ use openverdict_sui_simulator::Fault;
 use openverdict_trials::*;
 use openverdict_walrus_simulator::Fault::OutOfFunds;
 
-use super::LEDGER_KIND;
+use super::{LEDGER_KIND, assert_all_served};
 use crate::{
     seat_action,
     secrets::{BALLOT_MARKS, holds},
@@ -29,6 +32,7 @@ fn of_seat(command: &Command) -> Option<&SeatAction> {
 }
 
 const FREEZE: Step = |it| matches!(it.action(), Some(ClaimAction::FreezeEvidence { .. }));
+const COMMIT: Step = |it| matches!(of_seat(it), Some(SeatAction::Commit { .. }));
 const REVEAL: Step = |it| matches!(of_seat(it), Some(SeatAction::Reveal { .. }));
 const STEPS: [Step; 8] = [
     |it| matches!(it, Command::Open { .. }),
@@ -36,7 +40,7 @@ const STEPS: [Step; 8] = [
     |it| it.action() == Some(&ClaimAction::Roll),
     |it| it.action() == Some(&ClaimAction::DrawFromRoll),
     |it| of_seat(it) == Some(&SeatAction::Accept),
-    |it| matches!(of_seat(it), Some(SeatAction::Commit { .. })),
+    COMMIT,
     REVEAL,
     |it| it.action() == Some(&ClaimAction::Finalize),
 ];
@@ -83,23 +87,56 @@ async fn no_fault_of_the_node_at_any_step_loses_or_repeats_a_command() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn without_walrus_nothing_is_frozen_or_certified_but_votes_are_revealed() {
-    for (step, stage) in [(FREEZE, Stage::ReviewRequested), (REVEAL, Stage::Reveal1)] {
+async fn a_publisher_that_hangs_or_refuses_holds_up_the_certificate_and_no_vote() {
+    let faults: [fn(&Networks); 2] =
+        [|it| it.delay_publisher(Duration::from_secs(86_400)), |it| it.walrus.inject(OutOfFunds)];
+    for (fault, step) in
+        faults.into_iter().flat_map(|fault| [FREEZE, REVEAL].map(|step| (fault, step)))
+    {
         let (court, jury) = (LEDGER_KIND.court(), Scenario::Unanimous.jury());
-        let (engine, item) =
-            struck_at(&court, &jury, step, |it| it.walrus.inject(OutOfFunds)).await;
+        let (engine, item) = struck_at(&court, &jury, step, fault).await;
         let error = engine.settle(&item, Patience::Wait).await.unwrap_err().to_string();
         assert!(error.contains("Walrus"), "{error}");
         let halted = court.stores.ledger.verification(item.verification_id).await.unwrap();
-        assert_eq!(halted.attempt().stage, stage);
-        assert_eq!(halted.attempt().final_votes().is_ok(), stage == Stage::Reveal1);
+        assert!(halted.attempt().final_votes().is_ok() && halted.conclusion.is_none());
 
-        court.networks.as_ref().unwrap().walrus.heal();
+        let networks = court.networks.as_ref().unwrap();
+        networks.walrus.heal();
+        networks.delay_publisher(Duration::ZERO);
         court.reopened().engine(&jury).settle(&item, Patience::Wait).await.unwrap();
         let trial = court.trial(item.verification_id).await;
-        assert_eq!((trial.result(), trial.voids()), (Some(Verdict::Yes), vec![]));
+        assert_all_served(&trial.verification);
         trial.assert_verified();
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_higher_bidder_at_any_step_is_outbid() {
+    let (court, jury) = (LEDGER_KIND.court(), Scenario::Unanimous.jury());
+    let sui = &court.networks.as_ref().unwrap().sui;
+    for step in STEPS {
+        let outbid = Fault::Outbid { object: None, price: 15_000 };
+        let (engine, item) = struck_at(&court, &jury, step, move |it| it.sui.inject(outbid)).await;
+        engine.settle(&item, Patience::Wait).await.unwrap();
+        assert_all_served(&court.trial(item.verification_id).await.verification);
+        assert!(sui.transactions().pop().unwrap().transaction.gas_payment.price > 15_000);
+        sui.heal();
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_court_that_is_congested_past_the_cap_holds_up_the_certificate_and_no_vote() {
+    let (court, jury) = (LEDGER_KIND.court(), Scenario::Unanimous.jury());
+    let outbid =
+        |it: &Networks| it.sui.inject(Fault::Outbid { object: Some(it.court), price: 1_000_000 });
+    let (engine, item) = struck_at(&court, &jury, COMMIT, outbid).await;
+    let error = engine.settle(&item, Patience::Wait).await.unwrap_err().to_string();
+    assert!(error.contains("congest"), "{error}");
+
+    tokio::time::sleep(Duration::from_secs(3 * 3_600)).await;
+    court.networks.as_ref().unwrap().sui.heal();
+    court.reopened().engine(&jury).settle(&item, Patience::Wait).await.unwrap();
+    assert_all_served(&court.trial(item.verification_id).await.verification);
 }
 
 #[tokio::test(start_paused = true)]

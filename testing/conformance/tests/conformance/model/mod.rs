@@ -28,7 +28,10 @@ const REPLAYS_PER_EPISODE: u64 = 400;
 pub(crate) fn traces(seed: u64, episodes: u64) -> Vec<Trace> {
     let (mut dice, mut start) = (Dice::new(seed), Trace::seated("random"));
     for n in ENROLLED..ENROLLED + 4 {
-        start.stake(profile(n, n != ENROLLED), PROPOSER + n % 4, SUI / 10 + u64::from(n));
+        let staker = PROPOSER + n % 4;
+        let agent_profile_id =
+            start.stake(profile(n, n != ENROLLED), staker, SUI / 10 + u64::from(n));
+        start.does(staker, BankAction::SetPoolLimit { agent_profile_id, limit: 2 * SUI });
     }
     let named = |number| Trace { name: format!("random_{number}"), ..start.clone() };
     let mut traces: Vec<_> = (0..episodes).map(|it| episode(named(it), &mut dice)).collect();

@@ -12,7 +12,7 @@ const LONGEST_SAMPLE: usize = 512;
 /// Spoils one accepted command of each kind. A command that Move parsed would abort otherwise.
 pub(super) fn spoiled(traces: &[Trace]) -> Trace {
     let mut steps: Vec<_> = traces.iter().flat_map(|trace| &trace.steps).collect();
-    steps.retain(|step| step.relay.command.len() <= LONGEST_SAMPLE);
+    steps.retain(|step| (1..=LONGEST_SAMPLE).contains(&step.relay.command.len()));
     // The longest of a kind has the most options set.
     steps.sort_by_key(|step| step.relay.command.len());
     let samples: BTreeMap<_, _> =

@@ -7,7 +7,7 @@ use openverdict_protocol::{
     time::MAX_MS,
     vote::{Outcome, Phase},
 };
-use openverdict_sui::layout::{E_MALFORMED, E_WRONG_COIN, E_WRONG_ENTRY};
+use openverdict_sui::layout::{E_WRONG_COIN, E_WRONG_ENTRY};
 use openverdict_sui_simulator::package::Function;
 
 use crate::{
@@ -23,14 +23,16 @@ pub(super) fn all() -> Vec<Trace> {
 }
 
 /// One for each function.
-pub(super) fn samples(t: &Trace) -> [Command; 8] {
+pub(super) fn samples(t: &Trace) -> [Command; 10] {
     [
         RegistryChange::Found { operator: address(OPERATOR) }.command(t, ADMIN),
         RegistryChange::SetPaused { paused: false }.command(t, ADMIN),
         RegistryChange::Stake { manifest_hash: Hash::ZERO, amount: SUI }.command(t, ADMIN),
         BankAction::Withdraw { ticket_id: Id([3; 32]) }.command(t, ADMIN),
+        BankAction::JoinPool { agent_profile_id: Id([3; 32]), amount: SUI }.command(t, ADMIN),
         terms(0).command(t, ADMIN),
         Propose { outcome: Outcome::Yes, bond: SUI }.command(t, ADMIN),
+        freeze(Phase::One).command(t, ADMIN),
         Lapse.command(t, ADMIN),
         Roll.command(t, ADMIN),
     ]
@@ -46,7 +48,7 @@ fn envelopes() -> Trace {
         (Expired, |signed| signed.message.expires_at_ms = 0),
         (TimeOutOfRange, |signed| signed.message.expires_at_ms = MAX_MS + 1),
         (WrongLedger, |signed| signed.message.ledger = Id([2; 32])),
-        (UnknownVersion, |signed| signed.message.version = 2),
+        (UnknownVersion, |signed| signed.message.version = 3),
     ];
     for command in samples(&t) {
         let mut signed = t.sign(ADMIN, command);
@@ -92,10 +94,10 @@ fn wrong_entries() -> Trace {
     t.accepts(again.clone());
     t.aborts(AlreadyExists.code(), again);
     t.aborts(UnknownClaim.code(), Relay { claim: Some(first), ..t.relay(CREATOR, Cancel) });
-    for quilt in [vec![7; 35], vec![7; 37]] {
-        t.aborts(E_MALFORMED, Relay { quilt: quilt.clone(), ..t.relay(CREATOR, terms(0)) });
-        t.aborts(E_MALFORMED, Relay { quilt, ..t.relay(OPERATOR, freeze(Phase::One)) });
-    }
+    // The first rules are those of courts that the released package made.
+    let mut first_rules = t.sign(CREATOR, Cancel);
+    first_rules.message.version = Rules::V1.code();
+    t.aborts(UnknownVersion.code(), Relay::of(&first_rules, &t));
     t
 }
 

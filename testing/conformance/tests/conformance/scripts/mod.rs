@@ -1,14 +1,17 @@
 //! Traces written by hand, for the limits and the rare turns that random commands miss.
 
+mod asking;
 mod beacon;
 mod bytes;
 mod entries;
 mod juries;
 mod optimistic;
+mod pools;
 mod registry;
 mod rosters;
 mod senders;
 mod stages;
+mod succession;
 mod terms;
 mod voids;
 
@@ -20,14 +23,17 @@ pub(crate) static SCRIPTED: LazyLock<Vec<Trace>> = LazyLock::new(all);
 
 fn all() -> Vec<Trace> {
     let groups = [
+        asking::all,
         beacon::all,
         entries::all,
         juries::all,
         optimistic::all,
+        pools::all,
         registry::all,
         rosters::all,
         senders::all,
         stages::all,
+        succession::all,
         terms::all,
         voids::all,
     ];

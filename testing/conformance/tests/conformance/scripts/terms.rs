@@ -20,6 +20,7 @@ type Set = fn(&mut Terms, u64);
 const LIMITS: &[(Set, &[u64], &[u64], Refusal)] = &[
     (|it, n| it.evidence_cutoff_ms = n, &[MAX_MS], &[MAX_MS + 1], TimeOutOfRange),
     (|it, n| it.not_before_ms = Some(n), &[0, MAX_MS], &[MAX_MS + 1], TimeOutOfRange),
+    (|it, n| it.acceptance_ms = Some(n), &[1, MONTH_MS], &[0, MONTH_MS + 1], InvalidWindow),
     (|it, n| it.min_sites = n as u8, &[1, 5], &[0, 6], InvalidTerms),
     (|it, n| it.search_provider = "x".repeat(n as usize), &[1, 64], &[0, 65], InvalidTerms),
     (|it, n| it.search_provider = "é".repeat(n as usize), &[32], &[33], InvalidTerms),
