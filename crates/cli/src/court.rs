@@ -33,6 +33,9 @@ use crate::{
     text,
 };
 
+/// After this, the same `check` wants a new verdict, and not the one that it missed.
+const REPEATED_WITHIN_MS: u64 = 600_000;
+
 /// A data folder with its jury. It loads the models for its first claim, and keeps them.
 pub struct Court {
     pub(crate) home: Home,
@@ -110,6 +113,10 @@ impl Court {
         self.jury.check_criteria(claim)?;
         let (mut intent, save) =
             (self.intent("check", claim, options, &())?, Save::To(options.out.as_deref()));
+        if let Some(id) = self.just_certified(&mut intent).await? {
+            let summary = self.summary(id, None, save).await?;
+            return intent.finish().map(|()| summary);
+        }
         let terms = self.unfunded_terms(options)?;
         let sources = self.snapshot(&options.corpus, terms.min_sites).await?;
         // The engine probes the search too, but only after a download that may take minutes.
@@ -148,6 +155,21 @@ impl Court {
         Intent::of(&self.home.folder.path, &(command, claim, choices, more))
     }
 
+    /// The claim that `intent` began, if its command was stopped before it could show the certificate.
+    async fn just_certified(&self, intent: &mut Intent) -> Result<Option<Id>> {
+        let stores = &self.home.stores;
+        let Some((item, QueueStatus::Concluded)) =
+            intent.begun().map(|id| stores.queue.item(id)).transpose()?.flatten()
+        else {
+            return Ok(None);
+        };
+        let verification = stores.ledger.verification(item.verification_id).await?;
+        let fresh = verification
+            .certificate()
+            .filter(|it| stores.clock.now_ms() < it.finalized_at_ms + REPEATED_WITHIN_MS);
+        Ok(fresh.map(|it| it.verification_id))
+    }
+
     /// The claim that `intent` began, if it can still be heard and its sources are as they were.
     pub(crate) async fn interrupted(
         &self,
@@ -181,6 +203,7 @@ impl Court {
     /// The terms that `options` and the configuration give a new claim, if its creator can pay.
     pub(crate) async fn terms(&self, options: &CheckOptions) -> Result<Options> {
         let terms = self.unfunded_terms(options)?;
+        self.home.stores.require_operator().await?;
         self.require_coins(&terms.account, terms.budget.total()?).await?;
         if self.home.stores.ledger.capabilities().publishes_blobs {
             self.reporter.notice(text::WALRUS_NOTICE);

@@ -31,7 +31,8 @@ impl Intent {
     /// What an earlier command noted and did not finish.
     pub(crate) fn begun<T: DeserializeOwned>(&mut self) -> Option<T> {
         let mut bytes = Vec::new();
-        self.0.as_mut()?.0.read_to_end(&mut bytes).ok()?;
+        let (file, _) = self.0.as_mut()?;
+        file.rewind().and_then(|()| file.read_to_end(&mut bytes)).ok()?;
         serde_json::from_slice(&bytes).ok()
     }
 

@@ -303,6 +303,7 @@ impl Engine {
                 None => self.drop_item(item, held_back, patience).await?,
             }));
         }
+        self.stores.require_operator().await?;
         self.enroll_roster().await?;
         // A pause or an empty account may pass, and whoever defers has promised to keep trying.
         let events = if patience == Patience::Defer && self.now_ms() <= expires_at_ms {

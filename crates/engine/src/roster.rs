@@ -215,7 +215,15 @@ impl Stores {
         let (books, mut unfit) = (self.ledger.seats().await?, Vec::new());
         for Agent { agent_profile_id, profile, .. } in staked {
             let is_served = profile.independent
-                || models.contains(&self.load::<Manifest>(profile.manifest_hash).await?.model);
+                || match self.load::<Manifest>(profile.manifest_hash).await {
+                    // An earlier operator ran it, and has its key.
+                    Err(Error::Archive(openverdict_archive::Error::Missing(_)))
+                        if !registry.former_operators.is_empty() =>
+                    {
+                        false
+                    }
+                    manifest => models.contains(&manifest?.model),
+                };
             if !is_served || books.get(agent_profile_id).is_some_and(|book| book.is_spent()) {
                 unfit.push(*agent_profile_id);
             }

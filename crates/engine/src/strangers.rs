@@ -5,8 +5,7 @@ use openverdict_database::Tx;
 use openverdict_protocol::{
     canonical,
     claim::Submission,
-    log::Entry,
-    rules::{Command, Registry, RegistryChange, Terms, Verification, in_sui},
+    rules::{Registry, RegistryChange, Terms, Verification, in_sui},
 };
 
 use crate::{Engine, Error, Keys, Options, Queue, QueueItem, Stores};
@@ -62,6 +61,11 @@ impl Engine {
         walrus: Option<&dyn Archive>,
     ) -> Result<Result<(), String>, Error> {
         let (stores, id) = (&self.stores, verification.id);
+        let asked = stores.ledger.excerpt(id).await?.asked();
+        if let Some(asked) = &asked {
+            // Its page shows its words, whether or not it is heard.
+            stores.store(asked).await?;
+        }
         let standard = stores.ledger.registry().await?.and_then(|registry| registry.standard_terms);
         let objection = if verification.conclusion.is_some() {
             Some("it had ended when the operator saw it".into())
@@ -75,9 +79,12 @@ impl Engine {
         if let Some(objection) = objection {
             return Ok(Err(objection));
         }
-        let submission = match self.submission_of(verification, walrus).await? {
-            Ok(submission) => submission,
-            Err(cause) => return Ok(Err(cause)),
+        let submission = match asked {
+            Some(asked) => asked,
+            None => match from_walrus(verification, walrus).await? {
+                Ok(submission) => submission,
+                Err(cause) => return Ok(Err(cause)),
+            },
         };
         let Submission { statement, resolution_criteria, text, urls, .. } = &submission;
         Ok(Err(
@@ -96,33 +103,23 @@ impl Engine {
             },
         ))
     }
+}
 
-    /// Never from the operator's own archive, since a jury would publish whatever blob a stranger names.
-    async fn submission_of(
-        &self,
-        verification: &Verification,
-        walrus: Option<&dyn Archive>,
-    ) -> Result<Result<Submission, String>, Error> {
-        for included in self.stores.ledger.excerpt(verification.id).await?.entries {
-            if let Command::Ask { statement, criteria, .. } =
-                canonical::read::<Entry>(&included.entry)?.signed.message.command
-            {
-                return Ok(
-                    Submission::asked(&statement, criteria.as_deref()).ok_or_else(String::new)
-                );
-            }
+/// Never from the operator's own archive, since a jury would publish whatever blob a stranger names.
+async fn from_walrus(
+    verification: &Verification,
+    walrus: Option<&dyn Archive>,
+) -> Result<Result<Submission, String>, Error> {
+    Ok(match (verification.terms.quilt, walrus) {
+        (None, _) => Err("its terms name no quilt that holds its submission".into()),
+        (_, None) => {
+            Err("its submission is on Walrus, and the operator reads from no aggregator".into())
         }
-        Ok(match (verification.terms.quilt, walrus) {
-            (None, _) => Err("its terms name no quilt that holds its submission".into()),
-            (_, None) => {
-                Err("its submission is on Walrus, and the operator reads from no aggregator".into())
-            }
-            (_, Some(walrus)) => {
-                canonical::read(&walrus.get(verification.terms.submission_hash).await?)
-                    .map_err(|cause| format!("its submission cannot be read: {cause}"))
-            }
-        })
-    }
+        (_, Some(walrus)) => {
+            canonical::read(&walrus.get(verification.terms.submission_hash).await?)
+                .map_err(|cause| format!("its submission cannot be read: {cause}"))
+        }
+    })
 }
 
 /// A claim chooses its own deadlines, and with short ones it could have honest seats slashed. So

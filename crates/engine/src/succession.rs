@@ -21,6 +21,12 @@ impl Stores {
         self.change_as_admin(plan).await.map(drop)
     }
 
+    /// A claim that was opened under another's key would be paid for, and never heard.
+    pub async fn require_operator(&self) -> Result<(), Error> {
+        let registry = self.ledger.registry().await?;
+        registry.map_or(Ok(()), |it| self.keys.of_role(Keys::OPERATOR, it.operator).map(drop))
+    }
+
     /// With this folder's next. Anyone else's key is only nominated, and its holder must accept.
     pub async fn replace_admin(&self, to: Option<PublicKey>) -> Result<(), Error> {
         let Registry { admin, former_admins, .. } = self.founded_registry().await?;

@@ -63,7 +63,12 @@ async fn gather(ledger: &dyn Ledger, archive: &dyn Archive, id: Id) -> Result<Ex
             break (verification, excerpt);
         }
     };
-    let PublicBlobs { mut blobs, reader, .. } = PublicBlobs::of(&verification, archive).await?;
+    let asked =
+        excerpt.asked().map(|it| (canonical::hash(&it), canonical::to_string(&it).into_bytes()));
+    let held = asked.iter().map(|(hash, _)| *hash).collect();
+    let PublicBlobs { mut blobs, reader, .. } =
+        PublicBlobs::beyond(held, &verification, archive).await?;
+    blobs.extend(asked);
     for included in &excerpt.entries {
         let entry = canonical::read::<Entry>(&included.entry)?;
         // The audit replays each cited change of the registry, from the state before it.

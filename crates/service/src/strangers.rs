@@ -3,9 +3,10 @@
 use std::time::Duration;
 
 use openverdict_archive::Archive;
-use openverdict_database::params;
+use openverdict_database::{Tx, params};
 use openverdict_engine::next_deadline_ms;
 use openverdict_protocol::{Id, rules::Verification};
+use openverdict_sui::for_visitor;
 use openverdict_walrus::Aggregator;
 
 use crate::{Error, Service, limits::Cap, tables};
@@ -33,7 +34,8 @@ impl Service {
     pub(crate) async fn keep_following(self) {
         let mut pace = self.pace("strangers", PERIOD);
         while self.ledger().capabilities().is_permissionless {
-            pace.after(self.follow_openings().await).await;
+            // Junk costs a stranger only gas, and must not use up the juries' requests.
+            pace.after(for_visitor(self.follow_openings()).await).await;
         }
     }
 
@@ -57,7 +59,8 @@ impl Service {
         let looked = tokio::time::timeout(LONGEST_LOOK, self.look_at(id)).await;
         let passing = |reason| Err(Unheard { reason, may_pass: true });
         match looked.unwrap_or_else(|_| passing("it could not be read in time".into())) {
-            Ok(verification) => self.queue_opened(&verification),
+            Ok(Some(verification)) => self.queue_opened(&verification),
+            Ok(None) => self.database.write(|tx| forget(tx, id)),
             Err(Unheard { reason, may_pass }) => {
                 tracing::info!(claim = %id, reason, may_pass, "not heard");
                 // Each wait is longer than the last, since a claim that a node has pruned is never read.
@@ -72,10 +75,14 @@ impl Service {
         }
     }
 
-    async fn look_at(&self, id: Id) -> Result<Verification, Unheard> {
+    /// Nothing if it has been heard already, as under an earlier operator.
+    async fn look_at(&self, id: Id) -> Result<Option<Verification>, Unheard> {
         let unread =
             |cause| Unheard { reason: format!("it could not be read: {cause}"), may_pass: true };
         let verification = self.ledger().verification(id).await.map_err(unread)?;
+        if verification.attempts.iter().any(|attempt| !attempt.evidence.is_empty()) {
+            return Ok(None);
+        }
         let now_ms = self.now_ms();
         let has_time = next_deadline_ms(&verification, now_ms).is_some_and(|ms| ms > now_ms + 1)
             && verification.attempt().void.is_none();
@@ -86,7 +93,7 @@ impl Service {
         let taken =
             self.engine.take_on(&verification, walrus.as_ref().map(|it| it as &dyn Archive)).await;
         match taken.map_err(|cause| passing(cause.into()))? {
-            Ok(()) => Ok(verification),
+            Ok(()) => Ok(Some(verification)),
             Err(reason) => Err(Unheard { reason, may_pass: false }),
         }
     }
@@ -104,12 +111,15 @@ impl Service {
                 self.stores.adopt_in(tx, verification)?;
                 tx.execute(duty, params![id.0, self.now_ms()])?;
             }
-            tx.execute("DELETE FROM unheard WHERE verification_id = ?1", params![id.0])?;
-            Ok::<_, Error>(())
+            forget(tx, id)
         })?;
         tracing::info!(claim = %id, "accepted from the ledger");
         self.changed(id);
         self.shared.duty_is_due.notify_one();
         Ok(())
     }
+}
+
+fn forget(tx: &Tx, id: Id) -> Result<(), Error> {
+    Ok(tx.execute("DELETE FROM unheard WHERE verification_id = ?1", params![id.0]).map(drop)?)
 }

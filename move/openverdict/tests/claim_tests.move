@@ -20,6 +20,9 @@ fun a_claim_and_its_frozen_certificate_hold_one_ruling() {
     assert_eq!(state(&claim), vector[false, true, false]);
     test_court.next_tx();
     let id = claim.certificate_id().destroy_some();
+    // A client reads it from the object's last bytes.
+    let bytes = std::bcs::to_bytes(&claim);
+    assert_eq!(vector::tabulate!(32, |at| bytes[bytes.length() - 32 + at]), id.to_bytes());
     let certificate: Certificate = test_court.scenario().take_immutable_by_id(id);
     let ruling = certificate.ruling();
     assert_eq!(claim.ruling(), option::some(*ruling));

@@ -310,6 +310,7 @@ fn a_backer_shares_a_seats_rewards_in_proportion() {
         sandbox.run(&[&["pool", verb, seat, "--as", account], more].concat())
     };
     pool("join", "backer", &[]).exits(2).notes(&["room for 0 SUI", "pool limit"]);
+    pool("limit", "rival", &["--amount", "0.05"]).exits(2).notes(&["at least 0.1 SUI"]);
     pool("limit", "backer", &["--amount", "1"]).exits(2).notes(&["staker"]);
     pool("limit", "rival", &["--amount", "1"]).exits(0).prints(&["room for 1 SUI"]);
     pool("join", "backer", &["--amount", "0.3"]).exits(0).prints(&["room for 0.7 SUI"]);

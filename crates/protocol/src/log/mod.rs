@@ -14,6 +14,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Hash, Id, PublicKey, SeedProof, canonical,
+    claim::Submission,
     rules::{ClaimAction, Command, Event, Signed},
 };
 
@@ -106,6 +107,17 @@ pub struct Excerpt {
 }
 
 impl Excerpt {
+    /// The submission of a claim that was asked in words. No archive need hold it.
+    pub fn asked(&self) -> Option<Submission> {
+        let mut entries = self.entries.iter().flat_map(|it| canonical::read::<Entry>(&it.entry));
+        entries.find_map(|entry| match entry.signed.message.command {
+            Command::Ask { statement, criteria, .. } => {
+                Submission::asked(&statement, criteria.as_deref())
+            }
+            _ => None,
+        })
+    }
+
     /// The quilts that its entries cite, oldest first.
     pub fn quilts(&self) -> Vec<Quilt> {
         let entries = self.entries.iter().flat_map(|it| canonical::read::<Entry>(&it.entry));

@@ -251,6 +251,7 @@ impl Command {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 #[non_exhaustive]
+#[expect(clippy::large_enum_variant, reason = "a command is as large in any case")]
 pub enum RegistryChange {
     /// The first change. Its signer becomes the admin.
     Found { operator: PublicKey },

@@ -67,7 +67,7 @@ impl Pool {
 
     /// Each takes at least a sixteenth of the limit, so that dust cannot fill the pool.
     pub fn least_stake(&self) -> u64 {
-        MIN_STAKE.max(self.limit / MAX_BACKERS as u64)
+        MIN_STAKE.max(self.limit.strict_div(MAX_BACKERS as u64))
     }
 
     /// The most that a new backer could stake.

@@ -16,6 +16,8 @@ use crate::site::*;
 
 const PRICE: u64 = 10_000_000;
 
+type Change = fn(&mut Terms);
+
 async fn priced() -> (Court, Service) {
     let (court, jury) = (LedgerKind::SuiSimulator.court(), Scenario::Unanimous.jury());
     court.engine(&jury).enroll_roster().await.unwrap();
@@ -81,7 +83,7 @@ async fn a_question_in_words_and_a_submission_on_walrus_each_get_a_jury() {
 #[tokio::test(flavor = "multi_thread")]
 async fn any_other_is_told_why_it_is_not_heard() {
     let (court, service) = priced().await;
-    let changes: [(fn(&mut Terms), &str); 5] = [
+    let changes: [(Change, &str); 5] = [
         (|it| it.budget.committee -= 1, "the operator's price is 0.01"),
         (|it| it.ladder = Ladder::STANDARD, "deadlines"),
         (|it| it.acceptance_ms = Some(1), "deadlines"),

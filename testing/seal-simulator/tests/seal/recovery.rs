@@ -144,3 +144,13 @@ async fn bad_settings_are_refused_at_once() {
         assert!(message.contains(cause) && !message.contains("s3cret"), "{message}");
     }
 }
+
+#[tokio::test]
+async fn a_server_that_wants_an_api_key_gets_it() {
+    let locked = Locked::to(1, 1).await;
+    locked.network.require_api_key(0, "x-api-key", "not-a-real-key");
+    refused(locked.open().await, "API key is missing or wrong");
+    let mut servers = locked.network.servers();
+    servers[0].api_key = Some(("X-API-Key".into(), "not-a-real-key".into()));
+    assert_eq!(client(servers, 1).open(&locked.escrow, NOW_MS).await.unwrap(), KEY);
+}

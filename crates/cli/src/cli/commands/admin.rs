@@ -83,6 +83,11 @@ pub(super) async fn run(cx: &Context, power: Admin) -> Result<Exit> {
         Admin::Accept => {
             stores.accept_admin().await?;
             hand_over(&court).await?;
+            if court.config.sui.is_some() {
+                note!(
+                    "To get the capabilities, repeat `admin replace-key admin --to KEY` in the old admin's data folder."
+                );
+            }
             None
         }
     };
@@ -100,6 +105,9 @@ async fn state_price(court: &Court, price: Option<u64>, min_sites: Option<u8>) -
         ));
     }
     let Some(price) = price else { return Ok(stores.state_terms(None).await?) };
+    if price == 0 {
+        note!("warning: anyone can now have a jury at your cost, for no more than gas");
+    }
     let mut terms = court.unfunded_terms(&CheckOptions { min_sites, ..CheckOptions::default() })?;
     terms.budget.committee = price;
     Ok(stores.state_terms(Some((&terms, court.web().await?.provider()))).await?)

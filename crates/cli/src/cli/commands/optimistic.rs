@@ -2,11 +2,12 @@
 //! disputed.
 
 use anyhow::{Result, anyhow};
-use openverdict_engine::{Keys, QueueItem};
+use openverdict_engine::{Keys, QueueItem, next_deadline_ms};
 use openverdict_protocol::{
     Id,
     claim::Submission,
     rules::{MIST_PER_SUI, Optimistic, Refusal},
+    time,
     vote::Outcome,
 };
 
@@ -96,6 +97,30 @@ pub(super) async fn settle(cx: &Context, args: Settle) -> Result<Exit> {
     let id = ids::find(&court.home, &args.claim_id).await?;
     let verification = court.home.stores.party(Keys::DEFAULT_ACCOUNT).close(id).await?;
     let needs_jury = verification.conclusion.is_none() && !verification.awaits_party();
+    let stores = &court.home.stores;
+    let is_elsewhere =
+        stores.ledger.capabilities().is_permissionless && stores.queue.item(id)?.is_none();
+    if is_elsewhere && verification.certificate().is_none() && !verification.awaits_party() {
+        let next = match next_deadline_ms(&verification, stores.clock.now_ms()).map(time::iso) {
+            None => "it has ended, and its refund can be withdrawn".into(),
+            Some(due) if verification.attempt().void.is_some() => {
+                format!("its attempt is void. `settle` refunds it from {due}")
+            }
+            Some(due) => format!("if no jury hears it, `settle` voids it from {due}"),
+        };
+        let reason = format!("it was opened elsewhere, and {next}");
+        // Its submission may be in no archive here.
+        return Ok(match court.summary(id, None, Save::To(out)).await {
+            Ok(mut summary) => {
+                summary.reason = Some(reason);
+                cx.emit(&summary)
+            }
+            Err(cause) => {
+                note!("The claim {id} cannot be shown, since {cause}. But {reason}.");
+                Exit::Unsettled
+            }
+        });
+    }
     let summary = if needs_jury && let Some(lock) = court.home.folder.lock(id)? {
         let hearing = court.resume(item_of(&court, id)?, lock, &args.rehearing.corpus).await?;
         interrupt::advise_resuming(cx);
@@ -146,9 +171,12 @@ async fn open(
         Err(error) if error.is_outage() => {
             return Err(anyhow!("{error}. Nothing is lost: the same command carries the claim on"));
         }
-        opened => intent.finish().and(opened.map_err(Into::into))?,
+        Err(error) => return intent.finish().and(Err(error.into())),
+        Ok(()) => {}
     }
-    show_open(cx, &court, item.verification_id).await
+    // Until its id is shown, the user cannot know that the claim exists.
+    let exit = show_open(cx, &court, item.verification_id).await?;
+    intent.finish().map(|()| exit)
 }
 
 /// The command did what it was asked, though there is no certificate.

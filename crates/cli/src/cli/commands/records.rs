@@ -50,7 +50,7 @@ pub(super) async fn list(cx: &Context, limit: u32) -> Result<Exit> {
                     result: None,
                     truth_score_bps: None,
                     attempts: 0,
-                    statement: statement(&home, &item.terms).await?,
+                    statement: statement(&home, item.verification_id, &item.terms).await?,
                 }),
                 Err(Unavailable(cause)) => left_out(item.verification_id, &cause),
                 found => drop(found?),
@@ -72,7 +72,7 @@ pub(super) async fn list(cx: &Context, limit: u32) -> Result<Exit> {
                 result: certificate.map(|certificate| certificate.result),
                 truth_score_bps: certificate.and_then(|certificate| certificate.truth_score_bps),
                 attempts: verification.attempts.len(),
-                statement: statement(&home, &verification.terms).await?,
+                statement: statement(&home, id, &verification.terms).await?,
             });
         }
     }
@@ -85,11 +85,12 @@ fn left_out(id: Id, cause: &str) {
     note!("warning: the claim {id} is left out, since {cause}");
 }
 
-async fn statement(home: &Home, terms: &Terms) -> Result<String> {
+async fn statement(home: &Home, id: Id, terms: &Terms) -> Result<String> {
     match home.stores.archive.get(terms.submission_hash).await {
         // On Sui anyone can open a claim.
         Err(Missing(_)) if home.stores.ledger.capabilities().is_permissionless => {
-            Ok("(opened elsewhere)".into())
+            let asked = home.stores.ledger.excerpt(id).await?.asked();
+            Ok(asked.map_or("(opened elsewhere)".into(), |it| it.statement))
         }
         blob => Ok(canonical::read::<Submission>(&blob?)?.statement),
     }

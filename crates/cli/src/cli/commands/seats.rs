@@ -10,7 +10,7 @@ use openverdict_protocol::{
     Id,
     canonical::Record,
     juror::Manifest,
-    rules::{BankAction, NewAgent, Refusal, SeatBook, in_sui},
+    rules::{BankAction, MIN_STAKE, NewAgent, Refusal, SeatBook, in_sui},
     time,
 };
 use serde_json::json;
@@ -76,8 +76,8 @@ pub(super) async fn stake(cx: &Context, args: Stake) -> Result<Exit> {
     if let Some(manifest) = &known
         && let Some(id) = party.staked(manifest).await?
     {
-        intent.finish()?;
-        return show_seat(cx, stores, id).await;
+        let exit = show_seat(cx, stores, id).await?;
+        return intent.finish().map(|()| exit);
     }
     court.require_coins(account, amount).await?;
     let manifest = match (known, &args.model) {
@@ -100,11 +100,17 @@ pub(super) async fn stake(cx: &Context, args: Stake) -> Result<Exit> {
         }
     };
     let id = party.stake(&manifest, amount).await?;
-    intent.finish()?;
-    show_seat(cx, stores, id).await
+    let exit = show_seat(cx, stores, id).await?;
+    intent.finish().map(|()| exit)
 }
 
 pub(super) async fn pool(cx: &Context, command: Pool) -> Result<Exit> {
+    if let Pool::Limit { amount: 1..MIN_STAKE, .. } = command {
+        return Err(bad_input!(
+            "a backer stakes at least {}, so give that or more, or 0",
+            in_sui(MIN_STAKE)
+        ));
+    }
     let (Pool::Limit { seat, .. } | Pool::Join { seat, .. } | Pool::Leave(seat)) = &command;
     let stores = remote::existing_stores(cx).await?;
     let (agent_profile_id, party) =

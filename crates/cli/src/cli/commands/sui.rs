@@ -115,7 +115,14 @@ async fn publish(cx: &Context, args: Deploy) -> Result<Tables> {
     };
     let database = folder.database.clone();
     let deployed =
-        openverdict_sui::deploy(endpoints, gas, &keys.admin(), operator, now_ms, database).await?;
+        openverdict_sui::deploy(endpoints, gas, &keys.admin(), operator, now_ms, database)
+            .await
+            .map_err(|error| match error.to_string() {
+                short if short.contains("too little gas") => {
+                    anyhow!("{short}. That is for the next step; allow 2 SUI for them all")
+                }
+                _ => error.into(),
+            })?;
     let (court, package) = (deployed.court, deployed.package);
     let sui = SuiEntry {
         node,

@@ -6,6 +6,7 @@ mod end_to_end;
 mod operating;
 mod repeating;
 mod serving;
+mod strangers;
 
 use std::sync::Arc;
 

@@ -42,3 +42,20 @@ fn so_is_a_stake() {
         [SUI / 10, SUI / 5]
     );
 }
+
+#[test]
+fn so_is_a_check_that_failed_only_at_showing_its_verdict() {
+    let site = Site::deployed(Scenario::Unanimous);
+    let check = |out| site.sandbox.command(&["check", CLAIM, "--corpus", EXAMPLE, "--out", out]);
+    std::fs::create_dir(site.sandbox.path("gone")).unwrap();
+    let (before, first) =
+        (site.sui.transactions().len(), check("gone/case.ovcase").spawn().unwrap());
+    while site.sui.transactions().len() == before {
+        std::thread::yield_now();
+    }
+    std::fs::remove_dir_all(site.sandbox.path("gone")).unwrap();
+    assert!(!first.wait_with_output().unwrap().status.success());
+
+    Ran::from(check("case.ovcase").output().unwrap()).exits(0).prints(&["YES"]);
+    assert_eq!(site.sandbox.claims().len(), 1);
+}
