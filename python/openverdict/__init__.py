@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ._command import BadInput, Error, Paths, StrPath, binary, options, run
+from ._command import BadInput, Error, Paths, StrPath, binary, flags, run
 from ._results import Audit, Location, Quote, Review, Verdict, Why
 
 __all__ = [
@@ -34,6 +34,10 @@ _TEXT_ENDINGS = (".md", ".txt", ".html", ".htm", ".csv", ".tsv", ".eml")
 def check(
     claim: str,
     *,
+    options: Sequence[str] = (),
+    criteria: str | None = None,
+    source: StrPath | None = None,
+    deadline: str | None = None,
     corpus: Paths = (),
     sources: Sources | None = None,
     out: StrPath | None = None,
@@ -46,9 +50,15 @@ def check(
 
     `corpus` names files and folders to search, and `sources` gives documents by their file names.
     With neither, the jurors search the web. `out` is where the case file goes.
+
+    A question may have named `options`, `criteria` for deciding it, the one `source` that
+    jurors may cite, and a `deadline` with its zone.
     """
+    question = flags(option=options, criteria=criteria, source=source, deadline=deadline)
     if server and (corpus or sources):
         # A server takes documents only with a review, which keeps them private.
+        if question:
+            raise BadInput("a server takes documents only with a plain statement")
         return review(
             claims=[claim],
             corpus=corpus,
@@ -60,8 +70,8 @@ def check(
             config=config,
         ).claims[0]
     with _saved(sources) as saved:
-        chosen = options(corpus=corpus, out=out, server=server, trust=trust, home=home, config=config)
-        return Verdict.of_check(run("check", chosen + saved, claim), claim)
+        chosen = flags(corpus=corpus, out=out, server=server, trust=trust, home=home, config=config)
+        return Verdict.of_check(run("check", question + chosen + saved, claim), claim)
 
 
 def review(
@@ -84,7 +94,7 @@ def review(
     """
     if [draft, text, claims].count(None) != 2 or isinstance(claims, str):
         raise BadInput("give one of: a draft's path, text, or a list of claims")
-    chosen = options(
+    chosen = flags(
         corpus=corpus, report=report, out=out, server=server, trust=trust, home=home, config=config
     )
     if claims is not None:
@@ -110,7 +120,7 @@ def audit(
 
     It is verified only if its ledger's key is `trust`, which by default is the data folder's own.
     """
-    chosen = options(trust=trust, corpus=corpus, server=server, home=home, config=config)
+    chosen = flags(trust=trust, corpus=corpus, server=server, home=home, config=config)
     return Audit.of(run("audit", chosen, case))
 
 
@@ -134,4 +144,4 @@ def _saved(sources: Sources | None) -> Iterator[list[str]]:
             if path.exists():
                 raise BadInput(f"two sources would be named {path.name}")
             path.write_bytes(contents if isinstance(contents, bytes) else contents.encode("utf-8-sig"))
-        yield options(corpus=folder)
+        yield flags(corpus=folder)

@@ -33,7 +33,7 @@ def binary() -> Path:
     raise Error("the openverdict command is missing; install the package again")
 
 
-def options(**values: Paths | None) -> list[str]:
+def flags(**values: Paths | None) -> list[str]:
     """Each value is joined to its name, so that none can pass for another option."""
     return [
         f"--{name}={os.fspath(item)}"

@@ -41,10 +41,12 @@ class Why:
 
 @dataclass(frozen=True)
 class Verdict:
-    """A claim and its result. If no jury could finish, that is `None`, and `error` says why."""
+    """A claim and its result. If it is too early or no jury could finish, that is `None`: see `error`."""
 
     statement: str
-    result: Literal["YES", "NO", "UNRESOLVED"] | None
+    result: Literal["YES", "NO", "ANSWERED", "UNRESOLVED"] | None
+    answer: str | None
+    """The option that was certified."""
     why: Why | None
     quotes: tuple[Quote, ...]
     truth_score_bps: int | None
@@ -59,6 +61,7 @@ class Verdict:
         return cls(
             statement=statement,
             result=raw["result"],
+            answer=raw.get("answer"),
             why=Why(raw["why"]["code"], raw["why"]["text"]) if raw["why"] else None,
             quotes=tuple(Quote(it["url"], it["quote"], Location.of(it["location"])) for it in raw["quotes"]),
             truth_score_bps=raw["truthScoreBps"],

@@ -48,6 +48,15 @@ class Installed(unittest.TestCase):
         verdict = openverdict.check(f"--estimate {CLAIM}", sources=SOURCES, **self.court)
         self.assertEqual(verdict.statement, f"--estimate {CLAIM}")
 
+    def test_a_question_takes_its_own_rules(self):
+        with self.assertRaisesRegex(openverdict.BadInput, "overlap"):
+            openverdict.check("How many arches?", options=["1-5", "3-9"], sources=SOURCES, **self.court)
+        page = self.folder / "page.txt"
+        page.write_text(CLAIM)
+        verdict = openverdict.check(CLAIM, source=page, criteria="By the minutes.", **self.court)
+        self.assertEqual((verdict.result, verdict.answer), ("YES", None))
+        self.assertEqual(verdict.raw["source"], "corpus:page.txt")
+
     def test_a_server_checks_against_what_is_sent(self):
         own = [f"--{name}={value}" for name, value in self.court.items()]
         serve = [openverdict.binary(), *own, "serve", "--listen=127.0.0.1:0", "--log=off"]

@@ -114,11 +114,11 @@ await run(async ({ keystore, publicKey, asked }, visitor) => {
   await bo.goto(`/claims/${asked}`);
   await challenge(bo, "It can be settled.");
 
-  await awaitPayout(bo, 2);
+  await awaitPayout(bo);
   await balanceIs(bo, "9.6 SUI");
   await inspect(bo, "account-payouts");
-  assert.match(await withdraw(bo), /0\.8 SUI, at once/);
-  await balanceIs(bo, "10.4 SUI");
+  assert.match(await withdraw(bo), /0\.2 SUI, at once/);
+  await balanceIs(bo, "9.8 SUI");
 
   await ada.reload();
   assert.match(await unstake(ada), /now 1\.100000005 SUI, after 1 day/);
@@ -129,6 +129,14 @@ await run(async ({ keystore, publicKey, asked }, visitor) => {
   await ada.reload();
   await button(ada, "Take it back").click();
   await ada.getByRole("alert").getByText("It is too early").waitFor();
+
+  await ada.goto(claim);
+  await ada.getByLabel("Why it is wrong").fill("The register is mistaken.");
+  await inspect(ada, "panel-appeal");
+  await button(ada, "Review the appeal").click();
+  const [appealed] = await Promise.all([agree(ada, "confirm-appeal"), ada.waitForEvent("load")]);
+  assert.match(appealed, /0\.6 SUI is held as your bond.*if the verdict ends as it is now/s);
+  await ada.goto("/account");
 
   await button(ada, "Forget the key").click();
   const [saved] = await Promise.all([ada.waitForEvent("download"), button(ada, "Save it first").click()]);

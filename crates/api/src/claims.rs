@@ -19,6 +19,17 @@ pub struct FactCheck {
     /// Pages to put in evidence, over http or https.
     #[schema(value_type = Option<Vec<WebAddress>>, max_items = 5)]
     pub urls: Option<Vec<String>>,
+    /// Named outcomes, in place of YES and NO. Numeric ranges may not overlap.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(max_items = 16)]
+    pub options: Option<Vec<String>>,
+    /// The only page that jurors may cite.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<WebAddress>)]
+    pub source: Option<String>,
+    /// The last instant that the question is about. By default it is read from the question's words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub deadline: Option<Moment>,
     /// No jury sits before this. It is at most a year ahead, as is the cutoff.
     pub not_before: Option<Moment>,
     pub evidence_cutoff: Option<Moment>,
@@ -143,6 +154,9 @@ pub struct ResultSummary {
     pub claim_id: Id,
     #[schema(value_type = VerdictWord)]
     pub result: Verdict,
+    /// If it is ANSWERED, the number of the option, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub option: Option<u8>,
     pub truth_score_bps: Option<u16>,
 }
 

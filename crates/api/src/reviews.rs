@@ -227,7 +227,7 @@ impl Review {
             Some(Verdict::No) => (0, Reverse(0)),
             None => (1, Reverse(0)),
             Some(Verdict::Unresolved) => (2, Reverse(claim.votes.no)),
-            Some(Verdict::Yes) => (3, Reverse(0)),
+            Some(Verdict::Yes | Verdict::Answered) => (3, Reverse(0)),
         });
         claims
     }

@@ -106,12 +106,12 @@ impl Flag {
 
 /// The schema of one of the protocol's enums, from its own list of words.
 macro_rules! words {
-    ($($schema:ident: $words:ident),+) => {$(
+    ($($schema:ident: $words:expr),+) => {$(
         pub enum $schema {}
 
         impl PartialSchema for $schema {
             fn schema() -> RefOr<Schema> {
-                let words = $words::ALL.iter().map(|word| word.as_str());
+                let words = $words.into_iter().map(|word| word.as_str());
                 ObjectBuilder::new().schema_type(Type::String).enum_values(Some(words)).into()
             }
         }
@@ -121,12 +121,12 @@ macro_rules! words {
 }
 
 words!(
-    AssessmentWord: Assessment,
-    ConductWord: Conduct,
-    GiveUpWord: GiveUpReason,
-    OutcomeWord: Outcome,
-    PayoutWord: PayoutReason,
-    RoleWord: Role,
-    VerdictWord: Verdict,
-    VoidWord: VoidReason
+    AssessmentWord: Assessment::ALL,
+    ConductWord: Conduct::ALL,
+    GiveUpWord: GiveUpReason::ALL,
+    OutcomeWord: Outcome::every(),
+    PayoutWord: PayoutReason::ALL,
+    RoleWord: Role::ALL,
+    VerdictWord: Verdict::ALL,
+    VoidWord: VoidReason::ALL
 );

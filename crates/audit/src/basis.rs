@@ -67,7 +67,7 @@ impl Case {
             self.hosted_jurors(),
             self.independent_seats(),
             self.prompts(),
-            had_jury.then(|| Basis::sources(&terms.search_provider, terms.min_sites)),
+            had_jury.then(|| self.searched()),
             self.excerpts(),
             Some(Basis::blobs(origin)),
             self.seal(),
@@ -76,6 +76,15 @@ impl Case {
             self.coins(),
         ];
         parts.into_iter().flatten().collect()
+    }
+
+    fn searched(&self) -> Basis {
+        let terms = &self.verification.terms;
+        let usual = Basis::sources(&terms.search_provider, terms.min_sites);
+        match self.submission.as_ref().and_then(|it| it.source.as_ref()) {
+            Some(source) => Basis { uses: format!("only the binding source {source}"), ..usual },
+            None => usual,
+        }
     }
 
     fn review(&self) -> Option<Basis> {

@@ -76,6 +76,15 @@ impl Checks {
         self.rows.iter().any(|row| row.status == CheckStatus::Fail && row.subject == self.subject)
     }
 
+    /// Takes in the findings of `other`.
+    pub(crate) fn extend(&mut self, other: Self) {
+        other.rows.into_iter().for_each(|row| self.keep(row));
+    }
+
+    pub(crate) fn first_failure(&self) -> Option<&Check> {
+        self.rows.iter().find(|row| row.status == CheckStatus::Fail)
+    }
+
     /// The rows, with one for each of `expected` that never came up.
     pub(crate) fn finish(mut self, expected: impl Iterator<Item = CheckId>) -> Vec<Check> {
         let seen: BTreeSet<CheckId> = self.rows.iter().map(|row| row.id).collect();

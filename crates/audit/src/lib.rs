@@ -75,6 +75,8 @@ pub use check::{Check, CheckId, CheckStatus, Status};
 #[doc(hidden)]
 pub use receipt::ReceiptQuery;
 #[doc(hidden)]
+pub use replay::seat_subject;
+#[doc(hidden)]
 pub use sealed_run::{Opened, SealedRun, Unopenable};
 pub use unreadable::Unreadable;
 #[doc(hidden)]

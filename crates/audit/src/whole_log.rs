@@ -213,11 +213,11 @@ impl LogAudit {
         let verification = chain.state.as_ref().ok_or("it opens nothing")?;
 
         let content_hash = verification.terms.content_hash;
-        let count = self.counts.entry(content_hash).or_default();
+        let count = self.counts.entry(verification.terms.asking_hash()).or_default();
         *count += u32::from(matches!(entry.signed.message.command, Command::Open { .. }));
         if let Some(claimed) = entry.inputs.same_content_claims.filter(|claimed| claimed != count) {
             return Err(format!(
-                "its certificate counts {claimed} claims with this content, and the log has {count}"
+                "its certificate counts {claimed} claims with this statement, and the log has {count}"
             ));
         }
         let state = verification.state();

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use openverdict_local_juror::Doubt;
 use openverdict_protocol::{
+    claim::Submission,
     juror::{Answer, Bundle, ErrorCode, Seen, StepAction, StepResult},
     rules::Verification,
     text::head,
-    vote::{Outcome, Verdict, Vote, quorum},
+    time,
+    vote::{Outcome, Vote, count, quorum, tally},
 };
 use serde::Serialize;
 
@@ -17,7 +19,9 @@ use crate::{Case, SeatRecord};
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Why {
-    /// `SUPPORTED`, `REFUTED` or `UNCHALLENGED`. For UNRESOLVED: `NOTHING_FOUND`, `TOO_FEW_SOURCES`,
+    /// `SUPPORTED`, `REFUTED`, `ANSWERED`, `OTHERWISE`, `UNCHALLENGED`, `PROVISIONAL` or
+    /// `TOO_EARLY`.
+    /// For UNRESOLVED: `NOTHING_FOUND`, `TOO_FEW_SOURCES`,
     /// `SOURCES_CONFLICT`, `SPLIT_JURY` or `UNREADABLE_LANGUAGE`.
     pub code: &'static str,
     /// It may hold a juror's search and the names of pages, so treat it as text from outside.
@@ -29,52 +33,104 @@ impl Case {
     pub fn why(&self) -> Option<Why> {
         let seats = self.attempts.last().and_then(|attempt| attempt.rounds.first());
         let runs: Vec<_> = seats.into_iter().flatten().filter_map(SeatRecord::bundle).collect();
-        Why::of(&self.verification, &runs)
+        Why::of(&self.verification, self.submission.as_ref()?, &runs)
     }
 }
 
 #[doc(hidden)]
 impl Why {
-    /// Nothing without a certificate. `research` is the last attempt's first round, as far as it
-    /// was published.
-    pub fn of(verification: &Verification, research: &[&Bundle]) -> Option<Self> {
-        let result = verification.certificate()?.result;
-        let Some(votes) = verification.attempt().rounds.last().and_then(|round| round.votes())
-        else {
+    /// Nothing until it has a result, if only a provisional one. `research` is the last attempt's
+    /// first round, as far as it was published.
+    pub fn of(
+        verification: &Verification,
+        asked: &Submission,
+        research: &[&Bundle],
+    ) -> Option<Self> {
+        let (attempt, options) = (verification.attempt(), &asked.options);
+        let Some(votes) = attempt.rounds.last().and_then(|round| round.votes()) else {
+            let certificate = verification.certificate()?;
+            let result = certificate
+                .option
+                .map_or(certificate.result.to_string(), |_| certificate.outcome().name(options));
             let text =
                 format!("{result} was proposed on a bond, and nobody challenged it in time.");
             return Some(Self { code: "UNCHALLENGED", text });
         };
-        let (code, text) = match result {
-            Verdict::Yes => ("SUPPORTED", found(&votes, research, Outcome::Yes, "true")),
-            Verdict::No => ("REFUTED", found(&votes, research, Outcome::No, "false")),
-            Verdict::Unresolved => unresolved(&votes, research, verification.terms.min_sites),
+        if verification.certificate().is_none() && !verification.state().is_waiting() {
+            return None;
+        }
+        let otherwise = verification.docket(attempt, asked.clone()).resolution(0).otherwise;
+        let (code, text) = match attempt.decision().ok()? {
+            None => {
+                let deadline = time::iso(verification.terms.deadline_ms?);
+                (
+                    "TOO_EARLY",
+                    format!(
+                        "The question is open until {deadline}, and the jury did not find that it has already happened."
+                    ),
+                )
+            }
+            Some(Outcome::Unsure) => {
+                unresolved(&votes, research, verification.terms.min_sites, options)
+            }
+            Some(side) if otherwise == Some(side) && quoted_pages(research, side).is_empty() => {
+                let name = side.name(options);
+                (
+                    "OTHERWISE",
+                    format!(
+                        "Its deadline has passed and the jurors found nothing that shows another outcome, so its rules give {name}."
+                    ),
+                )
+            }
+            Some(side @ Outcome::Yes) => ("SUPPORTED", found(&votes, research, side, "it true")),
+            Some(side @ Outcome::No) => ("REFUTED", found(&votes, research, side, "it false")),
+            Some(side) => {
+                ("ANSWERED", found(&votes, research, side, &format!("for {}", side.name(options))))
+            }
         };
-        Some(Self { code, text })
+        Some(match verification.provisional {
+            Some(_) => Self {
+                code: "PROVISIONAL",
+                text: format!("{text} This is not final, since it can be appealed."),
+            },
+            None => Self { code, text },
+        })
     }
 }
 
-fn found(votes: &[Vote], research: &[&Bundle], side: Outcome, word: &str) -> String {
+fn quoted_pages<'r>(research: &[&'r Bundle], side: Outcome) -> Vec<&'r str> {
     let outputs = research.iter().map(|run| &run.validated_output).filter(|it| it.outcome == side);
     let quoted = outputs.flat_map(|output| {
-        let on_side =
-            if side == Outcome::Yes { &output.evidence_for } else { &output.evidence_against };
+        let is_on_side = move |id: &String| match side {
+            Outcome::Yes => output.evidence_for.contains(id),
+            Outcome::No => output.evidence_against.contains(id),
+            _ => true,
+        };
         output
             .citations()
             .iter()
-            .filter(|it| !it.quote.is_empty() && on_side.contains(&it.evidence_id))
+            .filter(move |it| !it.quote.is_empty() && is_on_side(&it.evidence_id))
     });
-    let pages = Vec::from_iter(quoted.map(|it| head(&it.url, MAX_CHARS)).collect::<BTreeSet<_>>());
+    Vec::from_iter(quoted.map(|it| head(&it.url, MAX_CHARS)).collect::<BTreeSet<_>>())
+}
+
+fn found(votes: &[Vote], research: &[&Bundle], side: Outcome, words: &str) -> String {
+    let pages = quoted_pages(research, side);
     let source = match pages[..] {
         [] => String::new(),
         [page] => format!(", quoting {page}"),
         [first, second] => format!(", quoting {first} and {second}"),
         [first, ..] => format!(", quoting {first} and {} other pages", pages.len() - 1),
     };
-    format!("{} of {} jurors found it {word}{source}.", count(votes, side), votes.len())
+    format!("{} of {} jurors found {words}{source}.", count(votes, side), votes.len())
 }
 
-fn unresolved(votes: &[Vote], research: &[&Bundle], min_sites: u8) -> (&'static str, String) {
+fn unresolved(
+    votes: &[Vote],
+    research: &[&Bundle],
+    min_sites: u8,
+    options: &[String],
+) -> (&'static str, String) {
     let doubts: Vec<_> = research.iter().filter_map(|run| doubt(run, min_sites)).collect();
     // Two seats without a vote are enough to keep a verdict from a jury.
     let blocks = |wanted: &[Doubt]| doubts.iter().filter(|it| wanted.contains(it)).count() >= 2;
@@ -108,8 +164,15 @@ fn unresolved(votes: &[Vote], research: &[&Bundle], min_sites: u8) -> (&'static 
     } else if quorum(votes).is_none() {
         let [yes, no, unsure] =
             [Outcome::Yes, Outcome::No, Outcome::Unsure].map(|it| count(votes, it));
+        let split = match options {
+            [] => format!("{yes} YES, {no} NO and {unsure} UNSURE"),
+            _ => Vec::from_iter(
+                tally(votes).iter().map(|(count, it)| format!("{count} {}", it.name(options))),
+            )
+            .join(", "),
+        };
         let text = format!(
-            "The jurors split {yes} YES, {no} NO and {unsure} UNSURE over what they found{searched}, \
+            "The jurors split {split} over what they found{searched}, \
              and a verdict takes four; read their quotes, or ask one narrower thing."
         );
         ("SPLIT_JURY", text)
@@ -160,10 +223,6 @@ fn unread_pages(research: &[&Bundle]) -> usize {
         _ => None,
     });
     urls.collect::<BTreeSet<_>>().len()
-}
-
-fn count(votes: &[Vote], outcome: Outcome) -> usize {
-    votes.iter().filter(|vote| vote.outcome == outcome).count()
 }
 
 const MAX_CHARS: usize = 200;

@@ -23,6 +23,10 @@ pub struct CheckOptions {
     pub wait: bool,
     /// Where to write the case file. By default it goes in `cases/` in the data folder.
     pub out: Option<PathBuf>,
+    /// The last instant that the question is about, in milliseconds since 1970. Until then it can be
+    /// too early to tell. By default it is read from the question's words.
+    pub(crate) deadline_ms: Option<u64>,
+    pub(crate) appeal_window_ms: u64,
     /// The creator, who pays the budget.
     pub(crate) account: String,
     pub(crate) budget: Budget,
@@ -41,6 +45,8 @@ impl Default for CheckOptions {
             budget: Budget::default(),
             not_before_ms: None,
             evidence_cutoff_ms: None,
+            deadline_ms: None,
+            appeal_window_ms: 0,
         }
     }
 }
@@ -49,6 +55,11 @@ impl CheckOptions {
     /// The defaults, with jurors who search these documents.
     pub fn corpus(paths: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
         Self { corpus: paths.into_iter().map(Into::into).collect(), ..Self::default() }
+    }
+
+    /// For a claim that must end now, and goes by what its sources say today.
+    pub(crate) fn without_deadline(self) -> Self {
+        Self { deadline_ms: Some(0), ..self }
     }
 
     /// One file can settle a claim. On the web, and among copies of its pages, one site cannot.

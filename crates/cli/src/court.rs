@@ -12,8 +12,12 @@ use openverdict_engine::{
     Activity, ClaimLock, DataFolder, Engine, Keys, Options, Outcome, Patience, QUEUE_LIFETIME_MS,
     QueueItem, QueueStatus,
 };
-use openverdict_protocol::{Id, PublicKey, claim::Submission, rules::in_sui};
-use openverdict_sources::{Corpus, Snapshot, Sources};
+use openverdict_protocol::{
+    Id, PublicKey, canonical,
+    claim::{ClaimState, Submission},
+    rules::in_sui,
+};
+use openverdict_sources::{Bound, Corpus, Snapshot, Sources};
 use tokio::sync::OnceCell;
 
 use crate::{
@@ -110,6 +114,7 @@ impl Court {
         observer: impl FnOnce() -> F,
     ) -> Result<Summary> {
         options.out.as_deref().map(input::check).transpose()?;
+        claim.check_answerable().map_err(|error| bad_input!("{error}"))?;
         self.jury.check_criteria(claim)?;
         let (mut intent, save) =
             (self.intent("check", claim, options, &())?, Save::To(options.out.as_deref()));
@@ -121,7 +126,8 @@ impl Court {
         let sources = self.snapshot(&options.corpus, terms.min_sites).await?;
         // The engine probes the search too, but only after a download that may take minutes.
         let may_download = self.jury.has_local_models() && !self.engine.initialized();
-        let asks_first = may_download && options.corpus.is_empty() && !options.wait;
+        let asks_first =
+            may_download && options.corpus.is_empty() && claim.source.is_none() && !options.wait;
         if asks_first && let Err(error) = sources.probe().await {
             return Ok(Summary::unlaunched(self.ledger_key(), error.to_string()));
         }
@@ -151,6 +157,7 @@ impl Court {
             budget,
             not_before_ms,
             evidence_cutoff_ms,
+            (options.deadline_ms, options.appeal_window_ms),
         );
         Intent::of(&self.home.folder.path, &(command, claim, choices, more))
     }
@@ -190,7 +197,8 @@ impl Court {
         };
         let root = sources.snapshot().await?.map(|snapshot| snapshot.root());
         let is_same = item.terms.search_provider == sources.provider()
-            && item.snapshot.as_ref().map(|it| it.root) == root;
+            && (item.snapshot.as_ref().map(|it| it.root) == root
+                || item.terms.is_early(item.queued_at_ms));
         if is_alive && is_same {
             self.reporter.notice(&format!(
                 "Carrying on with the claim {}, which was interrupted.",
@@ -222,6 +230,8 @@ impl Court {
         (terms.account, terms.budget) = (options.account.clone(), options.budget);
         terms.not_before_ms = options.not_before_ms;
         terms.evidence_cutoff_ms = options.evidence_cutoff_ms;
+        (terms.deadline_ms, terms.appeal_window_ms) =
+            (options.deadline_ms, options.appeal_window_ms);
         if !(1..=5).contains(&terms.min_sites) {
             return Err(bad_input!("min_sites must be from 1 to 5"));
         }
@@ -324,7 +334,7 @@ impl Court {
         }
     }
 
-    /// The claim as its audit finds it. If it has ended, its case file is written.
+    /// The claim as its audit finds it. If it has ended or is too early, its case file is written.
     pub(crate) async fn summary(
         &self,
         id: Id,
@@ -337,7 +347,9 @@ impl Court {
         let summary = Summary::of(&case, &self.jury, held_back)
             .in_coin(coin)
             .on_ledgers_time(&case, offset_ms);
-        let (Some(_), Save::To(out)) = (&case.verification.conclusion, save) else {
+        let state = case.verification.state();
+        let (true, Save::To(out)) = (state.is_final() || state == ClaimState::TooEarly, save)
+        else {
             return Ok(summary);
         };
         sources::prune(&self.home);
@@ -451,6 +463,10 @@ impl Court {
         lock: ClaimLock,
         sources: Arc<dyn Sources>,
     ) -> Result<Hearing> {
+        // A claim with a binding source must not wait for a search that it never uses.
+        let claim: Submission =
+            canonical::read(&self.home.stores.archive.get(item.terms.submission_hash).await?)?;
+        let sources = Bound::to(claim.source_url(), sources);
         Ok(Hearing { engine: self.engine(sources).await?.under(lock.lease()), item, _lock: lock })
     }
 

@@ -12,12 +12,12 @@ use openverdict_protocol::{
     evidence::Omission,
     juror::{Bundle, Ending, ModelPin, Observation, Role, Seen, StepResult},
     rules::{
-        Attempt, Certificate, Challenge, Conclusion, Payout, Proposal, SeatConduct, VoidReason,
-        in_sui,
+        Appeal, Attempt, Certificate, Challenge, Conclusion, Payout, Proposal, SeatConduct,
+        VoidReason, in_sui,
     },
     slice::Location,
     time,
-    vote::{Outcome, Phase, Verdict},
+    vote::{Outcome, Phase, Verdict, Vote},
     web,
 };
 use serde::{Deserialize, Serialize};
@@ -34,6 +34,24 @@ pub struct Summary {
     pub statement: Option<String>,
     /// Absent if there is no certificate, and then `reason` says why.
     pub result: Option<Verdict>,
+    /// The option that was certified, if the result is [`Verdict::Answered`].
+    pub answer: Option<String>,
+    /// What a jury decided, while that can still be appealed.
+    pub provisional_result: Option<ClaimState>,
+    /// The option that it decided on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub provisional_answer: Option<String>,
+    /// The question's named outcomes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) source: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) deadline: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) appeal_deadline: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(crate) appeals: Vec<Appeal>,
     /// The reason for the result, in one sentence.
     pub why: Option<Why>,
     /// The jury's mean probability that the claim is true, from 0 to 10,000.
@@ -134,6 +152,14 @@ impl Summary {
             claim_id: None,
             statement: None,
             result: None,
+            answer: None,
+            provisional_result: None,
+            provisional_answer: None,
+            options: Vec::new(),
+            source: None,
+            deadline: None,
+            appeal_deadline: None,
+            appeals: Vec::new(),
             why: None,
             truth_score_bps: None,
             rounds: 0,
@@ -172,7 +198,12 @@ impl Summary {
 
     /// For a claim that a running process carries on, so that nobody is told to do that.
     pub(crate) fn under_way(self) -> Self {
-        Self { reason: self.reason.map(|it| it.replace(RESUME, "").replace(SETTLE, "")), ..self }
+        Self {
+            reason: self
+                .reason
+                .map(|it| it.replace(RESUME, "").replace(SETTLE, "").replace(REHEAR, "")),
+            ..self
+        }
     }
 
     /// `held_back` is what stood in the way of a relaunch.
@@ -184,6 +215,9 @@ impl Summary {
             (Some(Conclusion::GaveUp(reason)), None) => Some(format!("gave up: {reason}")),
             (Some(Conclusion::Cancelled), _) => Some("its creator cancelled it".into()),
             (Some(_), Some(trouble)) => Some(format!("gave up, since {trouble}")),
+            (None, Some(trouble)) if verification.awaits_party() => {
+                Some(format!("{trouble}{RESUME}"))
+            }
             (None, Some(trouble)) => Some(format!(
                 "{trouble}. `openverdict settle` relaunches it, and refunds it after six hours"
             )),
@@ -195,10 +229,20 @@ impl Summary {
         });
         let conduct = verification.attempts.iter().flat_map(|attempt| &attempt.conduct);
         let evidence = last.and_then(|attempt| attempt.evidence.as_ref());
+        let (asked, provisional) = (case.submission.as_ref(), verification.provisional);
+        let options = asked.map(|it| it.options.clone()).unwrap_or_default();
         Self {
             claim_id: Some(verification.id),
             statement: case.submission.as_ref().map(|submission| submission.statement.clone()),
             result: certificate.map(|certificate| certificate.result),
+            answer: certificate.and_then(|it| it.outcome().pick(&options).cloned()),
+            provisional_result: provisional.map(|it| it.result()),
+            provisional_answer: provisional.and_then(|it| it.outcome?.pick(&options).cloned()),
+            options,
+            source: asked.and_then(|it| it.source.clone()),
+            deadline: verification.terms.deadline_ms.filter(|ms| *ms > 0).map(time::iso),
+            appeal_deadline: provisional.map(|it| time::iso(it.appeal_deadline_ms)),
+            appeals: verification.appeals.clone(),
             why: case.why(),
             truth_score_bps: certificate.and_then(|certificate| certificate.truth_score_bps),
             rounds: verification.attempt().rounds.len(),
@@ -246,6 +290,10 @@ impl Summary {
 }
 
 impl SeatVote {
+    pub(crate) fn vote(&self) -> Vote {
+        Vote { outcome: self.outcome, confidence_bps: self.confidence_bps }
+    }
+
     fn of(round: Phase, number: usize, record: &SeatRecord) -> Option<Self> {
         let (vote, profile) = (record.seat.revealed?.vote, &record.seat.agent.profile);
         let output = record.bundle().map(|bundle| &bundle.validated_output);
@@ -285,10 +333,16 @@ fn excerpted(case: &Case) -> BTreeSet<String> {
 }
 
 const RESUME: &str = "; `openverdict resume` carries it on";
+const REHEAR: &str = " by `openverdict resume`, or sooner by `openverdict rehear`";
 const SETTLE: &str = ", and `openverdict settle` ends it after that";
 
 fn awaited(verification: &openverdict_protocol::rules::Verification, offset_ms: i64) -> String {
     let iso = |ms: u64| time::iso(ms.saturating_sub_signed(offset_ms));
+    if let Some(provisional) = verification.provisional {
+        return format!("it can be appealed until {}{SETTLE}", iso(provisional.appeal_deadline_ms));
+    } else if let Some(deadline_ms) = verification.rehearing_ms() {
+        return format!("it stays open, and is heard again after {}{REHEAR}", iso(deadline_ms));
+    }
     let proposal = verification.proposal.filter(|_| verification.awaits_party());
     let is_undrawn = verification.attempts.iter().all(|attempt| attempt.rounds.is_empty());
     let not_before_ms = verification.terms.not_before_ms.filter(|_| is_undrawn);

@@ -14,6 +14,7 @@ pub struct Request<'a> {
     pub submission: &'a Submission,
     pub not_before_ms: Option<u64>,
     pub evidence_cutoff_ms: Option<u64>,
+    pub deadline_ms: Option<u64>,
     /// It is what makes a retry safe, so there always is one.
     pub idempotency_key: &'a str,
 }
@@ -21,7 +22,8 @@ pub struct Request<'a> {
 impl Client {
     /// A receipt for this very submission. Who signed it is for the caller to check.
     pub async fn submit(&self, request: Request<'_>) -> Result<Receipt, Error> {
-        let Request { submission, not_before_ms, evidence_cutoff_ms, idempotency_key } = request;
+        let Request { submission, not_before_ms, evidence_cutoff_ms, deadline_ms, idempotency_key } =
+            request;
         let body = FactCheck {
             claim: submission.statement.clone(),
             resolution_criteria: Some(submission.resolution_criteria.clone()),
@@ -29,6 +31,9 @@ impl Client {
             urls: Some(submission.urls.clone()),
             not_before: not_before_ms.map(Moment),
             evidence_cutoff: evidence_cutoff_ms.map(Moment),
+            options: Some(submission.options.clone()).filter(|it| !it.is_empty()),
+            source: submission.source.clone(),
+            deadline: deadline_ms.map(Moment),
             webhook: None,
         };
         let request = || {

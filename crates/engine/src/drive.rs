@@ -72,7 +72,8 @@ impl Engine {
         }
     }
 
-    /// Nothing if a step of the ledger's clock changes the claim's time on the way.
+    /// Nothing if a step of the ledger's clock changes the claim's time on the way, or a new hearing
+    /// begins, which reads every page afresh.
     /// `at_stake_until_ms` is kept at the deadline of the step in hand, if its jury has one.
     async fn drive_until_stepped(
         &self,
@@ -84,11 +85,16 @@ impl Engine {
         let mut verification = self.stores.ledger.verification(id).await?;
         let pages = Pages::of(self, &verification, item.snapshot.clone()).await?;
         let (stalls, mut held_back) = (Stalls::default(), None::<HeldBack>);
+        let hearing = verification.attempt().hearing.number;
         while verification.conclusion.is_none() {
             let attempt = verification.attempt();
             let now_ms = self.now_ms();
             let is_early = patience == Patience::Defer && now_ms < attempt.starts_at_ms;
-            let resume_at_ms = if verification.awaits_party() {
+            if attempt.hearing.number != hearing {
+                return Ok(None);
+            }
+            let is_due_again = party::is_due_again(&verification, now_ms);
+            let resume_at_ms = if verification.awaits_party() && !is_due_again {
                 party::next_deadline_ms(&verification, now_ms)
                     .filter(|_| party::due(&verification, now_ms).is_none())
             } else {
@@ -113,6 +119,9 @@ impl Engine {
                     pages.forget_failures();
                     step.after_void(void.at_ms, patience).await.map(|reason| held_back = reason)
                 }
+                None if is_due_again => {
+                    step.rehear(patience).await.map(|reason| held_back = reason)
+                }
                 None => step.take().await,
             };
             if self.stores.ledger.clock_offset_ms(id).await? != self.stores.clock.offset_ms() {
@@ -129,7 +138,9 @@ impl Engine {
                 _ => taken?,
             }
             verification = latest;
-            if held_back.is_some() && verification.attempt().void.is_some() {
+            if held_back.is_some()
+                && (verification.attempt().void.is_some() || verification.awaits_party())
+            {
                 break;
             }
         }
@@ -150,6 +161,14 @@ impl Engine {
 impl Step<'_> {
     async fn take(&self) -> Result<(), Error> {
         let attempt = self.attempt;
+        let has_votes = !self.verification.awaits_party()
+            && attempt.rounds.last().is_some_and(|it| it.votes().is_some());
+        if has_votes && self.reject_false_run().await? {
+            return Ok(());
+        }
+        if has_votes && attempt.final_votes().is_ok() {
+            return self.act(ClaimAction::Finalize).await;
+        }
         if let Some(action) = party::due(self.verification, self.engine.now_ms()) {
             return self.act(action).await;
         }
@@ -161,6 +180,18 @@ impl Step<'_> {
             (Stage::Discussion, _) => self.freeze_debate().await,
             (_, Some(round)) => self.reveal(round).await,
         }
+    }
+
+    /// The hearing at the deadline. It has no time limit, so bad weather only puts it off.
+    async fn rehear(&self, patience: Patience) -> Result<Option<HeldBack>, Error> {
+        let held_back = self
+            .engine
+            .gate(Launch::First, self.engine.now_ms() + RELAUNCH_WINDOW_MS, patience)
+            .await?;
+        if held_back.is_none() {
+            self.act(ClaimAction::Rehear { fee: 0 }).await?;
+        }
+        Ok(held_back)
     }
 
     /// Relaunches or gives up. Returns what held the relaunch back, if anything did.
@@ -198,7 +229,7 @@ impl Step<'_> {
         // A claim whose documents are lost gets no jury.
         self.pages.sources().await?;
         // The docket has a challenger's URLs in normal form.
-        let objected = self.verification.challenge.iter().flat_map(|it| &it.objection.urls);
+        let objected = self.verification.objections.iter().flat_map(|it| &it.urls);
         let opening = |listed: &String| {
             let url = web::normal_url(listed).unwrap_or_else(|| listed.clone());
             let given = objected.clone().find(|it| web::normal_url(it).as_ref() == Some(listed));

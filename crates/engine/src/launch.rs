@@ -3,10 +3,10 @@
 
 use futures::future::BoxFuture;
 use openverdict_database::Tx;
+use openverdict_local_juror::deadline_ms;
 use openverdict_protocol::{
     Hash, Id,
     beacon::Beacon,
-    canonical,
     claim::Submission,
     log::Capabilities,
     rules::{Budget, Command, Event, Optimistic, Refusal, Terms, Verification},
@@ -38,6 +38,10 @@ pub struct Options {
     pub not_before_ms: Option<u64>,
     /// By default, a minute after the claim's start.
     pub evidence_cutoff_ms: Option<u64>,
+    /// The last instant that the question is about. By default it is read from the question's words.
+    pub deadline_ms: Option<u64>,
+    /// For an optimistic claim. With 0, a jury's verdict is final at once.
+    pub appeal_window_ms: u64,
     /// How many times the standard time its jury has for everything.
     pub deadline_multiplier: u8,
 }
@@ -53,6 +57,8 @@ impl Default for Options {
             draws_from_beacon: false,
             not_before_ms: None,
             evidence_cutoff_ms: None,
+            deadline_ms: None,
+            appeal_window_ms: 0,
             deadline_multiplier: 1,
         }
     }
@@ -67,9 +73,15 @@ impl Options {
         optimistic: Option<Optimistic>,
         now_ms: u64,
     ) -> Terms {
+        let known_ms =
+            self.evidence_cutoff_ms.unwrap_or(now_ms.max(self.not_before_ms.unwrap_or(0)));
         Terms {
-            content_hash: submission.content_hash(),
-            submission_hash: canonical::hash(submission),
+            content_hash: Hash::ZERO,
+            submission_hash: Hash::ZERO,
+            statement_hash: None,
+            options: None,
+            deadline_ms: self.deadline_ms.or_else(|| deadline_ms(submission, known_ms)),
+            appeal_window_ms: optimistic.map(|_| self.appeal_window_ms).filter(|ms| *ms > 0),
             evidence_cutoff_ms: (self.evidence_cutoff_ms)
                 .unwrap_or_else(|| Terms::default_cutoff_ms(self.not_before_ms, now_ms)),
             not_before_ms: self.not_before_ms,
@@ -83,6 +95,7 @@ impl Options {
             acceptance_ms: ledger.acceptance_ms,
             quilt: None,
         }
+        .about(submission)
     }
 }
 
@@ -97,7 +110,7 @@ pub struct Draft {
 #[non_exhaustive]
 pub struct Outcome {
     /// The verification, or nothing if it never reached the ledger. It has concluded, unless it
-    /// waits for a proposal or a challenge, or is challenged and waits for its relaunch.
+    /// waits for a party or its deadline, or is challenged and waits for its relaunch.
     pub verification: Option<Verification>,
     /// What held back a launch that then did not happen.
     pub held_back: Option<String>,
@@ -119,7 +132,7 @@ impl Stores {
         let mut items = Vec::new();
         for item in self.queue.unfinished()?.into_iter().filter(|item| !item.is_served) {
             match self.ledger.verification(item.verification_id).await.map_err(Error::from) {
-                Ok(verification) if verification.awaits_party() => {}
+                Ok(it) if it.awaits_party() && !crate::is_due_again(&it, self.clock.now_ms()) => {}
                 // One that a node has pruned must not hide the others. Resuming it says why it cannot go on.
                 Err(error) if error.is_outage() => items.push(item),
                 Err(error) if error.refusal() != Some(&Refusal::UnknownClaim) => return Err(error),
@@ -172,7 +185,11 @@ impl Stores {
         sources: &dyn Sources,
     ) -> Result<Draft, Error> {
         terms.validate().map_err(Error::refused)?;
-        let snapshot = self.take_snapshot(sources).await?;
+        // Its answer may be in documents that do not exist yet.
+        let snapshot = match terms.is_early(self.clock.now_ms()) {
+            true => None,
+            false => self.take_snapshot(sources).await?,
+        };
         self.store(submission).await?;
         Ok(Draft { terms, options, snapshot })
     }

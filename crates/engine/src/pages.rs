@@ -10,13 +10,14 @@ use futures::future::try_join_all;
 use openverdict_net::Backoff;
 use openverdict_protocol::{
     Hash, canonical,
+    claim::Submission,
     corpus::Snapshot,
     evidence::{EvidenceManifest, Fetched, OUTAGE, Source, SourceClass, VERBATIM},
     juror::{self, Observation, SliceRequest},
     rules::Verification,
     text::Texts,
 };
-use openverdict_sources::{Error::Status, Hit, Page, Sources};
+use openverdict_sources::{Bound, Error::Status, Hit, Page, Sources};
 use tokio::sync::OnceCell;
 
 use crate::{
@@ -34,6 +35,8 @@ pub(crate) struct Pages<'a> {
     engine: &'a Engine,
     snapshot: Option<Snapshot>,
     sources: OnceCell<Arc<dyn Sources>>,
+    /// The claim's binding source, if it is a page.
+    bound_to: Option<String>,
     /// By the query's words and the number of results. Only a search that worked is kept.
     searches: Cells<(String, usize), Vec<Hit>>,
     /// None of them has a slice.
@@ -48,17 +51,22 @@ impl<'a> Pages<'a> {
     /// Without a `snapshot`, a corpus is read as it is when it is first needed.
     pub(crate) fn new(engine: &'a Engine, snapshot: Option<Snapshot>) -> Self {
         let (sources, searches, by_url, slicers, texts) = Default::default();
-        Self { engine, snapshot, sources, searches, by_url, slicers, texts }
+        Self { engine, snapshot, bound_to: None, sources, searches, by_url, slicers, texts }
     }
 
-    /// Starts with what the ledger and the journal show that `verification` has fetched.
+    /// Starts with what the ledger and the journal show that `verification`'s latest hearing has fetched.
     pub(crate) async fn of(
         engine: &'a Engine,
         verification: &Verification,
         snapshot: Option<Snapshot>,
     ) -> Result<Self, Error> {
-        let pages = Self::new(engine, snapshot);
-        for attempt in &verification.attempts {
+        let submission: Submission = engine.load(verification.terms.submission_hash).await?;
+        let pages = Self {
+            bound_to: submission.source_url().map(Into::into),
+            ..Self::new(engine, snapshot)
+        };
+        let hearing = verification.attempt().hearing.number;
+        for attempt in verification.attempts.iter().filter(|it| it.hearing.number == hearing) {
             if let Some(frozen) = attempt.evidence.first() {
                 pages.recall_evidence(&engine.load(frozen.manifest_hash).await?).await?;
             }
@@ -85,7 +93,8 @@ impl<'a> Pages<'a> {
                 Some(snapshot) => Some(queue.restore(snapshot, sources.as_ref()).await?),
                 None => sources.snapshot().await?,
             };
-            Ok::<_, Error>(snapshot.map_or(sources.clone(), |snapshot| Arc::new(snapshot)))
+            let pinned = snapshot.map_or(sources.clone(), |snapshot| Arc::new(snapshot));
+            Ok::<_, Error>(Bound::to(self.bound_to.as_deref(), pinned))
         });
         Ok(pinned.await?.as_ref())
     }

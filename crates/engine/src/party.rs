@@ -27,15 +27,15 @@ impl Stores {
         Party { stores: self, key: self.keys.account(account) }
     }
 
-    /// Queues an optimistic claim in the name of `options.account`, who must also have the bond if it
-    /// `will_propose`.
+    /// Queues an optimistic claim in the name of `options.account`, who must also have the bond for any
+    /// outcome that it has `proposed`.
     pub async fn queue_optimistic(
         &self,
         submission: &Submission,
         sources: &dyn Sources,
         options: Options,
         optimistic: Optimistic,
-        will_propose: bool,
+        proposed: Option<Outcome>,
     ) -> Result<QueueItem, Error> {
         let terms = options.terms(
             self.ledger.capabilities(),
@@ -46,7 +46,11 @@ impl Stores {
         );
         terms.validate().map_err(Error::refused)?;
         // Opening and proposing are two commands, and the first must not land without the second.
-        let bond = if will_propose { optimistic.bond } else { 0 };
+        proposed
+            .map(|it| terms.check_proposal(it, self.clock.now_ms()))
+            .transpose()
+            .map_err(Error::refused)?;
+        let bond = proposed.map_or(0, |_| optimistic.bond);
         self.party(&options.account)
             .afford(terms.budget.total().map_err(Error::refused)?.saturating_add(bond))
             .await?;
@@ -118,6 +122,27 @@ impl Party<'_> {
         let verification = self.stores.ledger.verification(id).await?;
         self.act(&verification, ClaimAction::Challenge { bond: bond_of(&verification), objection })
             .await
+    }
+
+    /// Puts a provisional verdict to a new jury, on `bond` or the least allowed. An engine must be ready.
+    pub async fn appeal(
+        &self,
+        id: Id,
+        bond: Option<u64>,
+        objection: Objection,
+    ) -> Result<(), Error> {
+        let verification = self.stores.ledger.verification(id).await?;
+        let (bond, fee) =
+            (bond.unwrap_or(verification.least_appeal_bond()), verification.terms.budget.committee);
+        self.act(&verification, ClaimAction::Appeal { bond, fee, objection }).await
+    }
+
+    /// Pays for a new jury on a claim that was too early. An engine must be ready.
+    pub async fn rehear(&self, id: Id) -> Result<(), Error> {
+        let verification = self.stores.ledger.verification(id).await?;
+        let fee = verification
+            .rehearing_fee(self.address(), self.stores.on_time_of(id).await?.clock.now_ms());
+        self.act(&verification, ClaimAction::Rehear { fee }).await
     }
 
     pub async fn cancel(&self, id: Id) -> Result<(), Error> {
@@ -236,7 +261,11 @@ pub fn next_deadline_ms(verification: &Verification, now_ms: u64) -> Option<u64>
     let deadline_ms = match (attempt.stage, attempt.rounds.last()) {
         _ if verification.conclusion.is_some() => return None,
         _ if due(verification, now_ms).is_some() => now_ms,
-        (Stage::Created, _) => verification.proposal_deadline_ms()?,
+        (Stage::Created | Stage::TooEarly, _) => {
+            verification.proposal_deadline_ms().or(verification.rehearing_ms())?
+        }
+        (Stage::Provisional, _) => verification.provisional?.appeal_deadline_ms,
+        _ if attempt.final_votes().is_ok() => attempt.screening_deadline_ms()?,
         (Stage::Proposed, _) => verification.proposal?.challenge_deadline_ms,
         (Stage::Voided, _) => attempt.void?.at_ms + RELAUNCH_WINDOW_MS,
         (Stage::Discussion, _) => attempt.deadlines.discussion_ms,
@@ -249,12 +278,21 @@ pub fn next_deadline_ms(verification: &Verification, now_ms: u64) -> Option<u64>
     Some(deadline_ms.max(now_ms).saturating_add(1))
 }
 
+/// Whether it was too early, and its deadline has now passed.
+pub fn is_due_again(verification: &Verification, now_ms: u64) -> bool {
+    verification.rehearing_ms().is_some_and(|deadline_ms| now_ms > deadline_ms)
+}
+
 /// The step that anyone may take now, with no model and no say in the matter.
 pub(crate) fn due(verification: &Verification, now_ms: u64) -> Option<ClaimAction> {
     let attempt = verification.attempt();
-    let has_stood = attempt.stage == Stage::Proposed
-        && verification.proposal.is_some_and(|proposal| now_ms > proposal.challenge_deadline_ms);
-    if has_stood || attempt.final_votes().is_ok() {
+    let closes_ms = match attempt.stage {
+        Stage::Proposed => verification.proposal.map(|it| it.challenge_deadline_ms),
+        Stage::Provisional => verification.provisional.map(|it| it.appeal_deadline_ms),
+        Stage::TooEarly => None,
+        _ => attempt.final_votes().ok().map(|_| attempt.screening_deadline_ms().unwrap_or(0)),
+    };
+    if closes_ms.is_some_and(|ms| now_ms > ms) {
         Some(ClaimAction::Finalize)
     } else if attempt.lapsed(now_ms).is_some() {
         Some(ClaimAction::Lapse)

@@ -12,8 +12,8 @@ use openverdict_protocol::{
     Hash, Id, PublicKey,
     log::{Excerpt, Origin, Quilt},
     rules::{
-        Account, ClaimAction, Command, Context, Event, MAX_ATTEMPTS, MAX_QUILTS, Payout,
-        RELAUNCH_WINDOW_MS, Registry, SeatAction, SeatBook, Signed, Terms, Verification,
+        Account, ClaimAction, Command, Context, Event, MAX_ATTEMPTS, Payout, RELAUNCH_WINDOW_MS,
+        Registry, SeatAction, SeatBook, Signed, Terms, Verification,
     },
     time::Clock,
     vote::Phase,
@@ -107,7 +107,7 @@ impl Publishing {
         let now_ms = self.clock.now_ms();
         let urgency = commands.iter().filter_map(|it| Urgency::of(it, &verification, now_ms)).max();
         // The last citation is kept for the end.
-        let room = MAX_QUILTS - usize::from(urgency != Some(Urgency::Required));
+        let room = verification.max_quilts() - usize::from(urgency != Some(Urgency::Required));
         let operator = self.keys.of_role(Keys::OPERATOR, verification.operator).ok();
         let Some((urgency, operator)) =
             urgency.zip(operator).filter(|_| verification.quilts.len() < room)

@@ -220,6 +220,8 @@ pub async fn trial_vote(
         min_sites: options.min_sites,
         search_provider: engine.search_provider().into(),
         evidence_cutoff_ms: now_ms,
+        deadline_ms: None,
+        is_early: false,
     };
     let (pages, ladder) =
         (Pages::new(&engine, None), Ladder::STANDARD.times(options.deadline_multiplier));
@@ -231,6 +233,7 @@ pub async fn trial_vote(
         attempt_id: id,
         jury_seat_id: id,
         agent_profile_id: id,
+        position: 0,
         phase: Phase::One,
         evidence_root: Hash(id.0),
         commit_deadline_ms: now_ms + ladder.first.commit_ms,

@@ -18,13 +18,14 @@ impl Stores {
     /// With none, the operator takes no claims from the ledger.
     pub async fn state_terms(&self, stated: Option<(&Options, &str)>) -> Result<(), Error> {
         let terms = stated.map(|(options, search_provider)| {
-            options.terms(
+            let terms = options.terms(
                 self.ledger.capabilities(),
                 &Submission::blank(),
                 search_provider,
                 None,
                 0,
-            )
+            );
+            Terms { statement_hash: None, ..terms }
         });
         let operator =
             self.keys.of_role(Keys::OPERATOR, self.founded_registry().await?.operator)?;
@@ -86,22 +87,24 @@ impl Engine {
                 Err(cause) => return Ok(Err(cause)),
             },
         };
-        let Submission { statement, resolution_criteria, text, urls, .. } = &submission;
-        Ok(Err(
-            match Submission::new(statement, Some(resolution_criteria), text.as_deref(), urls) {
-                Err(cause) => cause.to_string(),
-                Ok(plain) if plain != submission => {
-                    "its submission has space around a text, or lists a page twice".into()
-                }
-                Ok(_) if submission.content_hash() != verification.terms.content_hash => {
-                    "its content hash is not that of its statement and criteria".into()
-                }
-                Ok(_) if crate::check_criteria(&self.pins(), &submission).is_err() => {
-                    "it has criteria of its own, which no juror here can read".into()
-                }
-                Ok(_) => return stores.store(&submission).await.map(|_| Ok(())),
-            },
-        ))
+        let Submission { statement, resolution_criteria, text, urls, options, source, .. } =
+            &submission;
+        let plain = Submission::new(statement, Some(resolution_criteria), text.as_deref(), urls)
+            .and_then(|it| it.with_options(options)?.with_source(source.as_deref()))
+            .and_then(|it| it.check_answerable().map(|()| it));
+        Ok(Err(match plain {
+            Err(cause) => cause.to_string(),
+            Ok(plain) if plain != submission => {
+                "its submission has space around a text, or lists a page twice".into()
+            }
+            Ok(_) if verification.terms.clone().about(&submission) != verification.terms => {
+                "its content hash, or another of its terms, is not that of its submission".into()
+            }
+            Ok(_) if crate::check_criteria(&self.pins(), &submission).is_err() => {
+                "it has criteria of its own, which no juror here can read".into()
+            }
+            Ok(_) => return stores.store(&submission).await.map(|_| Ok(())),
+        }))
     }
 }
 

@@ -23,7 +23,7 @@ use openverdict_protocol::juror::{LocalPin, Message, Reading};
 use conversation::Conversation;
 pub use scorer::Scorer;
 use scorer::{Reader, Recorded};
-pub use v2::{Doubt, guide};
+pub use v2::{Doubt, deadline_ms, guide};
 
 /// The method that new manifests pin.
 pub const METHOD: &str = v2::METHOD;

@@ -23,7 +23,7 @@ macro_rules! records {
 }
 
 records! {
-    crate::claim::Submission = 1,
+    crate::claim::Submission = 2,
     crate::corpus::Unread = 1,
     crate::debate::DebateTranscript = 1,
     crate::debate::TurnProof = 1,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     Hash, Id,
-    vote::{Phase, Verdict},
+    vote::{Outcome, Phase, Verdict},
 };
 
 /// How a claim was settled. It bears no signature, so believe only one that an audit gave you.
@@ -23,7 +23,7 @@ pub struct Certificate {
     pub result: Verdict,
     /// False for an unchallenged proposal, which has no score, round, seats or evidence.
     pub reviewed: bool,
-    /// The last round's [Truth Score](crate::vote::truth_score_bps).
+    /// The last round's [Truth Score](crate::vote::truth_score_bps). A question with options has none.
     pub truth_score_bps: Option<u16>,
     /// The round whose votes settled it.
     pub final_phase: Option<Phase>,
@@ -37,7 +37,7 @@ pub struct Certificate {
     pub search_provider: String,
     /// From 1. Each earlier attempt was voided.
     pub attempt: u8,
-    /// How many claims on this ledger had asked the same question, this one included.
+    /// How many claims on this ledger had the same statement, under any criteria, this one included.
     pub same_content_claims: u32,
     /// The head of the chain of this claim's ledger entries.
     pub chain_head: Hash,
@@ -45,4 +45,19 @@ pub struct Certificate {
     pub registry_head: Hash,
     /// By the ledger's clock, in milliseconds since 1970.
     pub finalized_at_ms: u64,
+    /// If the result is [`Verdict::Answered`], the number of the option, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub option: Option<u8>,
+}
+
+impl Certificate {
+    /// The vote that agrees with it.
+    pub fn outcome(&self) -> Outcome {
+        match (self.option, self.result) {
+            (Some(number), _) => Outcome::Option(number),
+            (_, Verdict::Yes) => Outcome::Yes,
+            (_, Verdict::No) => Outcome::No,
+            _ => Outcome::Unsure,
+        }
+    }
 }

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Hash, Id,
-    canonical::{self, Record as _},
-    vote::Verdict,
+    Hash, Id, canonical, options,
+    resolution::Resolution,
+    vote::{MAX_OPTIONS, Verdict},
     web,
 };
 
@@ -24,6 +24,7 @@ pub const MAX_TEXT_CHARS: usize = 20_000;
 #[doc(hidden)]
 pub const MAX_URLS: usize = 5;
 pub(crate) const MAX_URL_CHARS: usize = 2_048;
+pub(crate) const LOCAL_SOURCE: &str = "corpus:";
 
 /// A statement with all that was submitted beside it.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -41,6 +42,12 @@ pub struct Submission {
     pub text: Option<String>,
     /// Pages to put in evidence.
     pub urls: Vec<String>,
+    /// The named outcomes of a question, or none for YES and NO.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<String>,
+    /// The only page that jurors may cite. For local documents it is `corpus:` and their name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
 }
 
 /// The limit that a submission breaks.
@@ -67,6 +74,17 @@ pub enum SubmissionError {
     )]
     /// The start of a URL that may not be submitted.
     Url(String),
+    /// What is wrong with the options.
+    #[error("{0}")]
+    Options(String),
+    /// The start of a source that is no web address.
+    #[error("the source {0:?} is not a full http or https URL, or has a user name")]
+    Source(String),
+    /// It asks who, what or how many, and names no outcomes.
+    #[error(
+        "this question cannot be answered with YES or NO; name its possible answers as options, or write it as a statement"
+    )]
+    OpenQuestion,
 }
 
 impl Submission {
@@ -86,6 +104,63 @@ impl Submission {
         }
     }
 
+    /// Gives a question 2 to 16 named outcomes. An empty list leaves it at YES and NO.
+    pub fn with_options(self, options: &[String]) -> Result<Self, SubmissionError> {
+        let options: Vec<String> = options.iter().map(|it| it.trim().into()).collect();
+        options::check(&options).map_err(SubmissionError::Options)?;
+        Ok(Self { options, ..self }.versioned())
+    }
+
+    /// Makes the page at `url` binding: jurors read and cite nothing else.
+    pub fn with_source(self, url: Option<&str>) -> Result<Self, SubmissionError> {
+        let public = |url: &str| {
+            public_url(url.trim())
+                .ok_or_else(|| SubmissionError::Source(crate::text::head(url, 200).into()))
+        };
+        Ok(Self { source: url.map(public).transpose()?, ..self }.versioned())
+    }
+
+    /// The same for the claim's corpus, which goes by this name.
+    pub fn with_local_source(self, name: &str) -> Self {
+        let source = Some(format!("{LOCAL_SOURCE}{}", crate::text::head(name, 255)));
+        Self { source, ..self }.versioned()
+    }
+
+    /// Its binding source, if that is a page on the web.
+    #[doc(hidden)]
+    pub fn source_url(&self) -> Option<&str> {
+        self.source.as_deref().filter(|it| !it.starts_with(LOCAL_SOURCE))
+    }
+
+    /// Refuses an open question that has no options.
+    pub fn check_answerable(&self) -> Result<(), SubmissionError> {
+        let is_open = self.options.is_empty() && options::is_needed_by(&self.statement);
+        if is_open { Err(SubmissionError::OpenQuestion) } else { Ok(()) }
+    }
+
+    /// A plain statement keeps the first version, and so its hash.
+    fn versioned(self) -> Self {
+        let is_plain = self.options.is_empty() && self.source.is_none();
+        Self { version: if is_plain { 1 } else { 2 }, ..self }
+    }
+
+    /// As the rules alone would have recorded it.
+    #[doc(hidden)]
+    pub fn normal(&self) -> Result<Self, SubmissionError> {
+        let Self { statement, resolution_criteria, text, urls, options, source, .. } = self;
+        let plain = Self::as_recorded(statement, Some(resolution_criteria), text.as_deref(), urls)?;
+        options::check_sizes(options).map_err(SubmissionError::Options)?;
+        plain.clone().with_source(self.source_url())?;
+        Ok(Self { options: options.clone(), source: source.clone(), ..plain }.versioned())
+    }
+
+    /// The content hash of its bare statement, under which a ledger counts its askings.
+    #[doc(hidden)]
+    pub fn statement_hash(&self) -> Hash {
+        let (statement, resolution_criteria) = (self.statement.clone(), DEFAULT_CRITERIA.into());
+        Self { statement, resolution_criteria, ..Self::blank() }.content_hash()
+    }
+
     /// The same, by the rules alone. They allow a statement that nobody can read.
     #[doc(hidden)]
     pub fn as_recorded(
@@ -97,11 +172,10 @@ impl Submission {
         let given =
             |text: Option<&str>| text.map(str::trim).filter(|t| !t.is_empty()).map(Into::into);
         let mut submission = Self {
-            version: Self::VERSION,
             statement: statement.trim().into(),
             resolution_criteria: given(criteria).unwrap_or_else(|| DEFAULT_CRITERIA.into()),
             text: given(text),
-            urls: Vec::new(),
+            ..Self::blank()
         };
         let statement = submission.statement.chars().count();
 
@@ -127,7 +201,7 @@ impl Submission {
         Ok(submission)
     }
 
-    /// Covers the statement and the criteria only. A [certificate](crate::Certificate) answers
+    /// Covers the statement, criteria, options and source. A [certificate](crate::Certificate) answers
     /// this question if it has the same hash.
     ///
     /// ```
@@ -148,18 +222,32 @@ impl Submission {
     /// What was asked in words on the ledger. Move hashes it too, and escapes no control character
     /// but a new line. It may still break the limits of [`Self::new`].
     #[doc(hidden)]
-    pub fn asked(statement: &str, criteria: Option<&str>) -> Option<Self> {
+    pub fn asked(
+        statement: &str,
+        criteria: Option<&str>,
+        options: &[String],
+        source: Option<&str>,
+    ) -> Option<Self> {
         let is_plain = |text: &str, most_bytes| {
             (1..=most_bytes).contains(&text.len())
                 && text.bytes().all(|it| it >= b' ' || it == b'\n')
         };
         let criteria = criteria.unwrap_or(DEFAULT_CRITERIA);
         let fits = is_plain(statement, 4 * STATEMENT_CHARS.end())
-            && is_plain(criteria, 4 * MAX_CRITERIA_CHARS);
-        fits.then(|| Self {
-            statement: statement.into(),
-            resolution_criteria: criteria.into(),
-            ..Self::blank()
+            && is_plain(criteria, 4 * MAX_CRITERIA_CHARS)
+            && options.len() != 1
+            && options.len() <= MAX_OPTIONS.into()
+            && options.iter().all(|it| is_plain(it, 4 * options::MAX_CHARS))
+            && source.is_none_or(|it| is_plain(it, MAX_URL_CHARS));
+        fits.then(|| {
+            Self {
+                statement: statement.into(),
+                resolution_criteria: criteria.into(),
+                options: options.into(),
+                source: source.map(Into::into),
+                ..Self::blank()
+            }
+            .versioned()
         })
     }
 
@@ -167,7 +255,9 @@ impl Submission {
     #[doc(hidden)]
     pub fn blank() -> Self {
         Self {
-            version: Self::VERSION,
+            version: 1,
+            options: Vec::new(),
+            source: None,
             statement: String::new(),
             resolution_criteria: String::new(),
             text: None,
@@ -180,6 +270,8 @@ impl Submission {
         Question {
             statement: self.statement.clone(),
             resolution_criteria: self.resolution_criteria.clone(),
+            options: self.options.clone(),
+            source: self.source.clone(),
         }
     }
 }
@@ -214,6 +306,10 @@ pub(crate) fn is_public_address(url: &str) -> bool {
 pub struct Question {
     pub statement: String,
     pub resolution_criteria: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
 }
 
 /// One attempt at a submission, with the terms that its jurors work under.
@@ -222,11 +318,22 @@ pub struct Question {
 pub struct Docket {
     pub attempt_id: Id,
     pub submission: Submission,
-    /// A challenger's reason.
+    /// The reasons of its challengers and appellants, the latest first.
     pub objection: Option<String>,
     pub min_sites: u8,
     pub search_provider: String,
     pub evidence_cutoff_ms: u64,
+    pub deadline_ms: Option<u64>,
+    /// Whether the attempt began by the deadline.
+    pub is_early: bool,
+}
+
+#[doc(hidden)]
+impl Docket {
+    /// For the seat at `position` in the jury.
+    pub fn resolution(&self, position: usize) -> Resolution {
+        Resolution::new(self).for_seat(position)
+    }
 }
 
 coded_enum!(
@@ -251,13 +358,24 @@ coded_enum!(
         Cancelled = 7 "CANCELLED",
         /// It waited too long in the queue, and never reached the ledger.
         Expired = 8 "EXPIRED",
+        /// One of its options was certified.
+        Answered = 9 "ANSWERED",
+        /// Its deadline is still to come, and nothing has settled it yet. It is heard again.
+        TooEarly = 10 "TOO_EARLY",
+        /// A jury has decided, and that can still be appealed.
+        Provisional = 11 "PROVISIONAL",
     }
 );
 
 impl ClaimState {
     /// Whether it can no longer change.
     pub fn is_final(self) -> bool {
-        !matches!(self, Self::Queued | Self::Open | Self::Proposed)
+        !matches!(self, Self::Queued | Self::Open | Self::Proposed) && !self.is_waiting()
+    }
+
+    /// Whether a jury has spoken, and it now waits for its deadline or an appeal.
+    pub fn is_waiting(self) -> bool {
+        matches!(self, Self::TooEarly | Self::Provisional)
     }
 
     /// The certified result, if there is one.
@@ -272,6 +390,7 @@ impl From<Verdict> for ClaimState {
             Verdict::Yes => Self::Yes,
             Verdict::No => Self::No,
             Verdict::Unresolved => Self::Unresolved,
+            Verdict::Answered => Self::Answered,
         }
     }
 }

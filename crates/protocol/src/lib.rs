@@ -49,9 +49,13 @@ pub mod log;
 #[doc(hidden)]
 pub mod merkle;
 #[doc(hidden)]
+pub mod options;
+#[doc(hidden)]
 pub mod quote;
 #[doc(hidden)]
 pub mod receipt;
+#[doc(hidden)]
+pub mod resolution;
 #[doc(hidden)]
 pub mod rules;
 #[doc(hidden)]

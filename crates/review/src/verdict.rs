@@ -62,6 +62,10 @@ pub fn quotes_of(case: &Case) -> Vec<SourceQuote> {
                 Some(Verdict::No) => {
                     output.outcome == Outcome::No && output.evidence_against.contains(id)
                 }
+                Some(Verdict::Answered) => {
+                    output.outcome.option()
+                        == case.verification.certificate().and_then(|it| it.option)
+                }
                 _ => true,
             };
             for (cited, checked) in run

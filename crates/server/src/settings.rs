@@ -60,6 +60,9 @@ pub struct Settings {
     pub max_review_claims: usize,
     /// How long a review is kept, unless its sender publishes it. Default: 7.
     pub review_days: NonZeroU16,
+    /// How long a jury's verdict on a bonded claim can be appealed, up to 30 days. With 0 it is final
+    /// at once. Default: 86,400, which is a day.
+    pub appeal_window_seconds: u32,
     /// A cap on model tokens in a UTC day. Default: none.
     pub daily_tokens: Option<u64>,
     /// A cap on the budgets and gas that the operator pays in a UTC day. Default: none.
@@ -132,6 +135,7 @@ impl Default for Settings {
             max_reviews: 200,
             max_review_claims: 300,
             review_days: const { NonZeroU16::new(7).unwrap() },
+            appeal_window_seconds: 86_400,
             daily_tokens: limits.daily_tokens,
             daily_subsidy_mist: limits.daily_subsidy,
             refuse_in_bad_weather: limits.refuse_in_bad_weather,
@@ -144,11 +148,20 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub(crate) fn appeal_window_ms(&self) -> u64 {
+        u64::from(self.appeal_window_seconds) * 1_000
+    }
+
     /// Checks the settings, and gives the service's share, with secrets from the environment.
     pub fn limits(&self) -> Result<Limits, SetupError> {
         self.validate()?;
         require((1..=100_000).contains(&self.max_juries), "max_juries", "give 1 to 100,000")?;
         require((1..=600).contains(&self.lease_seconds), "lease_seconds", "give 1 to 600")?;
+        require(
+            self.appeal_window_seconds <= 30 * 86_400,
+            "appeal_window_seconds",
+            "give at most 30 days",
+        )?;
         Ok(Limits {
             queue: self.max_queue,
             juries: self.max_juries,

@@ -70,6 +70,12 @@ pub struct Row {
     pub stage: Stage,
     pub state: ClaimState,
     pub truth_score_bps: Option<u16>,
+    /// Whether a jury gave its certificate.
+    #[serde(default)]
+    pub is_reviewed: bool,
+    /// If it is answered, the number of the option, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub option: Option<u8>,
     pub not_before_ms: Option<u64>,
     pub opened_at_ms: u64,
     pub updated_at_ms: u64,
@@ -91,6 +97,8 @@ impl Row {
             stage: Stage::Created,
             state: ClaimState::Open,
             truth_score_bps: None,
+            option: None,
+            is_reviewed: false,
             not_before_ms: terms.not_before_ms,
             opened_at_ms: at_ms,
             updated_at_ms: at_ms,
@@ -319,7 +327,7 @@ pub struct Bond {
     pub party: PublicKey,
     pub amount: u64,
     pub posted_at_ms: u64,
-    /// A proposer's outcome, and the last instant to challenge it. A challenger has neither.
+    /// A proposer's outcome, and the last instant to challenge it. Nobody else has either.
     pub proposal: Option<(Outcome, u64)>,
 }
 
@@ -330,19 +338,29 @@ impl Bond {
                 (proposer, Some((outcome, challenge_deadline_ms)))
             }
             Event::OutcomeChallenged { challenger, .. } => (challenger, None),
+            Event::VerdictAppealed { appellant: party, bond: amount, .. } => {
+                return Some(Self { party, amount, posted_at_ms, proposal: None });
+            }
             _ => return None,
         };
         Some(Self { party, amount: event.deposit()?, posted_at_ms, proposal })
     }
 }
 
-pub(crate) fn keep_bonds(tx: &Tx, id: Id, posted: &[Bond], has_ended: bool) -> Result<(), Error> {
-    if has_ended {
-        tx.execute("DELETE FROM bonds WHERE verification_id = ?1", params![id.0])?;
-        return Ok(());
-    }
+pub(crate) fn drop_bonds(tx: &Tx, id: Id) -> Result<(), Error> {
+    Ok(tx.execute("DELETE FROM bonds WHERE verification_id = ?1", params![id.0]).map(drop)?)
+}
+
+/// A party that appeals may have a bond there already, and then has one line for both.
+pub(crate) fn keep_bonds(tx: &Tx, id: Id, posted: &[Bond]) -> Result<(), Error> {
     for bond in posted {
-        let row = params![id.0, bond.party.0, bond.posted_at_ms, serde_json::to_string(bond)?];
+        let taken = "DELETE FROM bonds WHERE verification_id = ?1 AND party = ?2 RETURNING bond";
+        let mut bond = bond.clone();
+        for (earlier,) in tx.all::<(String,)>(taken, params![id.0, bond.party.0])? {
+            let earlier: Bond = serde_json::from_str(&earlier)?;
+            bond = Bond { amount: earlier.amount.saturating_add(bond.amount), ..earlier };
+        }
+        let row = params![id.0, bond.party.0, bond.posted_at_ms, serde_json::to_string(&bond)?];
         tx.execute("INSERT INTO bonds VALUES (?1, ?2, ?3, ?4)", row)?;
     }
     Ok(())

@@ -7,7 +7,7 @@ use openverdict_ledger::EmbeddedLedger;
 use openverdict_protocol::{
     Id, PublicKey, canonical,
     log::Entry,
-    rules::{Event, PayoutReason, SeatBook},
+    rules::{Event, LostBond, Payout, PayoutReason, SeatBook},
 };
 use serde::{Deserialize, Serialize};
 
@@ -15,8 +15,8 @@ use crate::{Error, Service, tables};
 
 const CURSOR: &str = "history";
 const ENTRIES_READ_TOGETHER: u32 = 500;
-/// An entry with neither moves no coins, and most are not worth parsing.
-const SIGNS_OF_MONEY: [&str; 2] = ["\"amount\"", "\"slashed\""];
+/// An entry with none of them moves no coins, and most are not worth parsing.
+const SIGNS_OF_MONEY: [&str; 3] = ["\"fee\"", "\"amount\"", "\"slashed\""];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
@@ -25,6 +25,7 @@ pub enum MovementKind {
     BudgetPaid,
     Proposed,
     Challenged,
+    Appealed,
     /// The other side took it.
     BondLost,
     /// A payout was issued, which is still to be withdrawn.
@@ -109,6 +110,13 @@ impl Service {
                 Event::OutcomeChallenged { amount, .. } => {
                     found.push((signer, Challenged, amount, id, None))
                 }
+                Event::VerdictAppealed { bond, fee, .. } => {
+                    found.push((signer, Appealed, bond, id, None));
+                    found.extend((fee > 0).then_some((signer, BudgetPaid, fee, id, None)));
+                }
+                Event::RehearingAsked { fee: fee @ 1.., .. } => {
+                    found.push((signer, BudgetPaid, fee, id, None))
+                }
                 Event::AgentStaked { amount, .. } | Event::PoolJoined { amount, .. } => {
                     found.push((signer, Staked, amount, id, None))
                 }
@@ -121,8 +129,8 @@ impl Service {
                     if self.is_pooled(payout.agent_profile_id, &mut books).await? => {}
                 Event::PayoutTicketCreated(payout) => {
                     found.push((payout.recipient, Awarded, payout.amount, id, Some(payout.reason)));
-                    let loss = self.loss(payout.verification_id, payout.reason).await?;
-                    found.extend(loss.map(|(loser, bond)| (loser, BondLost, bond, id, None)));
+                    let lost = self.lost_to(&payout).await?;
+                    found.extend(lost.iter().map(|it| (it.owner, BondLost, it.amount, id, None)));
                 }
                 Event::JuryDischarged { ref seats, .. }
                     if seats.iter().any(|it| it.slashed > 0) =>
@@ -156,17 +164,14 @@ impl Service {
         Ok(books.iter().filter_map(|books| books.get(&seat)).any(|book| book.pool.has_served()))
     }
 
-    /// Who loses a bond by a payout for `reason`, and how much.
-    async fn loss(&self, id: Id, reason: PayoutReason) -> Result<Option<(PublicKey, u64)>, Error> {
-        if !matches!(reason, PayoutReason::ProposerWin | PayoutReason::ChallengerWin) {
-            return Ok(None);
+    /// The bonds that were lost as `payout` was issued.
+    async fn lost_to(&self, payout: &Payout) -> Result<Vec<LostBond>, Error> {
+        if !matches!(payout.reason, PayoutReason::ProposerWin | PayoutReason::ChallengerWin) {
+            return Ok(Vec::new());
         }
-        let verification = self.ledger().verification(id).await?;
-        let loser = match reason {
-            PayoutReason::ProposerWin => verification.challenge.map(|it| it.challenger),
-            _ => verification.proposal.map(|it| it.proposer),
-        };
-        Ok(loser.zip(verification.terms.optimistic.map(|terms| terms.bond)))
+        let mut lost = self.ledger().verification(payout.verification_id).await?.lost_bonds;
+        lost.retain(|it| it.ticket_id == payout.ticket_id);
+        Ok(lost)
     }
 }
 

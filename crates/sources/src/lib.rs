@@ -4,6 +4,7 @@
 //! [`Firecrawl`] and [`Searxng`] find pages, which the [`Crawler`] fetches. Turning bytes into text
 //! is the job of `openverdict-extract`.
 
+mod bound;
 mod corpus;
 mod crawler;
 mod deadline;
@@ -18,6 +19,7 @@ mod web;
 use async_trait::async_trait;
 use openverdict_protocol::Hash;
 
+pub use bound::Bound;
 pub use corpus::{Corpus, Snapshot, find_documents};
 pub use crawler::{Crawler, Limits, Proxy, Resolver};
 pub use error::Error;

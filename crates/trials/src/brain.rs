@@ -221,7 +221,7 @@ fn quote(text: &str) -> &str {
 
 fn ballot(vote: Outcome, ids: &[String]) -> Value {
     let (evidence_for, evidence_against, assessment) = match vote {
-        Outcome::Yes => (ids, &[][..], "SUPPORTS"),
+        Outcome::Yes | Outcome::Option(_) => (ids, &[][..], "SUPPORTS"),
         Outcome::No => (&[][..], ids, "CONTRADICTS"),
         Outcome::Unsure => (&[][..], &[][..], "INSUFFICIENT"),
     };

@@ -26,8 +26,7 @@ impl OpenOptimistic for Stores {
         terms: Optimistic,
         outcome: Option<Outcome>,
     ) -> Result<Id, Error> {
-        let item =
-            self.queue_optimistic(submission, sources, options, terms, outcome.is_some()).await?;
+        let item = self.queue_optimistic(submission, sources, options, terms, outcome).await?;
         self.open_queued(&item, outcome).await.map(|()| item.verification_id)
     }
 }

@@ -56,7 +56,9 @@ impl Sweep {
         // accepted nothing else twice.
         let excerpt = crash.court.stores.ledger.excerpt(trial.verification.id).await;
         let entries = excerpt.expect("it was launched").entries.len();
-        assert_eq!(entries, self.case_entries(), "ledger entries, step {step}");
+        // Citations of quilts are added after the writes are counted.
+        let citations = trial.verification.quilts.len();
+        assert_eq!(entries - citations, self.case_entries(), "ledger entries, step {step}");
         trial.assert_verified();
     }
 

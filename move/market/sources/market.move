@@ -1,6 +1,6 @@
-/// A yes/no market on one verification. The winners share the pot in proportion to their stakes.
-/// Everyone is refunded if the result is UNRESOLVED, if the verification gives up, or if nobody
-/// backed the winning side.
+/// A market on one verification. The winners share the pot in proportion to their stakes. Everyone is
+/// refunded if the result is UNRESOLVED, if the verification gives up, or if nobody backed the winning
+/// side. It settles only on a certificate, and so waits while it is too early, and out every appeal.
 module market::market;
 
 use openverdict_rulings::certificate::{Certificate, NoCertificate};
@@ -17,6 +17,11 @@ const EOtherVerification: u64 = 2;
 const EAlreadySettled: u64 = 3;
 const ENotSettled: u64 = 4;
 const EOtherMarket: u64 = 5;
+const ENoSuchSide: u64 = 6;
+
+/// The sides of a market without options. Any other's are the numbers of its options, from 1.
+public macro fun yes(): u8 { 1 }
+public macro fun no(): u8 { 2 }
 
 /// Its stakes are in the coin `C`, which need not be the claim's.
 public struct Market<phantom C> has key {
@@ -27,52 +32,65 @@ public struct Market<phantom C> has key {
     closes_at_ms: u64,
     state: State,
     /// The stakes on each side that are not yet redeemed.
-    on_yes: u64,
-    on_no: u64,
+    stakes: vector<u64>,
     pot: Balance<C>,
 }
 
 public enum State has copy, drop, store {
     Open,
-    Won { by_yes: bool },
+    Won { side: u8 },
     Refunded,
 }
 
 public struct Position has key, store {
     id: UID,
     market: ID,
-    on_yes: bool,
+    side: u8,
     stake: u64,
 }
 
 /// Shares a market, and asks for a jury at `closes_at_ms`. The same transaction must hand the request
-/// to the court's `relay::open_request`, which refuses a `budget` below the operator's price.
+/// to the court's `relay::open_request`, which refuses a `budget` below the operator's price. With no
+/// `options` it is a market on YES and NO. If `deadline_ms` is later, the jury may find it too early.
 public fun create<C>(
     statement: String,
     criteria: Option<String>,
+    options: vector<String>,
     closes_at_ms: u64,
+    deadline_ms: u64,
     budget: Coin<SUI>,
     clock: &Clock,
     ctx: &mut TxContext,
 ): Request {
-    assert!(clock.timestamp_ms() < closes_at_ms, EClosed);
     let request = request::new(statement, criteria, option::some(closes_at_ms), budget, ctx);
+    create_on<C>(request.verification_id(), options.length().max(2), closes_at_ms, clock, ctx);
+    request.with_options(options).with_deadline(deadline_ms)
+}
+
+/// Shares a market on a claim that is open already, such as a bonded one. Its bettors must check
+/// that claim's terms, and that it takes no proposal before `closes_at_ms`.
+public fun create_on<C>(
+    verification_id: address,
+    sides: u64,
+    closes_at_ms: u64,
+    clock: &Clock,
+    ctx: &mut TxContext,
+) {
+    assert!(clock.timestamp_ms() < closes_at_ms, EClosed);
     transfer::share_object(Market<C> {
         id: object::new(ctx),
-        verification_id: request.verification_id(),
+        verification_id,
         closes_at_ms,
         state: State::Open,
-        on_yes: 0,
-        on_no: 0,
+        stakes: vector::tabulate!(sides, |_| 0),
         pot: balance::zero(),
-    });
-    request
+    })
 }
 
 public fun bet<C>(
     self: &mut Market<C>,
     coin: Coin<C>,
-    on_yes: bool,
+    side: u8,
     clock: &Clock,
     ctx: &mut TxContext,
 ): Position {
@@ -80,16 +98,19 @@ public fun bet<C>(
     let stake = coin.value();
     assert!(stake > 0, ENoStake);
     self.pot.join(coin.into_balance());
-    let side = self.side_mut(on_yes);
-    *side = *side + stake;
-    Position { id: object::new(ctx), market: object::id(self), on_yes, stake }
+    let staked = self.side_mut(side);
+    *staked = *staked + stake;
+    Position { id: object::new(ctx), market: object::id(self), side, stake }
 }
 
 /// By anyone.
 public fun settle<C>(self: &mut Market<C>, certificate: &Certificate) {
     let ruling = certificate.ruling();
-    let has_winners = (ruling.is_yes() && self.on_yes > 0) || (ruling.is_no() && self.on_no > 0);
-    let state = if (has_winners) State::Won { by_yes: ruling.is_yes() } else State::Refunded;
+    let side = if (ruling.is_yes()) yes!()
+    else if (ruling.is_no()) no!()
+    else ruling.option().destroy_or!(0);
+    let has_winners = self.has_side(side) && *self.side_mut(side) > 0;
+    let state = if (has_winners) State::Won { side } else State::Refunded;
     self.close(ruling.verification_id(), state)
 }
 
@@ -100,21 +121,21 @@ public fun call_off<C>(self: &mut Market<C>, ending: &NoCertificate) {
 
 /// A losing position gives a coin of nothing.
 public fun redeem<C>(self: &mut Market<C>, position: Position, ctx: &mut TxContext): Coin<C> {
-    let Position { id, market, on_yes, stake } = position;
+    let Position { id, market, side: own, stake } = position;
     id.delete();
     assert!(market == object::id(self), EOtherMarket);
     let (state, pot) = (self.state, self.pot.value());
-    let side = self.side_mut(on_yes);
+    let staked = self.side_mut(own);
     let amount = match (state) {
         State::Open => abort ENotSettled,
         State::Refunded => stake,
         // A share of what is left, so that the last winner takes what rounding has spared.
-        State::Won { by_yes } if (*by_yes == on_yes) => {
-            ((pot as u128) * (stake as u128) / (*side as u128)) as u64
+        State::Won { side } if (*side == own) => {
+            ((pot as u128) * (stake as u128) / (*staked as u128)) as u64
         },
         State::Won { .. } => 0,
     };
-    *side = *side - stake;
+    *staked = *staked - stake;
     self.pot.split(amount).into_coin(ctx)
 }
 
@@ -124,6 +145,11 @@ fun close<C>(self: &mut Market<C>, verification_id: address, state: State) {
     self.state = state
 }
 
-fun side_mut<C>(self: &mut Market<C>, on_yes: bool): &mut u64 {
-    if (on_yes) &mut self.on_yes else &mut self.on_no
+fun has_side<C>(self: &Market<C>, side: u8): bool {
+    side >= 1 && (side as u64) <= self.stakes.length()
+}
+
+fun side_mut<C>(self: &mut Market<C>, side: u8): &mut u64 {
+    assert!(self.has_side(side), ENoSuchSide);
+    &mut self.stakes[(side - 1) as u64]
 }

@@ -37,6 +37,21 @@ fun no_pays_the_whole_pot_to_those_who_said_no() {
 }
 
 #[test]
+fun an_option_pays_those_who_named_it() {
+    let mut game = begin_with(vector[b"Arlen", b"Mere", b"Tarn"]);
+    vector[1, 3, 2, 3].do!(|side| game.bet(10, side));
+    testing::certify_option(game.verification_id, 3, game.scenario.ctx());
+    game.settle_on_latest_certificate();
+    assert_eq!(game.redeem_all(), vector[0, 20, 0, 20]);
+}
+
+#[test, expected_failure(abort_code = market::ENoSuchSide)]
+fun a_bet_names_one_of_the_options() {
+    begin_with(vector[b"Arlen", b"Mere", b"Tarn"]).bet(10, 4);
+    abort
+}
+
+#[test]
 fun the_largest_stakes_do_not_overflow() {
     let quarter = 1 << 62;
     let mut game = begin(vector[quarter, quarter], vector[quarter]);
@@ -109,7 +124,7 @@ fun a_position_is_good_only_in_its_own_market() {
 fun bets_close_when_the_claim_starts() {
     let mut game = begin(vector[], vector[]);
     game.clock.increment_for_testing(1);
-    game.bet(10, true);
+    game.bet(10, market::yes!());
     abort
 }
 
@@ -118,7 +133,7 @@ fun bets_close_when_the_market_is_called_off() {
     let mut game = begin(vector[], vector[]);
     let id = game.verification_id;
     game.call_off(id);
-    game.bet(10, true);
+    game.bet(10, market::yes!());
     abort
 }
 
@@ -132,38 +147,43 @@ fun no_market_opens_that_has_closed() {
 
 #[test, expected_failure(abort_code = market::ENoStake)]
 fun a_bet_needs_a_stake() {
-    begin(vector[], vector[]).bet(0, true);
+    begin(vector[], vector[]).bet(0, market::yes!());
     abort
 }
 
 /// In the last millisecond for bets.
 fun begin(on_yes: vector<u64>, on_no: vector<u64>): Game {
-    let mut scenario = test_scenario::begin(@0xa);
-    let mut clock = clock::create_for_testing(scenario.ctx());
-    clock.set_for_testing(START_MS - 1);
-    let verification_id = create(&mut scenario, &clock);
-    scenario.next_tx(@0xa);
-    let market = scenario.take_shared();
-    let mut game = Game { scenario, clock, verification_id, market, positions: vector[] };
-    on_yes.do!(|stake| game.bet(stake, true));
-    on_no.do!(|stake| game.bet(stake, false));
+    let mut game = begin_with(vector[]);
+    on_yes.do!(|stake| game.bet(stake, market::yes!()));
+    on_no.do!(|stake| game.bet(stake, market::no!()));
     game
 }
 
-fun bet(game: &mut Game, stake: u64, on_yes: bool) {
-    let coin = coin::mint_for_testing(stake, game.scenario.ctx());
-    game.positions.push_back(game.market.bet(coin, on_yes, &game.clock, game.scenario.ctx()))
+fun begin_with(options: vector<vector<u8>>): Game {
+    let mut scenario = test_scenario::begin(@0xa);
+    let mut clock = clock::create_for_testing(scenario.ctx());
+    clock.set_for_testing(START_MS - 1);
+    let verification_id = create(&mut scenario, &clock, options);
+    scenario.next_tx(@0xa);
+    let market = scenario.take_shared();
+    Game { scenario, clock, verification_id, market, positions: vector[] }
 }
 
-fun create(scenario: &mut Scenario, clock: &Clock): address {
+fun bet(game: &mut Game, stake: u64, side: u8) {
+    let coin = coin::mint_for_testing(stake, game.scenario.ctx());
+    game.positions.push_back(game.market.bet(coin, side, &game.clock, game.scenario.ctx()))
+}
+
+fun create(scenario: &mut Scenario, clock: &Clock, options: vector<vector<u8>>): address {
     let (statement, ctx) = (b"The bridge opened in 1931.".to_string(), scenario.ctx());
     let budget = coin::mint_for_testing(1_000, ctx);
-    testing::open(market::create<Chip>(statement, option::none(), START_MS, budget, clock, ctx))
+    let (criteria, options) = (option::none(), options.map!(|it| it.to_string()));
+    testing::open(market::create<Chip>(statement, criteria, options, START_MS, START_MS, budget, clock, ctx))
 }
 
 fun create_twin(game: &mut Game): address {
     let Game { scenario, clock, .. } = game;
-    create(scenario, clock)
+    create(scenario, clock, vector[])
 }
 
 fun call_off(game: &mut Game, verification_id: address) {

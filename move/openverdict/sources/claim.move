@@ -37,7 +37,7 @@ public(package) macro fun version(): u64 { 2 }
 /// It stays the same across attempts, and is not the object's id.
 public fun verification_id<T>(self: &Claim<T>): address { self.verification_id }
 
-/// The hash of the statement and its criteria.
+/// The hash of the statement, its criteria, its options and its source.
 public fun content_hash<T>(self: &Claim<T>): address { self.verification.terms().content_hash() }
 
 /// Before this time no outcome is proposed and no jury is drawn.
@@ -47,6 +47,14 @@ public fun starts_at_ms<T>(self: &Claim<T>): u64 { self.verification.starts_at_m
 public fun is_optimistic<T>(self: &Claim<T>): bool { self.verification.terms().is_optimistic() }
 
 public fun is_undecided<T>(self: &Claim<T>): bool { !self.verification.is_concluded() }
+
+/// Whether it is undecided because a jury found that its time has not come.
+public fun is_too_early<T>(self: &Claim<T>): bool { self.verification.is_too_early() }
+
+/// Present while it is undecided because a jury's verdict is provisional. That has no `Ruling`.
+public fun appeal_deadline_ms<T>(self: &Claim<T>): Option<u64> {
+    self.verification.dispute().appeal_deadline_ms()
+}
 
 public fun is_certified<T>(self: &Claim<T>): bool { self.certificate_id().is_some() }
 

@@ -65,6 +65,9 @@ public struct Asking has drop {
     criteria: Option<String>,
     not_before_ms: Option<u64>,
     budget: u64,
+    options: vector<String>,
+    source: Option<String>,
+    deadline_ms: Option<u64>,
     signer: address,
 }
 
@@ -77,6 +80,9 @@ public(package) fun ask(
     criteria: Option<String>,
     not_before_ms: Option<u64>,
     budget: u64,
+    options: vector<String>,
+    source: Option<String>,
+    deadline_ms: Option<u64>,
     act: &Act,
 ): vector<u8> {
     let mut bytes = std::bcs::to_bytes(&Asking {
@@ -89,6 +95,9 @@ public(package) fun ask(
         criteria,
         not_before_ms,
         budget,
+        options,
+        source,
+        deadline_ms,
         signer: act.signed_by(),
     });
     SIGNATURE_BYTES.do!(|_| bytes.push_back(MARKER_BYTE));

@@ -45,7 +45,7 @@ public struct Court has key {
     bank_head: address,
     /// The court's own id. Only a test, whose commands are signed beforehand, gives it another.
     ledger: address,
-    /// How many verifications have each content hash.
+    /// How many verifications have each statement.
     askings: Table<address, u32>,
     /// Absent until it is founded.
     registry: Option<Registry>,
@@ -129,11 +129,15 @@ public(package) fun open<T>(
 
 public(package) fun ask(self: &mut Court, request: Request, clock: &Clock, ctx: &mut TxContext) {
     let (id, now_ms) = (request.verification_id(), clock.timestamp_ms());
+    let (options, source, deadline) = (request.options(), request.source(), request.deadline_ms());
     let (statement, criteria, start, mut funds) = request.into_parts(&self.authority);
     let (sender, budget) = (ctx.sender(), funds.value());
     let act = act::new(&self.authority, sender, sender, now_ms);
-    let terms = question::terms(&self.registry, statement, criteria, start, budget, now_ms);
-    let command = command::ask(self.ledger, id, statement, criteria, start, budget, &act);
+    let (registry, ledger) = (&self.registry, self.ledger);
+    let terms =
+        question::terms(registry, statement, criteria, options, source, start, deadline, budget, now_ms);
+    let command =
+        command::ask(ledger, id, statement, criteria, start, budget, options, source, deadline, &act);
     self.add_claim(id, terms, command, act, &mut funds, ctx);
     funds.destroy_zero()
 }
@@ -153,13 +157,14 @@ public(package) fun step<T>(
     let mut act = signed.authenticate(&self.authority, self.ledger, clock, ctx);
     claim.verification().require_current(id, attempt_id);
 
-    let count = if (action.finalizes()) option::some(self.askings[claim.content_hash()])
-    else option::none();
+    let asking = claim.verification().terms().asking_hash();
+    let count = if (action.finalizes()) option::some(self.askings[asking]) else option::none();
     let inputs = inputs::new(claim.head(), self.registry_head, seed, count, beacon_signed);
     action.apply(claim.verification_mut(), self.registry.borrow(), &inputs, &mut act, ctx);
 
     let latest = claim.verification().attempt().attempt_id();
-    if (latest != attempt_id) {
+    // An appeal or a rehearing begins its attempt without the court.
+    if (!self.claims.contains(latest)) {
         let located = self.claims[id];
         self.claims.add(latest, located)
     };
@@ -186,7 +191,7 @@ fun add_claim<T>(
     let (index, position) = (self.next_index(), self.openings.length());
     self.claims.add(id, Located { object: object::id_address(&claim), verification_id: id, index });
     self.openings.add(position, id);
-    self.count_asking(terms.content_hash());
+    self.count_asking(terms.asking_hash());
     let cited = option::some(self.registry_head);
     let record = record::new(index, act.now_ms(), command, cited, option::none(), option::none());
     claim.append(record, act, funds, &mut self.bank, ctx);
@@ -220,9 +225,9 @@ fun next_index(self: &mut Court): u64 {
     (self.size - 1) * INDEX_STEP
 }
 
-fun count_asking(self: &mut Court, content_hash: address) {
-    if (!self.askings.contains(content_hash)) self.askings.add(content_hash, 0);
-    let count = &mut self.askings[content_hash];
+fun count_asking(self: &mut Court, statement: address) {
+    if (!self.askings.contains(statement)) self.askings.add(statement, 0);
+    let count = &mut self.askings[statement];
     *count = *count + 1
 }
 

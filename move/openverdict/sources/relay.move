@@ -98,7 +98,7 @@ public fun start_fact_check<T>(
     open_claim(court, payment, command, true, clock, ctx)
 }
 
-/// Proposes an outcome, or challenges one.
+/// Proposes, challenges, appeals, or asks for a rehearing.
 public fun bond<T>(
     claim: &mut Claim<T>,
     payment: vector<Coin<T>>,

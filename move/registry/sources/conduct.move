@@ -32,19 +32,18 @@ public(package) macro fun conducts(): u64 { 8 }
 /// An operator's seat fails when a provider does, so only withholding a vote is its offence. An
 /// independent seat's silence cannot be told from a veto.
 ///
-/// Declining is no offence, but it is free, and one vacancy that no reserve fits voids the attempt.
-/// So a seat that left the jury short does not get the chance again.
+/// Declining is no offence, unless no reserve fits and so the attempt is voided.
 public fun of(agent: &Agent, conduct: u8, jury_fell_short: bool): SeatConduct {
     let independent = agent.profile().is_independent();
     let withheld = conduct == revealed_late!() || conduct == missed_reveal!();
     let fell_silent = conduct == missed_commit!() || conduct == failed!();
-    let is_offence = withheld || (fell_silent && independent);
     let left_it_short = jury_fell_short && conduct == declined!();
+    let is_offence = withheld || ((fell_silent || left_it_short) && independent);
     SeatConduct {
         agent_profile_id: agent.id(),
         conduct,
         slashed: if (is_offence) slash_of(agent.staked()) else 0,
-        sits_out: (is_offence || left_it_short) && independent,
+        sits_out: is_offence && independent,
     }
 }
 

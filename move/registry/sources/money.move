@@ -8,7 +8,8 @@ use sui::coin::Coin;
 use sui::sui::SUI;
 
 /// No amount is larger, so that each is exact in JSON.
-public(package) macro fun max_supply(): u64 { 9_000_000_000_000_000 }
+public macro fun max_supply(): u64 { 9_000_000_000_000_000 }
+public macro fun min_bond(): u64 { 1_000_000 }
 public(package) macro fun min_stake(): u64 { 100_000_000 }
 public(package) macro fun unstake_delay_ms(): u64 { 24 * 3_600_000 }
 

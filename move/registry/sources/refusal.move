@@ -81,6 +81,9 @@ public macro fun no_standard_terms(): u64 { 64 }
 public macro fun budget_too_small(): u64 { 65 }
 public macro fun invalid_question(): u64 { 66 }
 public macro fun too_many_quilts(): u64 { 67 }
+public macro fun unknown_outcome(): u64 { 68 }
+public macro fun premature(): u64 { 69 }
+public macro fun appeal_bond_too_small(): u64 { 70 }
 
 /// The bytes are not exactly the canonical BCS of their type.
 public macro fun malformed(): u64 { 1000 }

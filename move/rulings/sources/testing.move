@@ -23,14 +23,29 @@ public fun certify(
     truth_score_bps: Option<u16>,
     ctx: &mut TxContext,
 ) {
-    let authority = authority::for_testing();
     let result = answer.map!(|is_true| if (is_true) ruling::yes!() else ruling::no!());
-    let ruling = ruling::new(
+    publish(verification_id, result.destroy_or!(ruling::unresolved!()), truth_score_bps, option::none(), ctx)
+}
+
+/// The same for a question whose answer is the option `number`.
+public fun certify_option(verification_id: address, number: u8, ctx: &mut TxContext) {
+    publish(verification_id, ruling::answered!(), option::none(), option::some(number), ctx)
+}
+
+fun publish(
+    verification_id: address,
+    result: u8,
+    truth_score_bps: Option<u16>,
+    number: Option<u8>,
+    ctx: &mut TxContext,
+) {
+    let authority = authority::for_testing();
+    let mut ruling = ruling::new(
         &authority,
         verification_id,
         verification_id,
         @0x0,
-        result.destroy_or!(ruling::unresolved!()),
+        result,
         truth_score_bps,
         truth_score_bps.map!(|_| 1),
         vector[],
@@ -43,6 +58,7 @@ public fun certify(
         @0x0,
         0,
     );
+    number.do!(|number| ruling = ruling.with_option(&authority, number));
     certificate::publish(&authority, ruling, vector[], vector[], ctx);
 }
 

@@ -12,7 +12,11 @@ use openverdict_verification::schedule::Schedule;
 use openverdict_verification::seat::Seat;
 use openverdict_verification::stage;
 use openverdict_verification::turn::Turn;
+use openverdict_verification::vote;
 use openverdict_verification::void::{Self, Void};
+
+/// After the last reveal is due, how long the operator has to check independent seats' runs.
+const SCREENING_MS: u64 = 600_000;
 
 public struct Attempt has drop, store {
     /// From 1.
@@ -90,7 +94,26 @@ public(package) fun last_turn_mut(self: &mut Attempt): &mut Option<Turn> { &mut 
 public(package) fun void(self: &Attempt): &Option<Void> { &self.void }
 
 public(package) fun is_settled(self: &Attempt): bool {
-    self.jury.is_some_and!(|jury| jury.is_settled())
+    self.void.is_none() && self.jury.is_some_and!(|jury| jury.is_settled())
+}
+
+/// What its jury decided. None means that it is too early.
+public(package) fun decision(self: &Attempt, terms: &Terms): Option<u8> {
+    require(self.has_jury() && self.jury().is_revealed(), refusal::reveals_outstanding!());
+    require(self.jury().is_settled(), refusal::no_first_round_quorum!());
+    require(self.void.is_none(), refusal::wrong_stage!());
+    let outcome = vote::agreed(&self.jury().votes());
+    if (terms.is_early(self.starts_at_ms) && !vote::is_event(outcome)) option::none()
+    else option::some(outcome)
+}
+
+/// At first only the operator may take the decision of a jury with an independent seat, so that the
+/// seat cannot have a false run certified before anyone has read it.
+public(package) fun require_screened(self: &Attempt, act: &Act) {
+    let has_outsider = self.jury().seats().any!(|seat| seat.agent().profile().is_independent());
+    if (has_outsider && act.signed_by() != self.operator) {
+        act.require_past(self.deadlines.grace_ms(self.jury().phase()) + SCREENING_MS)
+    }
 }
 
 /// Where the seat is in the current round.

@@ -326,6 +326,69 @@ public(package) fun quilt_cited(act: &mut Act, attempt_id: address, quilt: Quilt
     emit!(act, 47, QuiltCited { attempt_id, quilt })
 }
 
+/// No outcome means that the jury found it too early.
+public struct VerdictProvisional has copy, drop {
+    attempt_id: address,
+    outcome: Option<u8>,
+    appeal_deadline_ms: u64,
+}
+
+public(package) fun verdict_provisional(
+    act: &mut Act,
+    attempt_id: address,
+    outcome: Option<u8>,
+    appeal_deadline_ms: u64,
+) {
+    emit!(act, 48, VerdictProvisional { attempt_id, outcome, appeal_deadline_ms })
+}
+
+public struct VerdictAppealed has copy, drop {
+    attempt_id: address,
+    appellant: address,
+    reason_hash: address,
+    bond: u64,
+    fee: u64,
+}
+
+public(package) fun verdict_appealed(
+    act: &mut Act,
+    attempt_id: address,
+    appellant: address,
+    reason_hash: address,
+    bond: u64,
+    fee: u64,
+) {
+    emit!(act, 49, VerdictAppealed { attempt_id, appellant, reason_hash, bond, fee })
+}
+
+public struct ClaimTooEarly has copy, drop {
+    attempt_id: address,
+    deadline_ms: u64,
+}
+
+public(package) fun claim_too_early(
+    act: &mut Act,
+    attempt_id: address,
+    deadline_ms: u64,
+) {
+    emit!(act, 50, ClaimTooEarly { attempt_id, deadline_ms })
+}
+
+public struct RehearingAsked has copy, drop {
+    attempt_id: address,
+    payer: address,
+    fee: u64,
+}
+
+public(package) fun rehearing_asked(
+    act: &mut Act,
+    attempt_id: address,
+    payer: address,
+    fee: u64,
+) {
+    emit!(act, 51, RehearingAsked { attempt_id, payer, fee })
+}
+
 macro fun emit<$Event: copy + drop>($act: &mut Act, $number: u8, $event: $Event) {
     let (act, event) = ($act, $event);
     act.note($number, event);

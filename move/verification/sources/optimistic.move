@@ -9,8 +9,10 @@ use openverdict_verification::attempt;
 use openverdict_verification::events;
 use openverdict_verification::objection::Objection;
 use openverdict_verification::proposal;
+use openverdict_verification::rehearing;
 use openverdict_verification::stage;
 use openverdict_verification::verification::Verification;
+use openverdict_verification::vote;
 
 public(package) fun propose(
     verification: &mut Verification,
@@ -21,13 +23,16 @@ public(package) fun propose(
     let deadline_ms = or_refuse(verification.proposal_deadline_ms(), refusal::wrong_stage!());
     act.require_from(verification.starts_at_ms());
     act.require_by(deadline_ms);
-    let optimistic = verification.terms().optimistic();
-    post(optimistic, bond, act);
+    let terms = *verification.terms();
+    post(terms.optimistic(), bond, act);
+    vote::require_among(outcome, terms.options());
+    require(vote::is_event(outcome) || !terms.is_early(act.now_ms()), refusal::premature!());
+    if (verification.is_too_early()) rehearing::hear_again(verification, stage::created!(), act);
 
-    let proposer = act.signed_by();
-    let deadline_ms = act.now_ms() + optimistic.challenge_window_ms();
+    let (id, proposer) = (verification.attempt().attempt_id(), act.signed_by());
+    let deadline_ms = act.now_ms() + terms.optimistic().challenge_window_ms();
     verification.proposal_mut().fill(proposal::new(proposer, outcome, deadline_ms));
-    events::outcome_proposed(act, verification.id(), proposer, outcome, bond, deadline_ms);
+    events::outcome_proposed(act, id, proposer, outcome, bond, deadline_ms);
     verification.attempt_mut().enter(stage::proposed!(), act)
 }
 
@@ -39,7 +44,8 @@ public(package) fun challenge(
     act: &mut Act,
 ) {
     let proposal = or_refuse(verification.proposal(), refusal::wrong_stage!());
-    let (id, terms, challenger) = (verification.id(), verification.terms(), act.signed_by());
+    let (number, id) = (verification.attempt().number(), verification.attempt().attempt_id());
+    let (terms, challenger) = (verification.terms(), act.signed_by());
     require(proposal.challenger().is_none(), refusal::already_challenged!());
     require(challenger != proposal.proposer(), refusal::own_proposal!());
     act.require_by(proposal.challenge_deadline_ms());
@@ -47,7 +53,7 @@ public(package) fun challenge(
     require(objection.is_sound(), refusal::invalid_objection!());
 
     let (operator, now_ms) = (verification.attempt().operator(), act.now_ms());
-    let mut attempt = attempt::new(1, id, operator, now_ms, terms, stage::proposed!());
+    let mut attempt = attempt::new(number, id, operator, now_ms, terms, stage::proposed!());
     let reason_hash = ids::hash_of(objection);
     events::outcome_challenged(act, id, challenger, reason_hash, bond, *attempt.deadlines());
     attempt.enter(stage::challenged!(), act);

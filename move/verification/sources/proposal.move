@@ -1,8 +1,6 @@
 /// A bonded answer to an optimistic claim, and who has matched its bond.
 module openverdict_verification::proposal;
 
-use openverdict_verification::vote;
-
 public struct Proposal has copy, drop, store {
     proposer: address,
     outcome: u8,
@@ -16,8 +14,7 @@ public(package) fun new(proposer: address, outcome: u8, challenge_deadline_ms: u
 
 public(package) fun proposer(self: &Proposal): address { self.proposer }
 
-/// What it settles as if nobody challenges it.
-public(package) fun result(self: &Proposal): u8 { vote::result_of(self.outcome) }
+public(package) fun outcome(self: &Proposal): u8 { self.outcome }
 
 public(package) fun challenge_deadline_ms(self: &Proposal): u64 { self.challenge_deadline_ms }
 

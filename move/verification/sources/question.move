@@ -10,6 +10,9 @@ use std::string::String;
 
 const MAX_STATEMENT_BYTES: u64 = 4_000;
 const MAX_CRITERIA_BYTES: u64 = 8_000;
+const MAX_OPTIONS: u64 = 16;
+const MAX_OPTION_BYTES: u64 = 800;
+const MAX_SOURCE_BYTES: u64 = 2_048;
 const DEFAULT_CRITERIA: vector<vector<u8>> = vector[
     b"Judge the statement exactly as it is worded, on what was known by the evidence cutoff. ",
     b"Look for sources on both sides yourself; what the submitter supplied is background. ",
@@ -26,7 +29,10 @@ public fun terms(
     registry: &Option<Registry>,
     statement: String,
     criteria: Option<String>,
+    options: vector<String>,
+    source: Option<String>,
     not_before_ms: Option<u64>,
+    deadline_ms: Option<u64>,
     budget: u64,
     now_ms: u64,
 ): Terms {
@@ -34,15 +40,40 @@ public fun terms(
     let standard = or_refuse(registry.borrow().standard_terms(), refusal::no_standard_terms!());
     let default = DEFAULT_CRITERIA;
     let criteria = criteria.map!(|text| text.into_bytes()).destroy_or!(default.flatten());
+    let count = options.length();
+    require(count != 1 && count <= MAX_OPTIONS, refusal::invalid_question!());
+    let (mut start, mut before) = (b"{", b"\"options\":[");
+    options.do!(|text| {
+        start.append(before);
+        start.append(quoted(text.into_bytes(), MAX_OPTION_BYTES));
+        before = b","
+    });
+    if (count > 0) start.append(b"],");
+    let statement = member(b",\"statement\":", statement.into_bytes(), MAX_STATEMENT_BYTES);
+    let criteria_key = b"\"resolutionCriteria\":";
     let question = vector[
-        b"{\"resolutionCriteria\":",
-        quoted(criteria, MAX_CRITERIA_BYTES),
-        b",\"statement\":",
-        quoted(statement.into_bytes(), MAX_STATEMENT_BYTES),
+        start,
+        member(criteria_key, criteria, MAX_CRITERIA_BYTES),
+        source.map!(|url| member(b",\"source\":", url.into_bytes(), MAX_SOURCE_BYTES)).destroy_or!(b""),
+        statement,
     ].flatten();
-    let content_hash = ids::hash(&vector[question, b"}"].flatten());
-    let submission_hash = ids::hash(&vector[question, b",\"urls\":[],\"version\":1}"].flatten());
-    standard.for_question(content_hash, submission_hash, not_before_ms, budget, now_ms)
+    let bare = vector[b"{", member(criteria_key, default.flatten(), MAX_CRITERIA_BYTES), statement, b"}"];
+    let version = if (count > 0 || source.is_some()) b"2}" else b"1}";
+    standard.for_question(
+        ids::hash(&vector[question, b"}"].flatten()),
+        ids::hash(&vector[question, b",\"urls\":[],\"version\":", version].flatten()),
+        ids::hash(&bare.flatten()),
+        count as u8,
+        source.is_some(),
+        not_before_ms,
+        deadline_ms,
+        budget,
+        now_ms,
+    )
+}
+
+fun member(key: vector<u8>, text: vector<u8>, max_bytes: u64): vector<u8> {
+    vector[key, quoted(text, max_bytes)].flatten()
 }
 
 /// As a string of JSON. It may have no control character but a new line.

@@ -102,7 +102,8 @@ fun fix_roster(
 ) {
     require_awaits_draw(verification.attempt(), act);
     require(verification.attempt().schedule().is_none(), refusal::already_exists!());
-    let eligible = registry.roster().fix(&verification.parties(), verification.benched());
+    let (parties, earlier) = (verification.parties(), verification.dispute().earlier_seats());
+    let eligible = registry.roster().fix(&parties, verification.benched(), earlier);
     let schedule = schedule::new(seed, round, act.now_ms(), inputs.registry_head(), eligible);
     verification.attempt_mut().schedule_mut().fill(schedule)
 }

@@ -16,6 +16,8 @@ public(package) macro fun finalized_reviewed(): u8 { 10 }
 public(package) macro fun unresolved(): u8 { 11 }
 public(package) macro fun cancelled(): u8 { 12 }
 public(package) macro fun voided(): u8 { 13 }
+public(package) macro fun too_early(): u8 { 14 }
+public(package) macro fun provisional(): u8 { 15 }
 
 public(package) fun commit(phase: u8): u8 { if (phase == 1) commit_1!() else commit_2!() }
 

@@ -11,13 +11,15 @@ use openverdict_registry::terms::Terms;
 use openverdict_rulings::certificate;
 use openverdict_rulings::ruling::Ruling;
 use openverdict_verification::attempt::{Self, Attempt};
+use openverdict_verification::dispute::{Self, Dispute};
 use openverdict_verification::events;
 use openverdict_verification::proposal::Proposal;
 use openverdict_verification::stage;
+use openverdict_verification::vault::{Self, Vault};
 use openverdict_verification::void::{Self, Void};
 
-/// Far more than three attempts write.
-const MAX_QUILTS: u8 = 64;
+/// For each hearing. It is far more than three attempts write.
+const MAX_QUILTS: u64 = 64;
 
 public struct Verification has store {
     /// Also the claim id of the first attempt.
@@ -31,12 +33,20 @@ public struct Verification has store {
     /// Nothing is proposed or frozen before it.
     starts_at_ms: u64,
     proposal: Option<Proposal>,
+    /// When the wait for a proposal began.
+    proposals_from_ms: u64,
+    dispute: Dispute,
+    vault: Vault,
+    /// A hearing is one jury's decision, with the attempts that were voided on the way to it.
+    hearings: u64,
+    /// How many attempts the latest has had.
+    tries: u8,
     /// The latest.
     attempt: Attempt,
     /// The keys that vetoed an earlier attempt.
     benched: vector<address>,
     /// How many the operator has cited.
-    quilts: u8,
+    quilts: u64,
     is_concluded: bool,
     ruling: Option<Ruling>,
     certificate: Option<ID>,
@@ -65,6 +75,11 @@ public fun open(
         terms,
         starts_at_ms,
         proposal: option::none(),
+        proposals_from_ms: starts_at_ms,
+        dispute: dispute::new(),
+        vault: vault::new(id, &terms),
+        hearings: 1,
+        tries: 1,
         attempt: attempt::new(1, id, registry.operator(), starts_at_ms, &terms, stage),
         benched: vector[],
         quilts: 0,
@@ -97,6 +112,24 @@ public(package) fun proposal_mut(self: &mut Verification): &mut Option<Proposal>
     &mut self.proposal
 }
 
+public fun dispute(self: &Verification): &Dispute { &self.dispute }
+
+public(package) fun dispute_mut(self: &mut Verification): &mut Dispute { &mut self.dispute }
+
+public(package) fun vault_mut(self: &mut Verification): &mut Vault { &mut self.vault }
+
+public(package) fun tries(self: &Verification): u8 { self.tries }
+
+public fun is_too_early(self: &Verification): bool {
+    !self.is_concluded && self.attempt.stage() == stage::too_early!()
+}
+
+public(package) fun forget_proposal(self: &mut Verification, now_ms: u64) {
+    self.proposal = option::none();
+    self.dispute = dispute::new();
+    self.proposals_from_ms = now_ms
+}
+
 public fun attempt(self: &Verification): &Attempt { &self.attempt }
 
 public(package) fun attempt_mut(self: &mut Verification): &mut Attempt { &mut self.attempt }
@@ -121,13 +154,16 @@ public(package) fun parties(self: &Verification): vector<address> {
         parties.push_back(proposal.proposer());
         parties.append(proposal.challenger().to_vec())
     });
+    self.dispute.appeals().do!(|appeal| parties.push_back(appeal.appellant()));
     parties
 }
 
-/// The last instant for a proposal, on an optimistic claim that has none yet.
+/// The last instant for a proposal, on an optimistic claim that has none.
 public(package) fun proposal_deadline_ms(self: &Verification): Option<u64> {
-    if (self.attempt.stage() != stage::created!()) return option::none();
-    option::some(self.starts_at_ms + self.terms.optimistic().proposal_window_ms())
+    let has_none = self.attempt.stage() == stage::created!() || self.is_too_early();
+    if (!has_none || !self.terms.is_optimistic()) return option::none();
+    let from_ms = self.proposals_from_ms.max(self.terms.deadline_ms().get_with_default(0));
+    option::some(from_ms + self.terms.optimistic().proposal_window_ms())
 }
 
 /// Refuses a command for another verification or an earlier attempt, and any after the end.
@@ -140,7 +176,7 @@ public fun require_current(self: &Verification, id: address, attempt_id: address
 /// By the operator: says where the blobs of the steps around it are.
 public(package) fun cite(self: &mut Verification, quilt: Quilt, act: &mut Act) {
     act.require_signer(self.attempt.operator());
-    require(self.quilts < MAX_QUILTS, refusal::too_many_quilts!());
+    require(self.quilts < MAX_QUILTS * self.hearings, refusal::too_many_quilts!());
     self.quilts = self.quilts + 1;
     events::quilt_cited(act, self.attempt.attempt_id(), quilt)
 }
@@ -151,22 +187,39 @@ public(package) fun lapse(self: &mut Verification, act: &mut Act) {
     self.void(void::lapse(reason, act.now_ms()), act)
 }
 
+/// Ends the attempt in `stage`, and releases its jury.
+public(package) fun discharge(self: &mut Verification, stage: u8, void: Option<Void>, act: &mut Act) {
+    self.benched.append(self.attempt.end(stage, void, act))
+}
+
 public(package) fun void(self: &mut Verification, void: Void, act: &mut Act) {
-    self.benched.append(self.attempt.end(stage::voided!(), option::some(void), act));
+    self.discharge(stage::voided!(), option::some(void), act);
     events::verification_voided(act, self.id, self.attempt.number(), void)
 }
 
 public(package) fun launch_next_attempt(self: &mut Verification, act: &mut Act) {
+    let number = self.attempt.number();
+    events::verification_relaunched(act, self.id, number, ids::attempt(self.id, number + 1));
+    self.tries = self.tries + 1;
+    self.launch(stage::review_requested!(), act)
+}
+
+public(package) fun launch_hearing(self: &mut Verification, stage: u8, act: &mut Act) {
+    self.hearings = self.hearings + 1;
+    self.tries = 1;
+    self.launch(stage, act)
+}
+
+fun launch(self: &mut Verification, stage: u8, act: &mut Act) {
     let number = self.attempt.number() + 1;
     let attempt_id = ids::attempt(self.id, number);
-    events::verification_relaunched(act, self.id, number - 1, attempt_id);
     self.attempt = attempt::new(
         number,
         attempt_id,
         self.attempt.operator(),
         self.terms.start_ms(act.now_ms()),
         &self.terms,
-        stage::review_requested!(),
+        stage,
     );
     self.announce_attempt(act)
 }

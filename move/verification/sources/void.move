@@ -3,6 +3,8 @@ module openverdict_verification::void;
 
 use openverdict_registry::reader::Reader;
 
+const INVALID_RUN: u8 = 9;
+
 public struct Void has copy, drop, store {
     reason: u8,
     at_ms: u64,
@@ -38,4 +40,10 @@ public(package) fun at_ms(self: &Void): u64 { self.at_ms }
 
 public(package) fun blames(self: &Void, jury_seat_id: address): bool {
     self.jury_seat_id.contains(&jury_seat_id)
+}
+
+/// An independent seat revealed a run that breaks the rules.
+public(package) fun rejection(at_ms: u64, seat_id: address): Void {
+    let jury_seat_id = option::some(seat_id);
+    Void { reason: INVALID_RUN, at_ms, jury_seat_id, record_hash: option::none() }
 }

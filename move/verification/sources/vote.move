@@ -9,6 +9,9 @@ use openverdict_rulings::ruling;
 const YES: u8 = 1;
 const NO: u8 = 2;
 const UNSURE: u8 = 3;
+/// An option's code is its number plus this.
+const OPTION_CODES: u8 = 16;
+const MAX_OPTIONS: u8 = 16;
 const QUORUM: u64 = 4;
 /// Certainty, in basis points.
 const MAX_BPS: u16 = 10_000;
@@ -42,7 +45,27 @@ public struct RevealedVote has key {
 /// Round one is research; round two is the table vote.
 public(package) fun read_phase(from: &mut Reader): u8 { from.read_code(1, 2) }
 
-public(package) fun read_outcome(from: &mut Reader): u8 { from.read_code(YES, UNSURE) }
+public(package) fun read_outcome(from: &mut Reader): u8 {
+    let code = from.read_code(YES, OPTION_CODES + MAX_OPTIONS);
+    require(code <= UNSURE || code > OPTION_CODES, refusal::malformed!());
+    code
+}
+
+/// Refuses an outcome that a claim with this many `options` does not have.
+public(package) fun require_among(outcome: u8, options: u8) {
+    let is_known = if (outcome > OPTION_CODES) outcome - OPTION_CODES <= options
+    else options == 0 || outcome == UNSURE;
+    require(is_known, refusal::unknown_outcome!())
+}
+
+public(package) fun is_unsure(outcome: u8): bool { outcome == UNSURE }
+
+/// Whether it says that something has happened, and so can be right before the deadline.
+public(package) fun is_event(outcome: u8): bool { outcome != NO && outcome != UNSURE }
+
+public(package) fun option_of(outcome: u8): Option<u8> {
+    if (outcome > OPTION_CODES) option::some(outcome - OPTION_CODES) else option::none()
+}
 
 public(package) fun read(from: &mut Reader): Vote {
     Vote { outcome: read_outcome(from), confidence_bps: from.read_u16() }
@@ -103,16 +126,15 @@ public(package) fun quorum(votes: &vector<Vote>): Option<u8> {
     index.map!(|index| votes[index].outcome)
 }
 
-/// What a final round's votes certify.
-public(package) fun result(votes: &vector<Vote>): u8 {
-    result_of(quorum(votes).get_with_default(UNSURE))
-}
+/// What a final round's votes come to.
+public(package) fun agreed(votes: &vector<Vote>): u8 { quorum(votes).get_with_default(UNSURE) }
 
 public(package) fun result_of(outcome: u8): u8 {
     match (outcome) {
         YES => ruling::yes!(),
         NO => ruling::no!(),
-        _ => ruling::unresolved!(),
+        UNSURE => ruling::unresolved!(),
+        _ => ruling::answered!(),
     }
 }
 

@@ -48,6 +48,16 @@ public(package) fun fail(
     void::failure(status, act.now_ms(), seat.id(), record_hash)
 }
 
+/// Returns the void that a false run calls for. Only an audit can confirm that it is false.
+public(package) fun reject(attempt: &Attempt, index: u64, act: &Act): Void {
+    act.require_signer(attempt.operator());
+    let (seat, stage) = (attempt.seat(index), attempt.stage());
+    require(seat.agent().profile().is_independent(), refusal::not_independent!());
+    let is_open = stage == stage::reveal(attempt.jury().phase()) || stage == stage::discussion!();
+    require(is_open && seat.has_revealed(), refusal::wrong_stage!());
+    void::rejection(act.now_ms(), seat.id())
+}
+
 public(package) fun commit(
     attempt: &mut Attempt,
     index: u64,

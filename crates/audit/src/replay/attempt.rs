@@ -8,14 +8,14 @@ use openverdict_protocol::{
     debate::Table,
     evidence::EvidenceManifest,
     juror::{Assignment, Ending, Manifest, Run},
-    rules::{Attempt, NewAgent, Round, Seat},
+    rules::{Attempt, NewAgent, Round, Seat, VoidReason},
     text::Texts,
     vote::Phase,
     web,
 };
 
 use super::Auditor;
-use crate::{AttemptRecord, CheckId::*, SeatRecord, receipt};
+use crate::{AttemptRecord, CheckId::*, SeatRecord, checks::Checks, receipt};
 
 /// What the runs of one round were given. A part is absent if the audit could not get it.
 pub(super) struct Setting<'a> {
@@ -51,7 +51,8 @@ pub(super) fn subject(attempt: &Attempt) -> String {
     format!("attempt {}", attempt.number)
 }
 
-pub(crate) fn seat_subject(attempt: &Attempt, phase: Phase, index: usize) -> String {
+/// What the checks of the seat at `index` are about.
+pub fn seat_subject(attempt: &Attempt, phase: Phase, index: usize) -> String {
     format!("{}, round {phase}, seat {}", subject(attempt), index + 1)
 }
 
@@ -93,10 +94,16 @@ impl Auditor<'_> {
         let seat_record = |(index, seat): (usize, &Seat)| {
             self.checks.about(seat_subject(attempt, round.phase, index));
             let manifest = self.manifest(seat);
+            let void = attempt.void.filter(|void| void.jury_seat_id == Some(seat.id));
+            let is_rejected = void.is_some_and(|void| void.reason == VoidReason::InvalidRun);
+            // What an outsider did in a voided attempt is no fault of the court's.
+            let is_apart = seat.agent.profile.independent && attempt.void.is_some();
+            let others = is_apart.then(|| std::mem::take(self.checks));
+            self.checks.about(seat_subject(attempt, round.phase, index));
             let mut sealed = None;
             let ending = manifest.clone().and_then(|manifest| {
                 let assignment = attempt.assignment(round.phase, seat, manifest);
-                match attempt.void.filter(|void| void.jury_seat_id == Some(seat.id)) {
+                match void.filter(|_| !is_rejected) {
                     Some(void) => self
                         .failure(&void, &assignment, index, setting)
                         .map(Box::new)
@@ -110,10 +117,34 @@ impl Auditor<'_> {
                 }
             });
             let seal = self.escrow(seat, attempt.identity(round.phase, seat), sealed.as_ref());
+            let is_broken = others.is_some_and(|others| self.rejoin(others, is_rejected));
+            let ending = ending.filter(|_| !is_broken);
             let sealed = sealed.filter(|_| seat.revealed.is_none());
             SeatRecord { seat: seat.clone(), manifest, ending, seal, sealed }
         };
         round.seats.iter().enumerate().map(seat_record).collect()
+    }
+
+    /// Puts back the `others` findings, which were set aside for one seat's. Returns whether that
+    /// seat's run breaks the rules, as it must if it was rejected.
+    fn rejoin(&mut self, others: Checks, is_rejected: bool) -> bool {
+        let own = std::mem::replace(self.checks, others);
+        let Some(failure) = own.first_failure() else {
+            if is_rejected && own.is_clean() {
+                self.checks.fail(A3, "its run was rejected, and keeps the rules");
+            }
+            self.checks.extend(own);
+            return false;
+        };
+        match is_rejected {
+            true => self.checks.pass(A3),
+            false => self.checks.skip(
+                A3,
+                &format!("its attempt was voided, and its run breaks {}", failure.id.as_str()),
+            ),
+        }
+        self.has_broken_run = true;
+        true
     }
 
     fn manifest(&mut self, seat: &Seat) -> Option<Arc<Manifest>> {

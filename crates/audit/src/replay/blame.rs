@@ -18,6 +18,7 @@ pub(super) fn credit(entry: &Entry, verification: &Verification, checks: &mut Ch
     let shown: &[CheckId] = match entry.signed.message.command.action() {
         Some(Claim::Propose { .. }) => &[O1],
         Some(Claim::Challenge { .. }) => &[O2],
+        Some(Claim::Appeal { .. }) => &[O4],
         Some(action) if is_draw(action) => &[J1],
         Some(Claim::Seat { action, .. }) => match action {
             Seat::Approve { .. } | Seat::Fail { .. } if is_independent(entry, verification) => {
@@ -28,6 +29,7 @@ pub(super) fn credit(entry: &Entry, verification: &Verification, checks: &mut Ch
             _ => &[],
         },
         Some(Claim::FreezeEvidence { phase: Phase::Two, .. }) => &[D4],
+        Some(Claim::Finalize) if verification.conclusion.is_none() => &[S3, M1],
         Some(Claim::Finalize) if verification.attempt().rounds.is_empty() => &[O3, S1, S2, S3, M1],
         Some(Claim::Finalize) => &[S1, S2, S3, M1],
         Some(Claim::GiveUp | Claim::Cancel) => &[M1],
@@ -61,6 +63,7 @@ pub(super) fn blame(
         agree &=
             checks.same(S1, "the Truth Score", &expected.truth_score_bps, &found.truth_score_bps);
         agree &= checks.same(S3, "the result", &expected.result, &found.result);
+        agree &= checks.same(S3, "the answer", &expected.option, &found.option);
         agree &= checks.same(S3, "whether a jury reviewed it", &expected.reviewed, &found.reviewed);
     }
     if agree {
@@ -83,6 +86,9 @@ fn broken_rule(entry: &Entry, before: Option<&Verification>, error: &ReplayError
         (Replay::Refused(No::BadSignature | No::WrongLedger | No::Expired), ..) => L6,
         (_, Some(Claim::Propose { .. }), _) => O1,
         (_, Some(Claim::Challenge { .. }), _) => O2,
+        (_, Some(Claim::Appeal { .. }), _) => O4,
+        (Replay::Refused(_), ..) if stage == Some(Stage::Provisional) => O4,
+        (_, _, Some(Seat::Reject)) => A3,
         (Replay::Refused(No::TooEarly), Some(Claim::Finalize), _) => O3,
         (_, Some(Claim::Cancel), _) => L6,
         // The claim went on as if it had a proposal, or a challenge, that the record lacks.
@@ -108,7 +114,7 @@ fn broken_rule(entry: &Entry, before: Option<&Verification>, error: &ReplayError
         (_, Some(Claim::FreezeEvidence { .. }), _) => S4Root,
         (_, Some(action), _) if is_draw(action) => J1,
         (_, _, Some(Seat::Replace)) => J1,
-        (_, Some(Claim::Lapse | Claim::Relaunch | Claim::GiveUp), _)
+        (_, Some(Claim::Lapse | Claim::Relaunch | Claim::Rehear { .. } | Claim::GiveUp), _)
         | (_, _, Some(Seat::Fail { .. })) => A1,
         (_, _, Some(Seat::Commit { .. })) => C1,
         (_, _, Some(Seat::Reveal { .. })) => C3,

@@ -36,8 +36,9 @@ impl Auditor<'_> {
                 .checks
                 .fail(P5, "the transcript or the citations are longer than any run's");
         }
+        let needs_quotes = setting.docket.resolution(0).needs_quotes(output.outcome);
         if let Some(evidence) = setting.evidence {
-            self.cites_what_it_had(output, transcript, evidence);
+            self.cites_what_it_had(output, transcript, evidence, needs_quotes);
         }
         if output.is_decisive() {
             self.checks.require(
@@ -53,7 +54,13 @@ impl Auditor<'_> {
                 let policy = &manifest.tool_policy.with_min_sites(setting.docket.min_sites);
                 self.budgets(transcript, policy);
                 self.quotes(bundle, transcript, behaviour);
-                self.two_sides(output, transcript, policy, behaviour);
+                if output.is_decisive() && !needs_quotes {
+                    [R8, R9, R10].into_iter().for_each(|id| {
+                        self.checks.skip(id, "the vote is the claim's own \"otherwise\"")
+                    });
+                } else {
+                    self.two_sides(output, transcript, policy, behaviour);
+                }
             }
             None => [R8, R9, R10, R12, P5, P6]
                 .into_iter()
@@ -66,6 +73,7 @@ impl Auditor<'_> {
         output: &Output,
         transcript: Option<&Transcript>,
         evidence: &EvidenceManifest,
+        needs_quotes: bool,
     ) {
         let page = |id: &str| transcript.and_then(|transcript| transcript.page(id));
         let is_frozen = |id: &str| evidence.items.iter().any(|item| item.evidence_id == id);
@@ -75,7 +83,7 @@ impl Auditor<'_> {
             Some(id) => self.checks.fail(R7, format!("it cites {id}, which is not in its record")),
             None => self.checks.pass(R7),
         }
-        if output.is_decisive() && transcript.is_some() {
+        if needs_quotes && transcript.is_some() {
             let searched =
                 cited().filter_map(|id| page(id)).any(|page| page.origin == Origin::Search);
             self.checks.require(R7, searched, "it cites no page from its own searches");

@@ -7,6 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use openverdict_protocol::{
     Hash, PublicKey,
+    claim::ClaimState,
     log::{Chain, Checkpoint, ClockStep, Entry, Included, Origin},
     rules::{Agent, ClaimAction, Event, MAX_FEE_BPS, MAX_ROSTER, Registry, Stake, Verification},
 };
@@ -124,6 +125,9 @@ impl Auditor<'_> {
         }
         match chain.state.as_ref().and_then(|verification| verification.conclusion.as_ref()) {
             Some(_) => self.checks.pass(L7),
+            None if chain.state.as_ref().is_some_and(|it| it.state() == ClaimState::TooEarly) => {
+                self.checks.pass(L7)
+            }
             None => self.checks.unavailable(
                 L7,
                 "the record stops before a certificate, a giving up or a cancelling",
@@ -244,6 +248,7 @@ fn subject(entry: &Entry, verification: Option<&Verification>) -> String {
         ClaimAction::Finalize => "the certificate".into(),
         ClaimAction::Propose { .. } => "the proposal".into(),
         ClaimAction::Challenge { .. } => "the challenge".into(),
+        ClaimAction::Appeal { .. } => "the appeals".into(),
         ClaimAction::Seat { jury_seat_id, phase, .. } => {
             let seat = attempt
                 .rounds

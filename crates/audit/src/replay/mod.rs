@@ -16,7 +16,7 @@ use openverdict_protocol::{
     canonical::{self, ReadError, Record},
     claim::Submission,
     log::Origin,
-    rules::Terms,
+    rules::{Rules, Terms},
     text::Texts,
     versions::{Behaviour, Versions},
 };
@@ -29,7 +29,7 @@ use crate::{
     extractions::Extractions,
 };
 
-pub(crate) use self::attempt::seat_subject;
+pub use self::attempt::seat_subject;
 
 /// The state of one audit.
 struct Auditor<'a> {
@@ -39,6 +39,8 @@ struct Auditor<'a> {
     texts: Texts,
     extractions: Extractions,
     completion_ids: BTreeSet<String>,
+    /// Whether a run that counted for nothing broke the rules.
+    has_broken_run: bool,
 }
 
 pub(crate) fn case(
@@ -56,10 +58,11 @@ pub(crate) fn case(
         texts: Texts::default(),
         extractions: Extractions::for_input_of(unpacked.files.values().map(Vec::len).sum()),
         completion_ids: BTreeSet::new(),
+        has_broken_run: false,
     };
     let verification = auditor.ledger(unpacked, trusted)?;
     auditor.checks.about("the claim");
-    let submission = auditor.submission(&verification.terms);
+    let submission = auditor.submission(&verification.terms, verification.attempt().rules);
     let attempts = submission.iter().flat_map(|submission| {
         verification
             .attempts
@@ -86,7 +89,7 @@ pub(crate) fn case(
 
     auditor.checks.about("the case file");
     // After a failure some blobs were never reached, which says nothing against them.
-    if auditor.checks.is_clean() {
+    if auditor.checks.is_clean() && !auditor.has_broken_run {
         match auditor.blobs.first_unread() {
             Some(hash) => auditor.checks.fail(F2, format!("nothing cites the blob {hash}")),
             None => auditor.checks.pass(F2),
@@ -115,15 +118,22 @@ fn compare_with_index(Unpacked { origin, index, files }: &Unpacked, checks: &mut
 }
 
 impl Auditor<'_> {
-    fn submission(&mut self, terms: &Terms) -> Option<Submission> {
+    fn submission(&mut self, terms: &Terms, rules: Rules) -> Option<Submission> {
         let found: Submission = self.record(Q1, "the submission", terms.submission_hash)?;
         self.checks.same(Q1, "the content hash", &terms.content_hash, &found.content_hash());
-        match Submission::as_recorded(
-            &found.statement,
-            Some(&found.resolution_criteria),
-            found.text.as_deref(),
-            &found.urls,
-        ) {
+        let expected = terms.clone().about(&found);
+        self.checks.same(Q1, "the number of options", &expected.options, &terms.options);
+        // The first rules had no statement hash.
+        if rules > Rules::V1 {
+            self.checks.same(
+                Q1,
+                "the statement hash",
+                &expected.statement_hash,
+                &terms.statement_hash,
+            );
+        }
+
+        match found.normal() {
             Ok(normal) => self.checks.same(Q1, "the submission", &normal, &found).then_some(found),
             Err(error) => {
                 self.checks.fail(Q1, error.to_string());

@@ -178,11 +178,17 @@ impl Server {
         })
     }
 
-    /// Hands each of the claim's events to `hear`, from its first to its last.
+    /// Hands each of the claim's events to `hear`, from its first until it ends, or waits for its
+    /// deadline or an appeal.
     pub(crate) async fn follow(&self, id: Id, mut hear: impl FnMut(&ClaimEvent)) -> Result<()> {
         let mut events = self.client.events(id, 0);
         while let Some(event) = events.next().await? {
             hear(&event);
+            if ["claim_too_early", "verdict_provisional"].contains(&event.kind.as_str())
+                && self.court.verification(id).await?.state().is_waiting()
+            {
+                break;
+            }
         }
         Ok(())
     }
@@ -193,14 +199,19 @@ impl Server {
         cx: &Context,
         submission: &Submission,
         timing: Timing,
+        deadline_ms: Option<u64>,
         idempotency_key: Option<String>,
         out: Option<&Path>,
     ) -> Result<Submitted> {
+        if submission.source.is_some() && submission.source_url().is_none() {
+            return Err(bad_input!("a server cannot read your files; give --source a URL"));
+        }
         let key = idempotency_key.unwrap_or_else(new_key);
         let request = Request {
             submission,
             not_before_ms: timing.not_before,
             evidence_cutoff_ms: timing.evidence_cutoff,
+            deadline_ms,
             idempotency_key: &key,
         };
         let registry = self.court.registry().await?;

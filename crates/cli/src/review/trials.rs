@@ -100,7 +100,8 @@ impl<'a> Trials<'a> {
         pace: Pace,
         observer: &'a dyn Observer,
     ) -> Result<Review> {
-        let terms = court.terms(&CheckOptions { out: None, ..options.clone() }).await?;
+        let terms =
+            court.terms(&CheckOptions { out: None, ..options.clone().without_deadline() }).await?;
         let conditions = Conditions::of(court, &*sources, terms.min_sites).await?;
         let folder = court.home.folder.path.join(FOLDER).join(conditions.name());
         fs::create_dir_all(&folder)

@@ -25,8 +25,21 @@ fn funded(scenario: Scenario) -> Sandbox {
 impl Sandbox {
     fn propose(&self, more: &[&str]) -> Ran {
         self.run(
-            &[&["propose", CLAIM, "--outcome", "yes", "--corpus", EXAMPLE, "--json"], more]
-                .concat(),
+            &[
+                &[
+                    "propose",
+                    CLAIM,
+                    "--outcome",
+                    "yes",
+                    "--corpus",
+                    EXAMPLE,
+                    "--json",
+                    "--appeal-window",
+                    "0",
+                ],
+                more,
+            ]
+            .concat(),
         )
     }
 
@@ -257,8 +270,16 @@ fn a_challenger_cannot_choose_the_documents() {
 fn a_proposal_is_challenged_on_its_own_documents_whatever_became_of_them() {
     let sandbox = funded(Scenario::Unanimous);
     sandbox.write("docs/a.txt", "The Quillmere Bridge opened to traffic in the spring of 1931.");
-    let id =
-        id_of(sandbox.run(&["propose", CLAIM, "--outcome", "no", "--corpus", "docs", "--json"]));
+    let id = id_of(sandbox.run(&[
+        "propose",
+        CLAIM,
+        "--outcome",
+        "no",
+        "--corpus",
+        "docs",
+        "--json",
+        "--appeal-window=0",
+    ]));
     sandbox.write("docs/b.txt", "The Quillmere Bridge has a new coat of paint.");
     std::fs::remove_file(sandbox.path("docs/a.txt")).unwrap();
     sandbox.run(&["check", CLAIM, "--corpus", "docs"]).exits(0).prints(&["coat of paint"]);

@@ -13,6 +13,7 @@ mod library;
 mod local_jury;
 mod mcp;
 mod providers;
+mod questions;
 mod recorded;
 mod reference;
 mod released;

@@ -318,7 +318,7 @@ impl EmbeddedLedger {
         }
         if needs.count {
             inputs.same_content_claims =
-                Some(tables.verifications_with(opened()?.terms.content_hash)?);
+                Some(tables.verifications_with(opened()?.terms.asking_hash())?);
         }
         let registry = registry.as_ref().and_then(|registry| registry.state.as_ref());
         Ok(chain.append(self.key(), place, signed, inputs, registry)?)

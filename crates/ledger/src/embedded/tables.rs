@@ -58,9 +58,13 @@ impl Tables<'_> {
         )?;
         for event in &entry.events {
             if let Event::ClaimCreated { attempt_id, attempt, content_hash, .. } = event {
+                let asking = match &entry.signed.message.command {
+                    Command::Open { terms, .. } => terms.asking_hash(),
+                    _ => *content_hash,
+                };
                 self.0.execute(
                     "INSERT INTO ledger_claims VALUES (?1, ?2, ?3, ?4, ?5)",
-                    params![entry.index, attempt_id.to_string(), chain.0, attempt, content_hash.0],
+                    params![entry.index, attempt_id.to_string(), chain.0, attempt, asking.0],
                 )?;
             }
         }

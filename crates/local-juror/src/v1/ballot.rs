@@ -18,7 +18,7 @@ pub(super) fn without_citations(weighing: &Weighing) -> Output {
     let sides = match weighing.outcome() {
         Outcome::Yes => Some((Assessment::Supports, Assessment::Contradicts)),
         Outcome::No => Some((Assessment::Contradicts, Assessment::Supports)),
-        Outcome::Unsure => None,
+        Outcome::Unsure | Outcome::Option(_) => None,
     };
     Output {
         outcome: weighing.outcome(),
@@ -45,7 +45,7 @@ pub(super) fn reasoning(weighing: &Weighing) -> String {
     let is_outnumbered = match weighing.outcome() {
         Outcome::Yes => supporting <= opposing,
         Outcome::No => opposing <= supporting,
-        Outcome::Unsure => false,
+        Outcome::Unsure | Outcome::Option(_) => false,
     };
     let aside = if is_outnumbered { " Their strength counts, not their number." } else { "" };
     format!(

@@ -128,7 +128,7 @@ fn log_odds_by_model<'a>(seats: impl Iterator<Item = &'a PriorSeat>) -> i64 {
         by_model.entry(&seat.model_id).or_default().push(match seat.outcome {
             Outcome::Yes => log_odds_of(seat.confidence_bps),
             Outcome::No => -log_odds_of(seat.confidence_bps),
-            Outcome::Unsure => 0,
+            Outcome::Unsure | Outcome::Option(_) => 0,
         });
     }
     by_model.values().map(|votes| votes.iter().sum::<i64>() / votes.len() as i64).sum()

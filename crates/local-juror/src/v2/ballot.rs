@@ -5,7 +5,7 @@
 
 use openverdict_protocol::{
     debate::{DebateInput, PriorSeat, Speech, TableInput},
-    juror::{Action, Assessment, Output, TraceEntry},
+    juror::{Assessment, Output, TraceEntry},
     vote::Outcome,
 };
 
@@ -51,21 +51,22 @@ impl Doubt {
 
 const UNSURE_BECAUSE: &str = " The vote is UNSURE, because ";
 
-/// `aside` is a sentence or two that the reasoning ends with.
-pub(super) fn of(weighing: &Weighing<'_>, aside: &str) -> Action {
+/// The vote is `voted`, which stands for the weighing's side. `aside` is a sentence or two that the
+/// reasoning ends with.
+pub(super) fn of(weighing: &Weighing<'_>, voted: Outcome, aside: &str) -> Output {
     let (outcome, findings) = (weighing.outcome(), &weighing.findings);
     let on = |side| findings.iter().filter(move |it| it.side() == Some(side));
     let (own, other) = match outcome {
         Outcome::Yes => (on(Outcome::Yes).collect(), on(Outcome::No).next()),
         Outcome::No => (on(Outcome::No).collect(), on(Outcome::Yes).next()),
-        Outcome::Unsure => (Vec::new(), None),
+        _ => (Vec::new(), None),
     };
     let cited: Vec<_> = match outcome {
         Outcome::Unsure => findings.iter().filter(|it| it.side().is_some()).collect(),
         _ => own.clone(),
     };
     let conclusion = match weighing.vote {
-        Ok((side, _)) => format!(" The vote is {side}."),
+        Ok(_) => format!(" The vote is {voted}."),
         Err(doubt) => format!("{UNSURE_BECAUSE}{}.", doubt.reason()),
     };
     let counts = (!findings.is_empty()).then(|| {
@@ -82,8 +83,8 @@ pub(super) fn of(weighing: &Weighing<'_>, aside: &str) -> Action {
         ),
         None => format!("{TEMPLATE} The model found no current passage that points the other way."),
     };
-    let output = Output {
-        outcome,
+    Output {
+        outcome: voted,
         confidence_bps: weighing.confidence_bps(),
         evidence_for: evidence_ids(on(Outcome::Yes)),
         evidence_against: evidence_ids(on(Outcome::No)),
@@ -95,9 +96,27 @@ pub(super) fn of(weighing: &Weighing<'_>, aside: &str) -> Action {
         public_reasoning_trace: trace(findings),
         counter_evidence_summary: (outcome != Outcome::Unsure).then_some(counter_evidence),
         citations: Some(cited.into_iter().map(|it| it.evidence.citation.clone()).collect()),
-    };
-    Action::Answer { output }
+    }
 }
+
+/// The vote that the claim's rules give, once its deadline has passed with nothing shown.
+pub(super) fn by_default(weighing: &Weighing<'_>, outcome: Outcome, aside: &str) -> Output {
+    let reasoning = format!(
+        "{TEMPLATE} The vote is {outcome}, because the deadline has passed and no passage shows another outcome. {aside}"
+    );
+    Output {
+        outcome,
+        confidence_bps: BY_DEFAULT_BPS,
+        reasoning: reasoning.trim_end().into(),
+        counter_evidence_summary: Some(format!(
+            "{TEMPLATE} It may have happened where no page that was read tells of it."
+        )),
+        ..of(weighing, Outcome::Unsure, "")
+    }
+}
+
+/// The least that any other vote has. It is not calibrated.
+const BY_DEFAULT_BPS: u16 = 7_000;
 
 /// The pages of `findings`, each once.
 fn evidence_ids<'a>(findings: impl Iterator<Item = &'a Finding<'a>>) -> Vec<String> {

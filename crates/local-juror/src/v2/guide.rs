@@ -9,6 +9,7 @@ use openverdict_protocol::juror::{
 
 use super::figures::{Statement, is_after};
 use super::passages::{Passage, all_in};
+use super::question::Question;
 use super::{research, shortlist};
 use crate::conversation::Notes;
 use crate::words::stems;
@@ -21,8 +22,8 @@ pub fn guide(
 ) -> Guidance {
     let mut notes = Notes::new(input.clone(), policy.clone());
     steps.iter().cloned().for_each(|(action, result)| notes.add(action, result));
-    let (statement, wanted) =
-        (Statement::new(&input.claim.statement), stems(&input.claim.statement));
+    let question = Question::of(&input.claim);
+    let (statement, wanted) = (research::searched_for(&question), stems(question.topic()));
     let mut relevance = |texts: &[String]| {
         Ok(texts.iter().map(|text| stems(text).intersection(&wanted).count() as i32).collect())
     };

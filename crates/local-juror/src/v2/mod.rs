@@ -1,11 +1,14 @@
 //! The method for new claims. `docs/design/local-jury.md` describes it.
 
+mod answer;
 mod ballot;
 mod calibration;
+mod deadline;
 mod figures;
 mod guide;
 mod language;
 mod passages;
+mod question;
 mod research;
 mod shortlist;
 mod stance;
@@ -17,6 +20,7 @@ use self::calibration::Calibration;
 use crate::{Error, conversation::Conversation, scorer::Reader};
 
 pub use self::ballot::Doubt;
+pub use self::deadline::deadline_ms;
 pub use self::guide::guide;
 
 pub(crate) const METHOD: &str = "passage-scores-v2";

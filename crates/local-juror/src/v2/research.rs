@@ -7,13 +7,16 @@ use std::collections::BTreeSet;
 
 use openverdict_protocol::evidence::{OBJECTION_URL, SUBMITTED_TEXT_URL};
 use openverdict_protocol::juror::{Action, Intent, OpenedSlice};
+use openverdict_protocol::vote::Outcome;
 use openverdict_protocol::web::{normal_url, site, start_char};
 
+use super::answer::Answering;
 use super::ballot::{self, Doubt};
 use super::calibration::Calibration;
 use super::figures::{Statement, is_after};
 use super::passages::{heading, labelled};
-use super::weighing::{Weighing, weigh};
+use super::question::Question;
+use super::weighing::Weighing;
 use super::{language, shortlist};
 use crate::Error;
 use crate::conversation::{Lead, Notes};
@@ -29,25 +32,34 @@ pub(super) fn act(
     let claim = &notes.input.claim;
     if let Some(language) = language::of_statement(&claim.statement) {
         let note = format!("The statement seems to be in {language}.");
-        return Ok(ballot::of(&Weighing::unread(Doubt::Language), &note));
+        return Ok(unsure(Doubt::Language, &note));
     }
-    let statement = Statement::new(&claim.statement);
+    let question = Question::of(claim);
+    let statement = searched_for(&question);
     if let Some(action) = next_step(notes, &statement, &mut |texts| reader.relevance(texts))? {
         return Ok(action);
     }
     // A seat cannot see all that the engine checks, such as two sites with one article. After one
     // refusal it needs one more site, and after two it gives no vote and no citations.
     if notes.refused_answers > 1 {
-        return Ok(ballot::of(&Weighing::unread(Doubt::Refused), ""));
+        return Ok(unsure(Doubt::Refused, ""));
     }
     let shortlist = shortlist::of(notes, &statement, reader)?;
-    let mut weighing = weigh(notes, &statement, &shortlist, calibration, reader)?;
-    if notes.refused_answers > 0 && weighing.vote == Err(Doubt::TooFewSites) {
-        weighing.vote = Err(Doubt::Refused);
-    } else if !has_read_both_sides(notes) {
-        weighing.withhold(Doubt::OneSideUnread);
+    let has_read_both_sides = has_read_both_sides(notes);
+    let mut answering =
+        Answering { notes, shortlist: &shortlist, calibration, reader, has_read_both_sides };
+    Ok(Action::Answer { output: answering.ballot(&question)? })
+}
+
+fn unsure(doubt: Doubt, aside: &str) -> Action {
+    Action::Answer { output: ballot::of(&Weighing::unread(doubt), Outcome::Unsure, aside) }
+}
+
+pub(super) fn searched_for(question: &Question) -> Statement<'_> {
+    match question {
+        Question::YesOrNo { statement, .. } => Statement::new(statement),
+        Question::Options { .. } => Statement::topic(question.topic()),
     }
-    Ok(ballot::of(&weighing, &shortlist.left_out))
 }
 
 /// Scores how far each text is about the statement.
@@ -133,6 +145,9 @@ fn covers(notes: &Notes, held: &Lead, lead: &Lead) -> bool {
 }
 
 fn submitted(notes: &Notes) -> Vec<String> {
+    if notes.input.claim.resolution.source.is_some() {
+        return Vec::new();
+    }
     let (submission, items) = (&notes.input.submission, &notes.input.evidence_manifest.items);
     let has_text = submission.submitted_text_hash.is_some();
     // The input does not name a challenger's reason, but lists it as a text that is its own bytes.

@@ -55,6 +55,14 @@ pub(super) fn of(
         }
     }
     is_foreign &= passages.is_empty();
+    let claim = &notes.input.claim;
+    // "It will open in May" does not show that it did.
+    if claim.resolution.open_until.is_some()
+        || claim.resolution.otherwise.is_some()
+        || claim.statement.starts_with("Will ") && claim.statement.ends_with('?')
+    {
+        passages.retain(|it| !words(it.sentence()).any(|word| FORECASTS.contains(&word)));
+    }
 
     let likely = by_shared_words(&passages, statement);
     let relevance = reader.relevance(&likely.iter().map(|it| it.text()).collect::<Vec<_>>())?;
@@ -130,6 +138,8 @@ fn is_hearsay(text: &str) -> bool {
     words.iter().any(|word| is_among(word, ALLEGATIONS)) || words.windows(2).any(is_plan)
 }
 
+const FORECASTS: &[&str] =
+    &["will", "would", "could", "scheduled", "forecast", "upcoming", "favourite", "favorite"];
 const PLANS: &[&str] = &[
     "aims", "expected", "expects", "hopes", "intend", "intends", "plan", "planning", "plans",
     "proposes",

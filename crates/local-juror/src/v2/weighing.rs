@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use openverdict_protocol::claim::DEFAULT_CRITERIA;
 use openverdict_protocol::vote::{MAX_BPS, Outcome};
 
 use super::ballot::Doubt;
@@ -91,6 +90,7 @@ impl Weighing<'_> {
 pub(super) fn weigh<'e>(
     notes: &Notes,
     statement: &Statement<'_>,
+    criteria: Option<&str>,
     shortlist: &'e Shortlist,
     calibration: &Calibration,
     reader: &mut Reader<'_>,
@@ -102,8 +102,7 @@ pub(super) fn weigh<'e>(
             Doubt::NoPassage
         }));
     }
-    let criteria = Some(notes.input.claim.resolution_criteria.as_str());
-    let criteria = criteria.filter(|it| calibration.reads_criteria && *it != DEFAULT_CRITERIA);
+    let criteria = criteria.filter(|_| calibration.reads_criteria);
     let unread = |evidence| Finding {
         evidence,
         bearing: Bearing::None,

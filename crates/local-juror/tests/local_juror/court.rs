@@ -89,6 +89,8 @@ impl Court {
             |(n, text): (usize, &&str)| (format!("https://site{n}.example/page"), text.to_string());
         Self {
             docket: Docket {
+                deadline_ms: None,
+                is_early: false,
                 objection: None,
                 attempt_id: Id::of_label("claim"),
                 submission: Submission::new(STATEMENT, None, None, &[]).unwrap(),
@@ -146,6 +148,7 @@ impl Court {
         };
         let standard = Manifest::standard(PublicKey([0; 32]), role, model);
         Assignment {
+            position: 0,
             attempt_id: self.docket.attempt_id,
             jury_seat_id: Id::of_label("seat"),
             agent_profile_id: Id::of_label("profile"),

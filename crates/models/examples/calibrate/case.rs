@@ -42,6 +42,8 @@ pub(crate) struct Case<'a> {
 impl<'a> Case<'a> {
     pub(crate) fn new(claim: &Claim, corpus: &'a Corpus, min_sites: u8) -> Result<Self> {
         let docket = Docket {
+            deadline_ms: None,
+            is_early: false,
             objection: None,
             attempt_id: Id::of_label(&claim.claim),
             submission: Submission::new(&claim.claim, claim.criteria.as_deref(), None, &[])?,
@@ -69,6 +71,7 @@ impl<'a> Case<'a> {
         let manifest = Manifest::standard(PublicKey([0; 32]), Role::Investigator, model.clone());
         let id = self.docket.attempt_id;
         let assignment = Assignment {
+            position: 0,
             attempt_id: id,
             jury_seat_id: id,
             agent_profile_id: id,

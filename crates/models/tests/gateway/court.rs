@@ -45,6 +45,8 @@ pub(crate) struct Court {
 impl Court {
     pub(crate) fn new(clock: Arc<dyn Clock>) -> Self {
         let docket = Docket {
+            deadline_ms: None,
+            is_early: false,
             objection: None,
             attempt_id: Id::of_label("claim"),
             submission: Submission::new(STATEMENT, None, None, &[]).unwrap(),
@@ -61,6 +63,7 @@ impl Court {
     pub(crate) fn seat(&self, pin: &ModelPin, phase: Phase) -> Assignment {
         let manifest = Manifest::standard(PublicKey([0; 32]), Role::Investigator, pin.clone());
         Assignment {
+            position: 0,
             attempt_id: self.docket.attempt_id,
             jury_seat_id: Id::of_label("seat"),
             agent_profile_id: Id::of_label("profile"),

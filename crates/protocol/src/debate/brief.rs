@@ -29,6 +29,9 @@ pub struct DebateBrief {
     pub answer_seat: Option<u8>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub pending_question: Option<PendingQuestion>,
+    /// Absent if they are YES, NO and UNSURE.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outcomes: Option<Vec<Outcome>>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -124,6 +127,7 @@ impl DebateBrief {
             exchange: None,
             answer_seat: None,
             pending_question: None,
+            outcomes: Some(round.resolution.outcomes.clone()).filter(|it| it != Outcome::ALL),
         }
     }
 
@@ -145,7 +149,7 @@ impl DebateBrief {
             ("citations", Schema::list_of(self.ids(), 4, |id| id)),
             ("question", Schema::AnyOf(vec![Schema::Null, Schema::Object(question)])),
             ("position", Schema::Text(1, 240)),
-            ("stance", Schema::words(Outcome::ALL)),
+            ("stance", Schema::words(self.outcomes.as_deref().unwrap_or(Outcome::ALL))),
             ("confidenceBps", Schema::confidence()),
         ])
     }
@@ -155,10 +159,11 @@ impl SplitRound {
     /// `e1`, `e2` and so on, in the order of the evidence.
     pub(crate) fn names(&self, prompt: &str) -> Names {
         let pages = (1..).zip(self.evidence_ids()).map(|(number, id)| (format!("e{number}"), id));
-        Names { pages: pages.collect(), passages: Vec::new(), prompt: prompt.into() }
+        Names { pages: pages.collect(), ..Names::new(&self.resolution.outcomes, prompt) }
     }
 
-    pub(super) fn task(&self, next: impl Into<String>) -> Task {
-        Task::new(next, &self.question.statement, &self.question.resolution_criteria)
+    pub(super) fn task(&self, next: impl Into<String>, position: usize) -> Task {
+        let resolution = self.resolution.clone().for_seat(position);
+        Task::new(next, &self.question.statement, &self.question.resolution_criteria, &resolution)
     }
 }

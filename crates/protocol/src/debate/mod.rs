@@ -65,7 +65,7 @@ impl Debate {
         let manifest = &self.round.votes[slot.seat].manifest;
         let input = DebateInput::new(&self.round, &self.turns, &slot);
         let input = if manifest.is_chat() {
-            self.round.task(input.turn_instructions).after(&DebateBrief {
+            self.round.task(input.turn_instructions, slot.seat).after(&DebateBrief {
                 exchange: Some(input.exchange),
                 answer_seat: input.answer_seat,
                 pending_question: input.pending_question,
@@ -128,7 +128,12 @@ impl Debate {
                 }
                 Ok(reply) => {
                     let opening = self.turns.iter().all(|turn| turn.speech.is_none());
-                    Speech::read(&reply, next.slot.seat, opening, &self.round.evidence_ids())
+                    let read =
+                        Speech::read(&reply, next.slot.seat, opening, &self.round.evidence_ids());
+                    let outcomes = &self.round.resolution.outcomes;
+                    read.and_then(|it| {
+                        outcomes.contains(&it.stance).then_some(it).ok_or(SkipReason::InvalidOutput)
+                    })
                 }
                 Err(failure) if failure.status == FailureStatus::Timeout => {
                     Err(SkipReason::Timeout)

@@ -93,7 +93,7 @@ fn last_spoken(moves: &[Move], by: impl Fn(usize) -> bool) -> Option<&Move> {
 fn planned(seats: &[Debater], stances: &[Outcome]) -> Vec<usize> {
     let side =
         |outcome: &Outcome| (0..seats.len()).filter(|&seat| stances[seat] == *outcome).collect();
-    let mut sides: Vec<Vec<usize>> = Outcome::ALL.iter().map(side).collect();
+    let mut sides: Vec<Vec<usize>> = Outcome::every().map(|it| side(&it)).collect();
     sides.retain(|side| !side.is_empty());
     sides.sort_by_key(|side| (side.len(), side[0]));
     let mut order: Vec<usize> = match &sides[..] {

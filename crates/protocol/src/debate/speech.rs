@@ -109,7 +109,8 @@ impl Speech {
         mends: &mut Mends,
     ) -> Result<Self, SkipReason> {
         let reply = chat::object(reply, "stance").map_err(|_| SkipReason::InvalidOutput)?;
-        let vote = chat::vote(&reply, "stance").map_err(|_| SkipReason::InvalidOutput)?;
+        let vote =
+            chat::vote(&reply, "stance", &names.outcomes).map_err(|_| SkipReason::InvalidOutput)?;
         let one_line = |text: String| text.split_whitespace().collect::<Vec<_>>().join(" ");
         let analysis = mends.text(&reply, "analysis", 900).ok_or(SkipReason::InvalidLength)?;
         if names.is_copied(&analysis) {

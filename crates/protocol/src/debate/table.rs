@@ -13,6 +13,7 @@ use crate::{
         Assignment, Bundle, Citation, EvidenceDigest, Manifest, Observation, Output,
         OutputContract, Role, Task, TraceEntry, chat::Names, input::PROTOCOL_VERSION,
     },
+    resolution::Resolution,
     text::{MissingText, Texts},
     vote::{Outcome, Phase},
 };
@@ -52,6 +53,10 @@ impl Table {
         &self.transcript
     }
 
+    pub(crate) fn outcomes(&self) -> &[Outcome] {
+        &self.round.resolution.outcomes
+    }
+
     /// The two texts that phase two adds: the round-one record and the transcript.
     pub fn documents(&self) -> &[String] {
         &self.documents
@@ -61,7 +66,11 @@ impl Table {
     pub(crate) fn brief(&self, input: &TableInput, prompt: &str) -> (DebateBrief, Task, Names) {
         let (round, excerpts) = (&self.round, &input.evidence_manifest.items);
         let brief = DebateBrief::new(round, &input.debate, &input.own.seat, excerpts);
-        (brief, round.task("vote on the statement"), round.names(prompt))
+        (
+            brief,
+            round.task("vote on the statement", input.own.seat.seat_index.into()),
+            round.names(prompt),
+        )
     }
 
     pub(crate) fn input(
@@ -150,6 +159,7 @@ impl FirstVote {
 #[derive(Clone, Debug)]
 pub struct SplitRound {
     pub(super) question: Question,
+    pub(super) resolution: Resolution,
     pub(super) evidence: EvidenceManifest,
     pub(super) votes: Vec<FirstVote>,
 }
@@ -176,7 +186,12 @@ impl SplitRound {
                 .flatten()
                 .for_each(|citation| redirect(&mut citation.evidence_id));
         }
-        Self { question: docket.submission.question(), evidence, votes }
+        Self {
+            question: docket.submission.question(),
+            resolution: docket.resolution(0),
+            evidence,
+            votes,
+        }
     }
 
     pub(super) fn debaters(&self) -> Vec<Debater> {

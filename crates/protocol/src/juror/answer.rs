@@ -2,9 +2,9 @@
 
 use super::{
     CheckedCitation, Citation, ErrorCode, FailureStatus, Intent, Opened, Origin, Output,
-    copies::Quoted, output::MAX_QUOTE_CHARS, tools::Tools,
+    copies::Quoted, output::MAX_QUOTE_CHARS, shape::one_of, tools::Tools,
 };
-use crate::{quote, text::head, versions::Conversation, web};
+use crate::{quote, text::head, versions::Conversation, vote::Outcome, web};
 
 /// A reply that is sent back to the model, and the status if it stays unmended.
 pub(super) struct Rejection {
@@ -48,7 +48,9 @@ pub(super) struct Accepted {
 }
 
 pub(super) fn research(mut output: Output, tools: &Tools) -> Result<Accepted, Rejection> {
-    if output.is_decisive() {
+    offered(&output, &tools.resolution.outcomes)?;
+    let needs_quotes = tools.resolution.needs_quotes(output.outcome);
+    if needs_quotes || output.is_decisive() && !tools.has_looked() {
         both_sides_read(tools)?;
     }
     let resolve = |id: &str| {
@@ -66,6 +68,10 @@ pub(super) fn research(mut output: Output, tools: &Tools) -> Result<Accepted, Re
             ));
             continue;
         };
+        if !tools.resolution.admits(&page.url) {
+            errors.push(format!("citations[{index}] is not from the binding source"));
+            continue;
+        }
         citation.evidence_id = page.evidence_id.clone();
         let location = tools.locate(page, &citation.quote);
         let (found, location) = (location.is_some(), location.unwrap_or_default());
@@ -93,7 +99,7 @@ pub(super) fn research(mut output: Output, tools: &Tools) -> Result<Accepted, Re
         Conversation::V2 => mark_copies(&mut checked, tools),
     }
     let (needed, suffix_list) = (tools.policy.min_citation_domains, tools.behaviour.suffix_list);
-    if output.is_decisive()
+    if needs_quotes
         && tools.transcript.quoted_sites(output.citations(), &checked, suffix_list).len()
             < needed.into()
     {
@@ -119,7 +125,12 @@ pub(super) fn research(mut output: Output, tools: &Tools) -> Result<Accepted, Re
     Ok(Accepted { output, citations: checked, dropped })
 }
 
-pub(super) fn table_vote(mut output: Output, frozen_ids: &[String]) -> Result<Output, Rejection> {
+pub(super) fn table_vote(
+    mut output: Output,
+    frozen_ids: &[String],
+    outcomes: &[Outcome],
+) -> Result<Output, Rejection> {
+    offered(&output, outcomes)?;
     let resolve = |id: &str| frozen_ids.iter().find(|frozen| *frozen == id).cloned();
     let (_, errors) = resolve_ids(&mut output, resolve);
     if !errors.is_empty() {
@@ -156,6 +167,16 @@ fn both_sides_read(tools: &Tools) -> Result<(), Rejection> {
         return Ok(());
     };
     Err(Rejection::rule(code, &format!("Search with intent \"{intent}\" and open a result.")))
+}
+
+fn offered(output: &Output, outcomes: &[Outcome]) -> Result<(), Rejection> {
+    if outcomes.contains(&output.outcome) {
+        return Ok(());
+    }
+    Err(Rejection::answer(
+        FailureStatus::InvalidSchema,
+        vec![format!("outcome must be {}", one_of(outcomes))],
+    ))
 }
 
 fn counter_evidence_given(output: &Output) -> Result<(), Rejection> {

@@ -7,9 +7,9 @@ use crate::{
     Hash, Id,
     claim::Docket,
     evidence::{EvidenceManifest, SourceClass},
+    resolution::Resolution,
     text::{MissingText, Texts, head},
     time,
-    vote::Outcome,
 };
 
 pub(crate) const PROTOCOL_VERSION: &str = "1.0";
@@ -57,7 +57,7 @@ impl ResearchInput {
             claim: ResearchClaim {
                 statement: submission.statement.clone(),
                 resolution_criteria: submission.resolution_criteria.clone(),
-                outcomes: Outcome::ALL.to_vec(),
+                resolution: docket.resolution(assignment.position),
                 relevant_deadline: time::iso(cutoff_ms),
             },
             evidence_manifest: EvidenceDigest::new(assignment.evidence_root, evidence, texts)?,
@@ -80,7 +80,8 @@ pub struct SubmissionDigest {
 pub struct ResearchClaim {
     pub statement: String,
     pub resolution_criteria: String,
-    pub outcomes: Vec<Outcome>,
+    #[serde(flatten)]
+    pub resolution: Resolution,
     pub relevant_deadline: String,
 }
 

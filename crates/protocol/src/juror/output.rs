@@ -69,7 +69,7 @@ impl Output {
         self.citations.as_deref().unwrap_or_default()
     }
 
-    /// The two-sided rules bind YES and NO, never UNSURE.
+    /// The two-sided rules never bind UNSURE.
     pub fn is_decisive(&self) -> bool {
         self.outcome != Outcome::Unsure
     }
@@ -104,7 +104,7 @@ impl Output {
     }
 }
 
-pub(crate) const OUTCOME: Shape = Shape::OneOf(&["YES", "NO", "UNSURE"]);
+pub(crate) const OUTCOME: Shape = Shape::Outcome;
 pub(crate) const CONFIDENCE: Shape = Shape::Whole(0, MAX_BPS as u64);
 
 const ID: Shape = Shape::Text(1, 256);

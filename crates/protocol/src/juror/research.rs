@@ -174,10 +174,20 @@ impl Research {
     fn act(&mut self, action: Action) -> Result<Progress, Rejection> {
         match action {
             Action::Answer { output } => {
+                // Before the deadline, a page of results need not exist yet.
+                if let Some(cause) = self
+                    .tools
+                    .unread_source()
+                    .filter(|_| self.tools.resolution.open_until.is_none())
+                {
+                    let message = format!("the binding source could not be read: {cause}");
+                    return Ok(Progress::Fail(Failure::provider(message)));
+                }
+                let is_by_default = self.tools.resolution.otherwise == Some(output.outcome);
                 let accepted = answer::research(output, &self.tools)?;
                 if let Some((url, cause)) = self.tools.outage()
                     && self.fails_in_outage()
-                    && !self.tools.could_decide()
+                    && (is_by_default || !self.tools.could_decide())
                 {
                     let message =
                         format!("too few pages could be read; {}: {cause}", head(url, 200));

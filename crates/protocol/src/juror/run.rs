@@ -37,6 +37,8 @@ pub struct Assignment {
     pub attempt_id: Id,
     pub jury_seat_id: Id,
     pub agent_profile_id: Id,
+    /// In the jury, from 0.
+    pub position: usize,
     pub phase: Phase,
     pub evidence_root: Hash,
     pub commit_deadline_ms: u64,
@@ -100,7 +102,7 @@ pub enum FeedError {
 
 enum Task {
     Research(Box<Research>),
-    TableVote { frozen_ids: Vec<String>, chat: Option<Box<TableChat>> },
+    TableVote { frozen_ids: Vec<String>, outcomes: Vec<Outcome>, chat: Option<Box<TableChat>> },
 }
 
 struct TableChat {
@@ -175,7 +177,7 @@ impl Run {
         };
         let frozen_ids =
             table.evidence().items.iter().map(|item| item.evidence_id.clone()).collect();
-        let task = Task::TableVote { frozen_ids, chat };
+        let task = Task::TableVote { frozen_ids, outcomes: table.outcomes().into(), chat };
         let mut run = Self::new(assignment, behaviour, task, &input, request);
         run.proceed(Progress::Brief(brief));
         Ok(run)
@@ -259,8 +261,8 @@ impl Run {
         };
         let progress = match &mut self.task {
             Task::Research(research) => research.on_reply(&reply, observation),
-            Task::TableVote { frozen_ids, chat } => {
-                table_vote(&reply, frozen_ids, chat.as_deref_mut())
+            Task::TableVote { frozen_ids, outcomes, chat } => {
+                table_vote(&reply, frozen_ids, outcomes, chat.as_deref_mut())
                     .map_or_else(Progress::Reject, Progress::Vote)
             }
         };
@@ -321,9 +323,9 @@ impl Run {
         self.request.messages.push(Message { role: Speaker::User, content });
         let schema = match &self.task {
             Task::Research(research) => research.chat.as_ref().map(|it| it.schema(&research.tools)),
-            Task::TableVote { chat, .. } => chat.as_ref().map(|chat| {
+            Task::TableVote { chat, outcomes, .. } => chat.as_ref().map(|chat| {
                 let may_decide = chat.unbacked_votes < MAX_UNBACKED_VOTES;
-                chat.brief.ballot_schema(if may_decide { Outcome::ALL } else { &[Outcome::Unsure] })
+                chat.brief.ballot_schema(if may_decide { outcomes } else { &[Outcome::Unsure] })
             }),
         };
         schema.inspect(|schema| self.request.constrain(schema));
@@ -405,6 +407,7 @@ impl Run {
 fn table_vote(
     reply: &Reply,
     frozen_ids: &[String],
+    outcomes: &[Outcome],
     chat: Option<&mut TableChat>,
 ) -> Result<Output, Rejection> {
     let invalid = |errors| Rejection::answer(FailureStatus::InvalidSchema, errors);
@@ -420,5 +423,5 @@ fn table_vote(
             output::TABLE_VOTE.read(&reply.json("outcome").map_err(flawed)?).map_err(invalid)?
         }
     };
-    answer::table_vote(output, frozen_ids)
+    answer::table_vote(output, frozen_ids, outcomes)
 }

@@ -5,7 +5,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::reply::Json;
-use crate::text::head;
+use crate::{text::head, vote::Outcome};
 
 const MAX_ERRORS: usize = 12;
 
@@ -15,6 +15,8 @@ pub(crate) enum Shape {
     Text(usize, usize),
     Whole(u64, u64),
     OneOf(&'static [&'static str]),
+    /// The word of any outcome. Whether it is one of the claim's is checked later.
+    Outcome,
     List(&'static Shape, usize, usize),
     Object(&'static [Field]),
     OrNull(&'static Shape),
@@ -62,6 +64,8 @@ impl Shape {
                 return;
             }
             (Self::Whole(min, max), _) => format!("a whole number from {min} to {max}"),
+            (Self::Outcome, Value::String(word)) if Outcome::from_word(word).is_some() => return,
+            (Self::Outcome, _) => one_of(Outcome::ALL),
             (Self::OneOf(words), Value::String(word)) if words.contains(&word.as_str()) => return,
             (Self::OneOf(words), _) => format!("one of {}", words.join(", ")),
             (Self::List(shape, min, max), Value::Array(items))
@@ -89,6 +93,10 @@ impl Shape {
         };
         errors.push(format!("{path} must be {wanted}"));
     }
+}
+
+pub(crate) fn one_of(outcomes: &[Outcome]) -> String {
+    format!("one of {}", Vec::from_iter(outcomes.iter().map(|it| it.as_str())).join(", "))
 }
 
 fn check_fields(

@@ -15,6 +15,7 @@ use crate::{
     Hash, Id, canonical,
     claim::Docket,
     evidence::{EvidenceManifest, Fetched, Item, OUTAGE, STATEMENT_URL, Source},
+    resolution::Resolution,
     slice::{Location, Shown, Slice, Span},
     text::{MissingText, Text, Texts, head},
     versions::{Behaviour, Conversation},
@@ -55,6 +56,7 @@ impl Target {
 pub(super) struct Tools {
     pub(super) behaviour: Behaviour,
     pub(super) policy: ToolPolicy,
+    pub(super) resolution: Resolution,
     pub(super) transcript: Transcript,
     pub(super) moment: Moment,
     attempt_id: Id,
@@ -90,6 +92,7 @@ impl Tools {
             },
             behaviour,
             policy,
+            resolution: docket.resolution(0),
             moment: Moment::default(),
             attempt_id: docket.attempt_id,
             statement: docket.submission.statement.clone(),
@@ -240,6 +243,31 @@ impl Tools {
         let sites: BTreeSet<_> =
             found.filter_map(|it| behaviour.suffix_list.site(&it.final_url)).collect();
         Intent::ALL.iter().all(is_read) && sites.len() >= policy.min_citation_domains.into()
+    }
+
+    /// Whether both sides were searched and read as far as they went, as the rules' default needs.
+    pub(super) fn has_looked(&self) -> bool {
+        let Self { transcript, policy, .. } = self;
+        Intent::ALL.iter().all(|&side| {
+            transcript.searches(side).next().is_some()
+                && (transcript.searches(side).all(<[_]>::is_empty)
+                    || transcript.has_read_side(side, policy))
+        })
+    }
+
+    /// Why the binding source could not be read, if that is so.
+    pub(super) fn unread_source(&self) -> Option<&str> {
+        self.resolution.source.as_ref()?;
+        let is_source = |url: &String| self.resolution.admits(url);
+        let failure =
+            self.transcript.steps.iter().find_map(|step| match (&step.action, &step.result) {
+                (
+                    StepAction::Open { url, .. },
+                    StepResult::Error { code: ErrorCode::OpenFailed, message, .. },
+                ) if is_source(url) => Some(message.as_str()),
+                _ => None,
+            });
+        failure.filter(|_| !self.transcript.opened.iter().any(|page| is_source(&page.url)))
     }
 
     /// The last page that was out of reach for the time being, and why.

@@ -110,12 +110,7 @@ impl Excerpt {
     /// The submission of a claim that was asked in words. No archive need hold it.
     pub fn asked(&self) -> Option<Submission> {
         let mut entries = self.entries.iter().flat_map(|it| canonical::read::<Entry>(&it.entry));
-        entries.find_map(|entry| match entry.signed.message.command {
-            Command::Ask { statement, criteria, .. } => {
-                Submission::asked(&statement, criteria.as_deref())
-            }
-            _ => None,
-        })
+        entries.find_map(|entry| entry.signed.message.command.asked())
     }
 
     /// The quilts that its entries cite, oldest first.

@@ -3,18 +3,21 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Acceptance, Agent, CalledTurn, Committee, Event, Ladder, Refusal, Round, Schedule, Seat,
+    Acceptance, Agent, CalledTurn, Committee, Event, Ladder, Refusal, Round, Rules, Schedule, Seat,
     SeatConduct, Terms, require,
 };
 use crate::{
     Hash, Id, PublicKey,
     juror::{Assignment, FailureStatus, Manifest},
     seal::Identity,
-    vote::{self, Phase, Vote},
+    vote::{self, Outcome, Phase, Vote},
 };
 
+/// After the last reveal is due, how long the operator has to check independent seats' runs.
+const SCREENING_MS: u64 = 600_000;
+
 coded_enum!(
-    /// The codes are the specification's, but for `Voided`.
+    /// The codes are the specification's, up to `Cancelled`.
     #[non_exhaustive]
     Stage {
         /// An optimistic claim that waits for its proposal.
@@ -32,6 +35,9 @@ coded_enum!(
         Unresolved = 11 "UNRESOLVED",
         Cancelled = 12 "CANCELLED",
         Voided = 13 "VOIDED",
+        TooEarly = 14 "TOO_EARLY",
+        /// Its jury's decision can be appealed, or was.
+        Provisional = 15 "PROVISIONAL",
     }
 );
 
@@ -46,6 +52,8 @@ coded_enum!(
         MissingCommit = 6 "MISSING_COMMIT",
         MissingReveal = 7 "MISSING_REVEAL",
         MissingEvidence = 8 "MISSING_EVIDENCE",
+        /// An independent seat revealed a run that breaks the rules.
+        InvalidRun = 9 "INVALID_RUN",
     }
 );
 
@@ -84,6 +92,11 @@ pub struct Frozen {
 pub struct Attempt {
     /// From 1.
     pub number: u8,
+    pub hearing: Hearing,
+    /// Whether it began by the question's deadline.
+    pub is_early: bool,
+    /// Those that its verification was opened under.
+    pub rules: Rules,
     pub attempt_id: Id,
     pub starts_at_ms: u64,
     pub deadlines: Ladder,
@@ -101,6 +114,18 @@ pub struct Attempt {
     pub conduct: Vec<SeatConduct>,
 }
 
+/// A hearing is one jury's decision, with the attempts that were voided on the way to it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Hearing {
+    /// From 1.
+    pub number: u8,
+    /// This attempt's place in it, from 1.
+    pub attempt: u8,
+    /// How many of the verification's objections its jury is shown.
+    pub(super) objections: usize,
+}
+
 /// Who signed a command and when, and where its events go.
 pub(super) struct Act<'a> {
     pub(super) signer: PublicKey,
@@ -112,6 +137,8 @@ pub(super) struct Act<'a> {
 impl Attempt {
     pub(super) fn new(
         number: u8,
+        hearing: Hearing,
+        rules: Rules,
         attempt_id: Id,
         starts_at_ms: u64,
         terms: &Terms,
@@ -119,6 +146,9 @@ impl Attempt {
     ) -> Self {
         Self {
             number,
+            hearing,
+            is_early: terms.is_early(starts_at_ms),
+            rules,
             attempt_id,
             starts_at_ms,
             deadlines: terms.ladder.starting_at(starts_at_ms),
@@ -141,7 +171,9 @@ impl Attempt {
         seat: &Seat,
         manifest: std::sync::Arc<Manifest>,
     ) -> Assignment {
+        let seats = &self.rounds[phase as usize - 1].seats;
         Assignment {
+            position: seats.iter().position(|it| it.id == seat.id).unwrap_or(0),
             attempt_id: self.attempt_id,
             jury_seat_id: seat.id,
             agent_profile_id: seat.agent.agent_profile_id,
@@ -230,7 +262,25 @@ impl Attempt {
             round.phase == Phase::Two || vote::quorum(&votes).is_some(),
             Refusal::NoFirstRoundQuorum,
         )?;
+        require(self.void.is_none(), Refusal::WrongStage)?;
         Ok(votes)
+    }
+
+    /// What its jury decided. Nothing means that it is too early: before the deadline, only an
+    /// event that has happened is an answer.
+    pub fn decision(&self) -> Result<Option<Outcome>, Refusal> {
+        let outcome = vote::quorum(&self.final_votes()?).unwrap_or(Outcome::Unsure);
+        Ok(Some(outcome)
+            .filter(|it| !(self.is_early && matches!(it, Outcome::No | Outcome::Unsure))))
+    }
+
+    /// Until when only the operator may take the jury's decision, so that a seat cannot have a
+    /// false run certified before anyone has read it.
+    pub fn screening_deadline_ms(&self) -> Option<u64> {
+        let round = self.rounds.last().filter(|_| self.rules > Rules::V1)?;
+        let has_outsider = round.seats.iter().any(|seat| seat.agent.profile.independent);
+        has_outsider
+            .then(|| self.deadlines.window(round.phase).grace_ms.saturating_add(SCREENING_MS))
     }
 
     pub(super) fn enter(&mut self, stage: Stage, act: &mut Act) {

@@ -5,7 +5,7 @@
 //! position, so new ones go at the end.
 //!
 //! No command moves money twice. The bank's carry their account's nonce, the registry's its
-//! sequence, and an opening a nonce that names the claim, which takes one proposal and one challenge.
+//! sequence, and an opening a nonce that names the claim, each of whose attempts takes one bond of a kind.
 
 use serde::{Deserialize, Serialize};
 
@@ -13,6 +13,7 @@ use super::{Admission, Listing, NewAgent, Objection, Refusal, Terms, require};
 use crate::{
     Hash, Id, PublicKey, RunKey, SecretKey, Signature,
     beacon::{Escrow, RoundSignature},
+    claim::Submission,
     ids::to_bcs,
     juror::FailureStatus,
     log::Quilt,
@@ -28,7 +29,7 @@ coded_enum!(
     /// The rules under which a command is applied. Its message names them by their code.
     Rules {
         V1 = 1 "rules-v1",
-        /// Adds pools, new keys, asking in words, signed quilts and the terms' later fields.
+        /// Adds pools, new keys, asking in words, signed quilts, options, deadlines and appeals.
         V2 = 2 "rules-v2",
     }
 );
@@ -159,6 +160,9 @@ pub enum Command {
         criteria: Option<String>,
         not_before_ms: Option<u64>,
         budget: u64,
+        options: Vec<String>,
+        source: Option<String>,
+        deadline_ms: Option<u64>,
     },
 }
 
@@ -212,17 +216,23 @@ impl Command {
         }
     }
 
+    /// What it asks in words, if the rules take those words.
+    pub fn asked(&self) -> Option<Submission> {
+        let Self::Ask { statement, criteria, options, source, .. } = self else { return None };
+        Submission::asked(statement, criteria.as_deref(), options, source.as_deref())
+    }
+
     /// Whether it opens a verification.
     pub fn opens(&self) -> bool {
         matches!(self, Self::Open { .. } | Self::Ask { .. })
     }
 
-    /// Whether it stakes, unstakes, proposes, challenges, withdraws, reclaims or uses a pool.
+    /// Whether it stakes, unstakes, pays into a claim, withdraws, reclaims or uses a pool.
     pub fn moves_own_money(&self) -> bool {
-        use {ClaimAction::*, RegistryChange::*};
+        use RegistryChange::*;
         match self {
             Self::Registry { change, .. } => matches!(change, Stake { .. } | Unstake { .. }),
-            Self::Claim { action, .. } => matches!(action, Propose { .. } | Challenge { .. }),
+            Self::Claim { action, .. } => action.deposit().is_some(),
             Self::Bank { action, .. } => !matches!(action, BankAction::Faucet { .. }),
             _ => false,
         }
@@ -237,7 +247,13 @@ impl Command {
                 NominateAdmin { .. } | AcceptAdmin | SetOperator { .. } | SetStandardTerms { .. }
             ),
             Self::Open { terms, .. } => terms.has_later_fields(),
-            Self::Claim { action, .. } => matches!(action, ClaimAction::Cite { .. }),
+            Self::Claim { action, .. } => matches!(
+                action,
+                ClaimAction::Cite { .. }
+                    | ClaimAction::Appeal { .. }
+                    | ClaimAction::Rehear { .. }
+                    | ClaimAction::Seat { action: SeatAction::Reject, .. }
+            ),
             Self::Bank { action, .. } => {
                 matches!(action, SetPoolLimit { .. } | JoinPool { .. } | LeavePool { .. })
             }
@@ -301,7 +317,8 @@ pub enum ClaimAction {
         phase: Phase,
         action: SeatAction,
     },
-    /// By anyone: issues the certificate.
+    /// By anyone: takes the jury's decision, or ends a window. It issues the certificate, unless
+    /// that decision can be appealed or is that it is too early.
     Finalize,
     /// By anyone: voids an attempt that can no longer finish.
     Lapse,
@@ -337,6 +354,28 @@ pub enum ClaimAction {
     Cite {
         quilt: Quilt,
     },
+    /// By anyone, against a provisional verdict. `fee` pays the new jury.
+    Appeal {
+        bond: u64,
+        fee: u64,
+        objection: Objection,
+    },
+    /// By anyone, after a jury found it too early. Past the deadline it needs no `fee`.
+    Rehear {
+        fee: u64,
+    },
+}
+
+impl ClaimAction {
+    /// What it takes from its signer, if it is of a kind that can.
+    pub fn deposit(&self) -> Option<u64> {
+        match *self {
+            Self::Propose { bond, .. } | Self::Challenge { bond, .. } => Some(bond),
+            Self::Appeal { bond, fee, .. } => Some(bond.saturating_add(fee)),
+            Self::Rehear { fee } => Some(fee),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -361,6 +400,9 @@ pub enum SeatAction {
     Call { ordinal: u32, request_hash: Hash },
     /// By that seat.
     Speak { ordinal: u32, reply_hash: Hash },
+    /// By the operator: voids the attempt, since an independent seat's revealed run breaks the rules.
+    /// Only an audit can confirm that.
+    Reject,
 }
 
 /// Its scalar is above the group's order, so it is no key's signature of anything.

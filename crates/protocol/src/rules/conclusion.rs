@@ -1,13 +1,13 @@
 //! How a verification ends. Every end empties its vaults into payout tickets.
 
 use super::{
-    Context, Event, MAX_ATTEMPTS, RELAUNCH_WINDOW_MS, Refusal, SeatRun, Stage, Verification,
-    attempt::Act, money, require,
+    Context, Event, MAX_ATTEMPTS, PayoutReason, RELAUNCH_WINDOW_MS, Refusal, SeatRun, Stage,
+    Verification, attempt::Act, require,
 };
 use crate::{
     Certificate,
     claim::ClaimState,
-    vote::{self, Verdict},
+    vote::{self, Outcome},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +50,8 @@ impl Verification {
             Some(Conclusion::GaveUp(_)) => ClaimState::GaveUp,
             Some(Conclusion::Cancelled) => ClaimState::Cancelled,
             None if self.attempt().stage == Stage::Proposed => ClaimState::Proposed,
+            None if self.attempt().stage == Stage::TooEarly => ClaimState::TooEarly,
+            None if self.provisional.is_some() => ClaimState::Provisional,
             None => ClaimState::Open,
         }
     }
@@ -62,7 +64,7 @@ impl Verification {
         }
         let attempt = self.attempt();
         let void = attempt.void.ok_or(Refusal::WrongStage)?;
-        Ok(if attempt.number >= MAX_ATTEMPTS {
+        Ok(if attempt.hearing.attempt >= MAX_ATTEMPTS {
             GiveUpReason::AttemptsExhausted
         } else if now_ms > void.at_ms.saturating_add(RELAUNCH_WINDOW_MS) {
             GiveUpReason::WeatherTimeout
@@ -71,27 +73,59 @@ impl Verification {
         })
     }
 
-    /// It has no deadline: nothing can void five open votes, or a proposal that outlasted its window.
+    /// It has no deadline: only a rejected run can void five open votes, and nothing a proposal or a
+    /// verdict that outlasted its window.
     pub(super) fn finalize(&mut self, context: &Context, act: &mut Act) -> Result<(), Refusal> {
         let attempt = self.attempt();
-        let (result, truth_score_bps) = match self.proposal.filter(|_| self.challenge.is_none()) {
-            Some(proposal) => {
-                require(act.now_ms > proposal.challenge_deadline_ms, Refusal::TooEarly)?;
-                (proposal.verdict(), None)
-            }
-            None => {
-                let votes = attempt.final_votes()?;
-                (vote::verdict(&votes), vote::truth_score_bps(&votes))
+        require(attempt.stage != Stage::TooEarly, Refusal::WrongStage)?;
+        let unchallenged = self.proposal.filter(|_| self.challenge.is_none());
+        let (decision, closes_ms) = match (unchallenged, self.provisional) {
+            (Some(it), _) => (Some(it.outcome), Some(it.challenge_deadline_ms)),
+            (_, Some(it)) => (it.outcome, Some(it.appeal_deadline_ms)),
+            _ => {
+                (attempt.decision()?, attempt.screening_deadline_ms().filter(|_| !act.by_operator))
             }
         };
+        require(closes_ms.is_none_or(|ms| act.now_ms > ms), Refusal::TooEarly)?;
+        let has_jury_just_sat = unchallenged.is_none() && self.provisional.take().is_none();
+        let appeal_window_ms = self.terms.appeal_window_ms.filter(|_| has_jury_just_sat);
+        let stage = match decision {
+            _ if appeal_window_ms.is_some() => Stage::Provisional,
+            None => Stage::TooEarly,
+            Some(Outcome::Unsure) => Stage::Unresolved,
+            Some(_) if unchallenged.is_some() => Stage::FinalizedUnchallenged,
+            Some(_) => Stage::FinalizedReviewed,
+        };
+        self.attempt_mut().enter(stage, act);
+        if has_jury_just_sat {
+            self.attempt_mut().record_conduct(act);
+            self.pay_jury(decision.is_none(), act);
+        }
+        match (appeal_window_ms, decision) {
+            (Some(window_ms), _) => self.open_appeal_window(decision, window_ms, act),
+            (_, None) => self.wait_for_deadline(act),
+            (_, Some(outcome)) => self.certify(outcome, context, act)?,
+        }
+        Ok(())
+    }
+
+    fn certify(
+        &mut self,
+        outcome: Outcome,
+        context: &Context,
+        act: &mut Act,
+    ) -> Result<(), Refusal> {
+        let attempt = self.attempt();
+        let scored = attempt.final_votes().ok().filter(|_| self.terms.options.is_none());
         let (round, committee) = (attempt.rounds.last(), attempt.committee.as_ref());
         let certificate = Certificate {
             verification_id: self.id,
             claim_id: attempt.attempt_id,
             content_hash: self.terms.content_hash,
-            result,
+            result: outcome.verdict(),
+            option: outcome.option(),
             reviewed: round.is_some(),
-            truth_score_bps,
+            truth_score_bps: scored.and_then(|votes| vote::truth_score_bps(&votes)),
             final_phase: round.map(|round| round.phase),
             jury_seat_ids: round
                 .iter()
@@ -111,14 +145,15 @@ impl Verification {
                 .map_or(self.registry_head, |committee| committee.registry_head),
             finalized_at_ms: act.now_ms,
         };
-        let (stage, event): (_, fn(_) -> _) = match (result, certificate.reviewed) {
-            (Verdict::Unresolved, _) => (Stage::Unresolved, Event::ClaimUnresolved),
-            (_, true) => (Stage::FinalizedReviewed, Event::ClaimFinalized),
-            (_, false) => (Stage::FinalizedUnchallenged, Event::ClaimFinalized),
-        };
-        self.attempt_mut().enter(stage, act);
-        self.attempt_mut().record_conduct(act);
-        self.conclude(Conclusion::Certified(Box::new(certificate.clone())), event(certificate), act)
+        let is_resolved = outcome != Outcome::Unsure;
+        let event = if is_resolved { Event::ClaimFinalized } else { Event::ClaimUnresolved };
+        self.pay_bonds((is_resolved && certificate.reviewed).then_some(Some(outcome)), act);
+        self.conclude(
+            Conclusion::Certified(Box::new(certificate.clone())),
+            event(certificate),
+            act,
+        );
+        Ok(())
     }
 
     pub(super) fn give_up(&mut self, act: &mut Act) -> Result<(), Refusal> {
@@ -129,7 +164,9 @@ impl Verification {
             attempt: self.attempt().number,
             reason,
         };
-        self.conclude(Conclusion::GaveUp(reason), event, act)
+        self.pay_bonds(None, act);
+        self.conclude(Conclusion::GaveUp(reason), event, act);
+        Ok(())
     }
 
     /// Only while nobody has put up a bond or begun work.
@@ -139,20 +176,18 @@ impl Verification {
         let is_fresh = attempt.number == 1 && attempt.void.is_none() && attempt.evidence.is_empty();
         require(is_fresh && self.proposal.is_none(), Refusal::UnderWay)?;
         self.attempt_mut().enter(Stage::Cancelled, act);
-        self.conclude(Conclusion::Cancelled, Event::ClaimCancelled { attempt_id: self.id }, act)
+        self.conclude(Conclusion::Cancelled, Event::ClaimCancelled { attempt_id: self.id }, act);
+        Ok(())
     }
 
     /// `last` is the last event that the verification ever has.
-    fn conclude(
-        &mut self,
-        conclusion: Conclusion,
-        last: Event,
-        act: &mut Act,
-    ) -> Result<(), Refusal> {
-        self.payouts = money::payouts(self, &conclusion)?;
-        act.events.extend(self.payouts.iter().copied().map(Event::PayoutTicketCreated));
+    fn conclude(&mut self, conclusion: Conclusion, last: Event, act: &mut Act) {
+        let is_cancelled = conclusion == Conclusion::Cancelled;
+        self.refund(
+            if is_cancelled { PayoutReason::Cancelled } else { PayoutReason::CreatorRefund },
+            act,
+        );
         act.events.push(last);
         self.conclusion = Some(conclusion);
-        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Acceptance, Agent, Attempt, Event, Seat, VoidReason, attempt::Act, money};
+use super::{Acceptance, Agent, Attempt, Event, Rules, Seat, VoidReason, attempt::Act, money};
 use crate::{Id, PublicKey};
 
 /// The share of its stake that one offence costs a seat. It is burned, so nobody gains by it.
@@ -17,7 +17,7 @@ coded_enum!(
         RevealedLate = 2 "REVEALED_LATE",
         MissedReveal = 3 "MISSED_REVEAL",
         MissedCommit = 4 "MISSED_COMMIT",
-        /// Its run ended in a failure record.
+        /// Its run ended in a failure record, or was rejected.
         Failed = 5 "FAILED",
         /// It declined, or let its offer pass.
         Declined = 6 "DECLINED",
@@ -43,15 +43,14 @@ impl SeatConduct {
     /// An operator's seat fails when a provider does, so only withholding a vote is its offence.
     /// An independent seat's silence cannot be told from a veto.
     ///
-    /// Declining is no offence, but it is free, and one vacancy that no reserve fits voids the
-    /// attempt. So a seat that left the jury short does not get the chance again.
-    fn of(agent: &Agent, conduct: Conduct, jury_fell_short: bool) -> Self {
+    /// Declining is no offence, unless no reserve fits and so the attempt is voided.
+    fn of(agent: &Agent, conduct: Conduct, jury_fell_short: bool, rules: Rules) -> Self {
+        let left_it_short = jury_fell_short && conduct == Conduct::Declined;
         let is_offence = match conduct {
             Conduct::RevealedLate | Conduct::MissedReveal => true,
             Conduct::MissedCommit | Conduct::Failed => agent.profile.independent,
-            _ => false,
+            _ => left_it_short && agent.profile.independent && rules > Rules::V1,
         };
-        let left_it_short = jury_fell_short && conduct == Conduct::Declined;
         let stake = agent.stake.filter(|_| is_offence).map_or(0, |stake| stake.amount);
         Self {
             agent_profile_id: agent.agent_profile_id,
@@ -85,8 +84,9 @@ impl Attempt {
         let reserves = committee.reserves.iter().map(|agent| (agent, Conduct::Reserve));
         let conduct = seated.chain(vacated).chain(reserves);
         let fell_short = self.void.is_some_and(|void| void.reason == VoidReason::MissingCommittee);
-        self.conduct =
-            conduct.map(|(agent, conduct)| SeatConduct::of(agent, conduct, fell_short)).collect();
+        self.conduct = conduct
+            .map(|(agent, conduct)| SeatConduct::of(agent, conduct, fell_short, self.rules))
+            .collect();
         act.events.push(Event::JuryDischarged {
             attempt_id: self.attempt_id,
             seats: self.conduct.clone(),

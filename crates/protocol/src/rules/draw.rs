@@ -9,7 +9,7 @@
 use std::collections::BTreeSet;
 
 use super::Agent;
-use crate::{Hash, juror::Role, vote::JURY_SIZE};
+use crate::{Hash, Id, juror::Role, vote::JURY_SIZE};
 
 const FAMILY_CAP: usize = 2;
 const ROLE_CAP: usize = 3;
@@ -53,6 +53,17 @@ pub fn draw<'a>(seed: Hash, roster: &'a [Agent]) -> Result<Draw<'a>, Infeasible>
         shuffled.swap(index, random.below(index + 1));
     }
     find(&shuffled, None).ok_or(Infeasible::NoCombination)
+}
+
+/// Leaves out each of `earlier` in turn, if a jury can still be drawn without it.
+pub(super) fn avoiding(mut roster: Vec<Agent>, earlier: &[Id]) -> Vec<Agent> {
+    for id in earlier {
+        let rest: Vec<_> = roster.iter().filter(|it| it.agent_profile_id != *id).cloned().collect();
+        if plainly_possible(&rest).is_ok() && find(&Vec::from_iter(&rest), None).is_some() {
+            roster = rest;
+        }
+    }
+    roster
 }
 
 /// The feasibility guard: whether some jury seats `roster[candidate]`.

@@ -13,6 +13,9 @@ use crate::{
     vote::{Outcome, Phase},
 };
 
+/// The number of that later field.
+const RULING_OPTION: u8 = 1;
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all_fields = "camelCase")]
 #[non_exhaustive]
@@ -246,6 +249,32 @@ pub enum Event {
         attempt_id: Id,
         quilt: Quilt,
     },
+    /// No outcome means that the jury found it too early.
+    VerdictProvisional {
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
+        outcome: Option<Outcome>,
+        appeal_deadline_ms: u64,
+    },
+    VerdictAppealed {
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
+        appellant: PublicKey,
+        reason_hash: Hash,
+        bond: u64,
+        fee: u64,
+    },
+    ClaimTooEarly {
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
+        deadline_ms: u64,
+    },
+    RehearingAsked {
+        #[serde(rename = "claimId")]
+        attempt_id: Id,
+        payer: PublicKey,
+        fee: u64,
+    },
 }
 
 impl Event {
@@ -258,9 +287,14 @@ impl Event {
             Self::AgentRegistered(Agent { agent_profile_id, profile, stake }) => {
                 Some(to_bcs(&(0u8, agent_profile_id, profile, stake)))
             }
-            // A ruling in Move ends in its later fields, of which there are none yet.
-            Self::ClaimFinalized(_) | Self::ClaimUnresolved(_) if rules > Rules::V1 => {
-                Some(to_bcs(&(self, 0u8)))
+            // A ruling in Move ends in a list of later fields.
+            Self::ClaimFinalized(ruling) | Self::ClaimUnresolved(ruling) if rules > Rules::V1 => {
+                let later = Vec::from_iter(ruling.option.map(|it| (RULING_OPTION, vec![it])));
+                let mut first = self.clone();
+                if let Self::ClaimFinalized(ruling) = &mut first {
+                    ruling.option = None;
+                }
+                Some(to_bcs(&(first, later)))
             }
             _ => Some(to_bcs(self)),
         }
@@ -274,6 +308,8 @@ impl Event {
             | Self::OutcomeChallenged { amount, .. }
             | Self::AgentStaked { amount, .. }
             | Self::PoolJoined { amount, .. } => Some(amount),
+            Self::VerdictAppealed { bond, fee, .. } => Some(bond.saturating_add(fee)),
+            Self::RehearingAsked { fee: fee @ 1.., .. } => Some(fee),
             _ => None,
         }
     }

@@ -1,11 +1,11 @@
-//! Amounts, and who is paid what when a verification ends. All amounts are in MIST.
+//! Amounts, and who is paid what. All amounts are in MIST.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Conclusion, Refusal, Verification, require};
+use super::{Event, Refusal, Verification, attempt::Act, require};
 use crate::{
     Id, PublicKey,
-    vote::{self, MAX_BPS, Verdict},
+    vote::{MAX_BPS, Outcome},
 };
 
 pub const MIST_PER_SUI: u64 = 1_000_000_000;
@@ -33,6 +33,10 @@ coded_enum!(PayoutReason {
     ChallengerRefund = 6 "CHALLENGER_REFUND",
     Cancelled = 7 "CANCELLED",
     ProtocolFee = 8 "PROTOCOL_FEE",
+    AppellantWin = 9 "APPELLANT_WIN",
+    AppellantRefund = 10 "APPELLANT_REFUND",
+    /// What was paid for a jury that never decided.
+    FeeRefund = 11 "FEE_REFUND",
 });
 
 /// A ticket, which its recipient can withdraw once.
@@ -60,67 +64,161 @@ pub(super) fn share(amount: u64, bps: u16) -> u64 {
     (u128::from(amount) * u128::from(bps.min(MAX_BPS)) / u128::from(MAX_BPS)) as u64
 }
 
-/// The tickets that empty the vaults and the bonds. None is for nothing.
-pub(super) fn payouts(
-    verification: &Verification,
-    conclusion: &Conclusion,
-) -> Result<Vec<Payout>, Refusal> {
-    use PayoutReason::*;
-
-    let mut tickets = Tickets { verification_id: verification.id, issued: Vec::new() };
-    let (terms, mut left) = (&verification.terms, verification.terms.budget.total()?);
-    let jury_result = verification.attempt().final_votes().ok().map(|votes| vote::verdict(&votes));
-    if let (Some(_), Some(round)) = (jury_result, verification.attempt().rounds.last()) {
-        let fee = share(terms.budget.committee, verification.protocol_fee_bps);
-        let reward = terms.budget.committee.strict_sub(fee).strict_div(round.seats.len() as u64);
-        tickets.issue(verification.treasury, fee, ProtocolFee, None);
-        for seat in &round.seats {
-            let staker = seat.agent.stake.map_or(verification.operator, |stake| stake.staker);
-            tickets.issue(staker, reward, JuryReward, Some(seat.agent.agent_profile_id));
-        }
-        left = left.strict_sub(fee).strict_sub(reward.strict_mul(round.seats.len() as u64));
-    }
-
-    if let Some((proposal, optimistic)) = verification.proposal.zip(terms.optimistic) {
-        let (proposer, bond) = (proposal.proposer, optimistic.bond);
-        let challenger = verification.challenge.as_ref().map(|challenge| challenge.challenger);
-        match (challenger, jury_result.filter(|result| *result != Verdict::Unresolved)) {
-            (Some(_), Some(result)) if result == proposal.verdict() => {
-                tickets.issue(proposer, bond.strict_mul(2), ProposerWin, None);
-            }
-            (Some(challenger), Some(_)) => {
-                tickets.issue(challenger, bond.strict_mul(2), ChallengerWin, None)
-            }
-            (challenger, _) => {
-                tickets.issue(proposer, bond, ProposerRefund, None);
-                challenger
-                    .into_iter()
-                    .for_each(|it| tickets.issue(it, bond, ChallengerRefund, None));
-            }
-        }
-    }
-    let reason = if *conclusion == Conclusion::Cancelled { Cancelled } else { CreatorRefund };
-    tickets.issue(verification.creator, left, reason, None);
-    Ok(tickets.issued)
+/// A bond that went to those who were right.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct LostBond {
+    pub owner: PublicKey,
+    pub amount: u64,
+    /// The first ticket that it paid for.
+    pub ticket_id: Id,
 }
 
-struct Tickets {
-    verification_id: Id,
-    issued: Vec<Payout>,
+/// What a verification holds beside its bonds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Vault {
+    /// It returns to the creator in the end.
+    unspent: u64,
+    /// The part of that which is still for juries.
+    committee: u64,
+    /// Who paid for the current hearing, and how much, if the budget does not.
+    fee: Option<(PublicKey, u64)>,
 }
 
-impl Tickets {
-    fn issue(&mut self, recipient: PublicKey, amount: u64, reason: PayoutReason, seat: Option<Id>) {
-        let verification_id = self.verification_id;
-        let ticket_id = Id::of_label(&format!("ticket:{verification_id}:{}", self.issued.len()));
-        self.issued.extend((amount > 0).then_some(Payout {
+impl Vault {
+    pub(super) fn new(budget: Budget) -> Result<Self, Refusal> {
+        Ok(Self { unspent: budget.total()?, committee: budget.committee, fee: None })
+    }
+
+    pub(super) fn take_fee(&mut self, payer: PublicKey, amount: u64) {
+        self.fee = Some((payer, amount));
+    }
+
+    /// A jury that finds it too early leaves half of the budget for the one at the deadline.
+    fn spend(&mut self, is_too_early: bool) -> u64 {
+        if let Some((_, amount)) = self.fee.take() {
+            return amount;
+        }
+        let amount = if is_too_early { self.committee / 2 } else { self.committee };
+        self.committee = self.committee.strict_sub(amount);
+        self.unspent = self.unspent.strict_sub(amount);
+        amount
+    }
+}
+
+struct Bond {
+    owner: PublicKey,
+    amount: u64,
+    is_right: bool,
+    win: PayoutReason,
+    refund: PayoutReason,
+}
+
+impl Verification {
+    pub(super) fn pay_jury(&mut self, is_too_early: bool, act: &mut Act) {
+        let seats = self.attempt().rounds.last().into_iter().flat_map(|round| &round.seats);
+        let jury: Vec<_> = seats.map(|it| (it.agent.stake, it.agent.agent_profile_id)).collect();
+        let amount = self.vault.spend(is_too_early);
+        let fee = share(amount, self.protocol_fee_bps);
+        let (rewards, count) = (amount.strict_sub(fee), jury.len() as u64);
+        self.issue(self.treasury, fee, PayoutReason::ProtocolFee, None, act);
+        for (stake, seat) in jury {
+            let staker = stake.map_or(self.operator, |stake| stake.staker);
+            self.issue(
+                staker,
+                rewards.strict_div(count),
+                PayoutReason::JuryReward,
+                Some(seat),
+                act,
+            );
+        }
+        self.vault.unspent = self.vault.unspent.strict_add(rewards.strict_rem(count));
+    }
+
+    /// Those whom `decision` shows to be right share the others' bonds, in proportion to their own.
+    /// Without a decision, every bond goes back.
+    pub(super) fn pay_bonds(&mut self, decision: Option<Option<Outcome>>, act: &mut Act) {
+        let bonds = self.bonds(decision.flatten());
+        if decision.is_none() {
+            return bonds
+                .iter()
+                .for_each(|it| self.issue(it.owner, it.amount, it.refund, None, act));
+        }
+        let (winners, losers): (Vec<_>, Vec<_>) = bonds.iter().partition(|it| it.is_right);
+        let [backed, pot] =
+            [&winners, &losers].map(|side| side.iter().map(|it| it.amount).sum::<u64>());
+        let gain = |it: &&Bond| {
+            u128::from(pot).strict_mul(it.amount.into()).strict_div(backed.into()) as u64
+        };
+        let mut remainder = pot.strict_sub(winners.iter().map(gain).sum());
+        let ticket_id = self.next_ticket_id();
+        self.lost_bonds.extend(losers.iter().map(|it| LostBond {
+            owner: it.owner,
+            amount: it.amount,
             ticket_id,
-            verification_id,
-            recipient,
-            amount,
-            reason,
-            agent_profile_id: seat,
         }));
+        for it in &winners {
+            let amount = it.amount.strict_add(gain(it)).strict_add(std::mem::take(&mut remainder));
+            self.issue(it.owner, amount, it.win, None, act);
+        }
+    }
+
+    /// Empties the vault.
+    pub(super) fn refund(&mut self, reason: PayoutReason, act: &mut Act) {
+        if let Some((payer, amount)) = self.vault.fee.take() {
+            self.issue(payer, amount, PayoutReason::FeeRefund, None, act);
+        }
+        let unspent = std::mem::take(&mut self.vault.unspent);
+        self.issue(self.creator, unspent, reason, None, act);
+    }
+
+    /// An appellant is right if the decision that it appealed did not stand.
+    fn bonds(&self, decision: Option<Outcome>) -> Vec<Bond> {
+        use PayoutReason::*;
+
+        let Some((proposal, terms)) = self.proposal.zip(self.terms.optimistic) else {
+            return Vec::new();
+        };
+        let bond =
+            |owner, amount, is_right, win, refund| Bond { owner, amount, is_right, win, refund };
+        let has_stood = decision == Some(proposal.outcome);
+        let proposer = bond(proposal.proposer, terms.bond, has_stood, ProposerWin, ProposerRefund);
+        let challenger = self
+            .challenge
+            .iter()
+            .map(|it| bond(it.challenger, terms.bond, !has_stood, ChallengerWin, ChallengerRefund));
+        let appellants = self.appeals.iter().map(|it| {
+            bond(it.appellant, it.bond, it.against != decision, AppellantWin, AppellantRefund)
+        });
+        [proposer].into_iter().chain(challenger).chain(appellants).collect()
+    }
+
+    fn next_ticket_id(&self) -> Id {
+        Id::of_label(&format!("ticket:{}:{}", self.id, self.payouts.len()))
+    }
+
+    /// No ticket is for nothing.
+    fn issue(
+        &mut self,
+        recipient: PublicKey,
+        amount: u64,
+        reason: PayoutReason,
+        seat: Option<Id>,
+        act: &mut Act,
+    ) {
+        if amount > 0 {
+            let (ticket_id, verification_id) = (self.next_ticket_id(), self.id);
+            let payout = Payout {
+                ticket_id,
+                verification_id,
+                recipient,
+                amount,
+                reason,
+                agent_profile_id: seat,
+            };
+            self.payouts.push(payout);
+            act.events.push(Event::PayoutTicketCreated(payout));
+        }
     }
 }
 

@@ -3,13 +3,13 @@
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Attempt, Event, MAX_SUPPLY, MIN_BOND, Refusal, Stage, Verification, attempt::Act, require,
-    terms::MAX_DURATION_MS,
+    Attempt, Event, Hearing, MAX_SUPPLY, MIN_BOND, Refusal, Stage, Verification, attempt::Act,
+    require, terms::MAX_DURATION_MS,
 };
 use crate::{
     Hash, PublicKey,
     claim::{MAX_URL_CHARS, MAX_URLS},
-    vote::{Outcome, Verdict},
+    vote::Outcome,
 };
 
 /// As much of a text as a juror's input shows, so that a challenger is heard in full.
@@ -65,17 +65,6 @@ impl Optimistic {
     }
 }
 
-impl Proposal {
-    /// What it settles as if nobody challenges it.
-    pub fn verdict(&self) -> Verdict {
-        match self.outcome {
-            Outcome::Yes => Verdict::Yes,
-            Outcome::No => Verdict::No,
-            Outcome::Unsure => Verdict::Unresolved,
-        }
-    }
-}
-
 impl Objection {
     pub fn validate(&self) -> Result<(), Refusal> {
         let is_bounded = self.reason.chars().count() <= MAX_REASON_CHARS
@@ -84,23 +73,28 @@ impl Objection {
         require(is_bounded && !self.reason.trim_ascii().is_empty(), Refusal::InvalidObjection)
     }
 
-    fn hash(&self) -> Hash {
+    pub(super) fn hash(&self) -> Hash {
         Hash::of_bcs(self)
     }
 }
 
 impl Verification {
-    /// Whether it is open for a proposal or a challenge, or was until its time ran out.
+    /// Whether it has no jury until someone proposes, challenges, appeals or asks for a rehearing.
     pub fn awaits_party(&self) -> bool {
+        use Stage::*;
         self.conclusion.is_none()
-            && matches!(self.attempt().stage, Stage::Created | Stage::Proposed)
+            && matches!(self.attempt().stage, Created | Proposed | Provisional | TooEarly)
     }
 
-    /// The last instant for a proposal, on an optimistic claim that has none yet.
+    /// The last instant for a proposal, on an optimistic claim that has none.
     pub fn proposal_deadline_ms(&self) -> Option<u64> {
-        let attempt = self.attempt();
-        let optimistic = self.terms.optimistic.filter(|_| attempt.stage == Stage::Created)?;
-        Some(attempt.starts_at_ms.saturating_add(optimistic.proposal_window_ms))
+        let has_none = matches!(self.attempt().stage, Stage::Created | Stage::TooEarly);
+        let window_ms = self.terms.optimistic.filter(|_| has_none)?.proposal_window_ms;
+        Some(
+            self.proposals_from_ms
+                .max(self.terms.deadline_ms.unwrap_or(0))
+                .saturating_add(window_ms),
+        )
     }
 
     pub(super) fn propose(
@@ -114,8 +108,12 @@ impl Verification {
         require(act.now_ms >= self.attempt().starts_at_ms, Refusal::TooEarly)?;
         require(act.now_ms <= deadline_ms, Refusal::TooLate)?;
         optimistic.is_met_by(bond)?;
+        self.terms.check_proposal(outcome, act.now_ms)?;
+        if self.attempt().stage == Stage::TooEarly {
+            self.hear_again(Stage::Created, act)?;
+        }
         let challenge_deadline_ms = act.now_ms.saturating_add(optimistic.challenge_window_ms);
-        let (attempt_id, proposer) = (self.id, act.signer);
+        let (attempt_id, proposer) = (self.attempt().attempt_id, act.signer);
         self.proposal = Some(Proposal { proposer, outcome, challenge_deadline_ms });
         act.events.push(Event::OutcomeProposed {
             attempt_id,
@@ -142,8 +140,19 @@ impl Verification {
         require(act.now_ms <= proposal.challenge_deadline_ms, Refusal::TooLate)?;
         optimistic.is_met_by(bond)?;
         objection.validate()?;
-        let (attempt_id, challenger) = (self.id, act.signer);
-        let mut attempt = Attempt::new(1, attempt_id, act.now_ms, &self.terms, Stage::Proposed);
+        let (attempt_id, challenger) = (self.attempt().attempt_id, act.signer);
+        self.objections.push(objection.clone());
+        let Attempt { number, hearing, rules, .. } = *self.attempt();
+        let hearing = Hearing { objections: self.objections.len(), ..hearing };
+        let mut attempt = Attempt::new(
+            number,
+            hearing,
+            rules,
+            attempt_id,
+            act.now_ms,
+            &self.terms,
+            Stage::Proposed,
+        );
         act.events.push(Event::OutcomeChallenged {
             attempt_id,
             challenger,

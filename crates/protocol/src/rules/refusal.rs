@@ -97,7 +97,9 @@ pub enum Refusal {
     BondMismatch,
     #[error("a window lasts from 1 ms to 30 days")]
     InvalidWindow,
-    #[error("a challenge needs a reason of 1 to 500 characters, and has at most 5 URLs")]
+    #[error(
+        "a challenge or an appeal needs a reason of 1 to 500 characters, and has at most 5 URLs"
+    )]
     InvalidObjection,
     #[error("a proposer cannot challenge its own proposal")]
     OwnProposal,
@@ -146,11 +148,19 @@ pub enum Refusal {
     #[error("the budget is below the operator's price")]
     BudgetTooSmall,
     #[error(
-        "a statement has 1 to 4,000 bytes and its criteria 1 to 8,000, with no control character but a new line"
+        "a statement has 1 to 4,000 bytes and its criteria 1 to 8,000, and it has no options or 2 to 16, with no control character but a new line"
     )]
     InvalidQuestion,
-    #[error("a claim cites at most 64 quilts")]
+    #[error("a claim cites at most 64 quilts for each hearing")]
     TooManyQuilts,
+    #[error("the outcome is not one of this claim's")]
+    UnknownOutcome,
+    #[error("until the question's deadline, only YES or an option can be proposed")]
+    Premature,
+    #[error(
+        "the bond is too small: the first appeal takes twice the claim's bond, and each further one twice as much again"
+    )]
+    AppealBondTooSmall,
 }
 
 impl Refusal {
@@ -226,6 +236,9 @@ impl Refusal {
             BudgetTooSmall,
             InvalidQuestion,
             TooManyQuilts,
+            UnknownOutcome,
+            Premature,
+            AppealBondTooSmall,
         ]
     };
 

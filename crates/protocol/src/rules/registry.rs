@@ -243,7 +243,10 @@ impl Registry {
         require(act.by_operator, Refusal::WrongSigner)?;
         if let Some(terms) = &terms {
             terms.validate()?;
-            require(terms.optimistic.is_none(), Refusal::InvalidTerms)?;
+            require(
+                terms.optimistic.is_none() && !terms.is_of_one_question(),
+                Refusal::InvalidTerms,
+            )?;
         }
         self.standard_terms = terms.clone();
         act.events.push(Event::StandardTermsSet { terms });

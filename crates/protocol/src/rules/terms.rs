@@ -4,7 +4,14 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
 use super::{Budget, MIST_PER_SUI, Optimistic, Refusal, require};
 use crate::{
-    Hash, beacon::Beacon, canonical, claim::Submission, ids::to_bcs, log::Quilt, time, vote::Phase,
+    Hash,
+    beacon::Beacon,
+    canonical,
+    claim::Submission,
+    ids::to_bcs,
+    log::Quilt,
+    time,
+    vote::{MAX_OPTIONS, Outcome, Phase},
 };
 
 /// What Sui's public fact-check entry takes at most: one SUI.
@@ -15,11 +22,15 @@ const EVIDENCE_CUTOFF_MS: u64 = 60_000;
 /// The numbers of the later fields.
 const ACCEPTANCE_MS: u8 = 1;
 const QUILT: u8 = 2;
+const OPTIONS: u8 = 3;
+const DEADLINE_MS: u8 = 4;
+const APPEAL_WINDOW_MS: u8 = 5;
+const STATEMENT_HASH: u8 = 6;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(remote = "Self", rename_all = "camelCase")]
 pub struct Terms {
-    /// Of the statement and criteria alone, so that asking again shows as the same question.
+    /// Of the question alone, so that asking again shows as the same question.
     pub content_hash: Hash,
     /// The blob that holds the whole [`Submission`](crate::claim::Submission).
     pub submission_hash: Hash,
@@ -43,6 +54,18 @@ pub struct Terms {
     /// Where the submission is on Walrus.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quilt: Option<Quilt>,
+    /// How many named outcomes it has.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub options: Option<u8>,
+    /// The last instant that the question is about. Until then only YES or an option settles it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub deadline_ms: Option<u64>,
+    /// How long a jury's verdict on a bonded claim can be appealed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub appeal_window_ms: Option<u64>,
+    /// The content hash of its bare statement, if that is not its own.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub statement_hash: Option<Hash>,
 }
 
 /// A published Move struct can gain no field. So in BCS the terms end in a list of later fields,
@@ -70,6 +93,10 @@ impl Serialize for Terms {
         let later = [
             self.acceptance_ms.map(|it| (ACCEPTANCE_MS, to_bcs(&it))),
             self.quilt.map(|it| (QUILT, to_bcs(&it))),
+            self.options.map(|it| (OPTIONS, to_bcs(&it))),
+            self.deadline_ms.map(|it| (DEADLINE_MS, to_bcs(&it))),
+            self.appeal_window_ms.map(|it| (APPEAL_WINDOW_MS, to_bcs(&it))),
+            self.statement_hash.map(|it| (STATEMENT_HASH, to_bcs(&it))),
         ];
         let fields: Bcs = (
             self.content_hash,
@@ -95,18 +122,12 @@ impl<'de> Deserialize<'de> for Terms {
             return Self::deserialize(from);
         }
         let fields = Bcs::deserialize(from)?;
-        let (mut acceptance_ms, mut quilt) = (None, None);
+
         if !fields.11.is_sorted_by(|a, b| a.0 < b.0) {
             return Err(de::Error::custom("the later fields are out of order"));
         }
-        for (number, bytes) in &fields.11 {
-            match *number {
-                ACCEPTANCE_MS => {
-                    acceptance_ms = Some(bcs::from_bytes(bytes).map_err(de::Error::custom)?)
-                }
-                QUILT => quilt = Some(bcs::from_bytes(bytes).map_err(de::Error::custom)?),
-                _ => return Err(de::Error::custom("unknown later field")),
-            }
+        if fields.11.iter().any(|(number, _)| !(ACCEPTANCE_MS..=STATEMENT_HASH).contains(number)) {
+            return Err(de::Error::custom("unknown later field"));
         }
         Ok(Self {
             content_hash: fields.0,
@@ -120,10 +141,22 @@ impl<'de> Deserialize<'de> for Terms {
             optimistic: fields.8,
             beacon: fields.9,
             draws_from_beacon: fields.10,
-            acceptance_ms,
-            quilt,
+            acceptance_ms: later(&fields.11, ACCEPTANCE_MS)?,
+            quilt: later(&fields.11, QUILT)?,
+            options: later(&fields.11, OPTIONS)?,
+            deadline_ms: later(&fields.11, DEADLINE_MS)?,
+            appeal_window_ms: later(&fields.11, APPEAL_WINDOW_MS)?,
+            statement_hash: later(&fields.11, STATEMENT_HASH)?,
         })
     }
+}
+
+fn later<T: de::DeserializeOwned, E: de::Error>(
+    fields: &[(u8, Vec<u8>)],
+    number: u8,
+) -> Result<Option<T>, E> {
+    let found = fields.iter().find(|it| it.0 == number);
+    found.map(|(_, bytes)| bcs::from_bytes(bytes).map_err(E::custom)).transpose()
 }
 
 impl Terms {
@@ -137,7 +170,46 @@ impl Terms {
     }
 
     pub(super) fn has_later_fields(&self) -> bool {
-        self.acceptance_ms.is_some() || self.quilt.is_some()
+        self.acceptance_ms.or(self.appeal_window_ms).is_some()
+            || self.quilt.is_some()
+            || self.is_of_one_question()
+    }
+
+    /// Whether it has a field that standard terms cannot.
+    pub(super) fn is_of_one_question(&self) -> bool {
+        self.options.is_some() || self.deadline_ms.is_some() || self.statement_hash.is_some()
+    }
+
+    /// Under which a ledger counts how often its statement has been asked.
+    pub fn asking_hash(&self) -> Hash {
+        self.statement_hash.unwrap_or(self.content_hash)
+    }
+
+    pub fn is_early(&self, time_ms: u64) -> bool {
+        self.deadline_ms.is_some_and(|deadline_ms| time_ms <= deadline_ms)
+    }
+
+    pub fn outcomes(&self) -> Vec<Outcome> {
+        Outcome::among(self.options.unwrap_or(0))
+    }
+
+    pub fn check_proposal(&self, outcome: Outcome, now_ms: u64) -> Result<(), Refusal> {
+        require(self.outcomes().contains(&outcome), Refusal::UnknownOutcome)?;
+        let is_event = !matches!(outcome, Outcome::No | Outcome::Unsure);
+        require(is_event || !self.is_early(now_ms), Refusal::Premature)
+    }
+
+    /// With all that follows from `submission`. One source is one site.
+    pub fn about(self, submission: &Submission) -> Self {
+        let content_hash = submission.content_hash();
+        Self {
+            content_hash,
+            submission_hash: canonical::hash(submission),
+            statement_hash: Some(submission.statement_hash()).filter(|it| *it != content_hash),
+            options: Some(submission.options.len() as u8).filter(|count| *count > 0),
+            min_sites: if submission.source.is_some() { 1 } else { self.min_sites },
+            ..self
+        }
     }
 
     /// The terms of a claim that is asked on these standard terms, at `now_ms`.
@@ -145,20 +217,21 @@ impl Terms {
         &self,
         asked: &Submission,
         not_before_ms: Option<u64>,
+        deadline_ms: Option<u64>,
         budget: u64,
         now_ms: u64,
     ) -> Result<Self, Refusal> {
         require(not_before_ms.unwrap_or(0) <= time::MAX_MS, Refusal::TimeOutOfRange)?;
         require(budget >= self.budget.committee, Refusal::BudgetTooSmall)?;
         Ok(Self {
-            content_hash: asked.content_hash(),
-            submission_hash: canonical::hash(asked),
+            deadline_ms,
             evidence_cutoff_ms: Self::default_cutoff_ms(not_before_ms, now_ms),
             not_before_ms,
             budget: Budget { committee: budget, ..Budget::default() },
-            ..self.clone()
+            ..self.clone().about(asked)
         })
     }
+
     pub fn validate(&self) -> Result<(), Refusal> {
         let latest = self.evidence_cutoff_ms.max(self.not_before_ms.unwrap_or(0));
         require(latest <= time::MAX_MS, Refusal::TimeOutOfRange)?;
@@ -180,7 +253,14 @@ impl Terms {
             has_time(self.ladder.first) && has_time(self.ladder.second),
             Refusal::InvalidBeacon,
         )?;
-        require((1..=MAX_DURATION_MS).contains(&self.acceptance_ms()), Refusal::InvalidWindow)
+        require((1..=MAX_DURATION_MS).contains(&self.acceptance_ms()), Refusal::InvalidWindow)?;
+        require(
+            self.options.is_none_or(|count| (2..=MAX_OPTIONS).contains(&count)),
+            Refusal::InvalidQuestion,
+        )?;
+        require(self.deadline_ms.unwrap_or(0) <= time::MAX_MS, Refusal::TimeOutOfRange)?;
+        let is_sound = |ms| self.optimistic.is_some() && (1..=MAX_DURATION_MS).contains(&ms);
+        require(self.appeal_window_ms.is_none_or(is_sound), Refusal::InvalidWindow)
     }
 }
 

@@ -1,9 +1,9 @@
 //! A verification: one id across its attempts. Its budget and bonds carry from one to the next.
 
 use super::{
-    Agent, Attempt, Challenge, ClaimAction, Command, Conclusion, Event, Frozen, GiveUpReason,
-    Payout, Proposal, Refusal, Registry, Signed, SigningDomain, Stage, Terms, Void, attempt::Act,
-    require,
+    Agent, Appeal, Attempt, Challenge, ClaimAction, Command, Conclusion, Event, Frozen,
+    GiveUpReason, Hearing, LostBond, Objection, Payout, Proposal, Provisional, Refusal, Registry,
+    Rules, Signed, SigningDomain, Stage, Terms, Void, attempt::Act, draw, money::Vault, require,
 };
 use crate::{
     Hash, Id, PublicKey,
@@ -11,11 +11,15 @@ use crate::{
     log::Quilt,
 };
 
+/// For each hearing.
 pub const MAX_ATTEMPTS: u8 = 3;
-/// How many the operator may cite for one verification.
+/// How many the operator may cite for each hearing.
 pub const MAX_QUILTS: usize = 64;
 /// How long after a void the operator has to relaunch.
 pub const RELAUNCH_WINDOW_MS: u64 = 6 * 3_600_000;
+
+/// So many of the latest objections fit in the evidence.
+const OBJECTIONS_SHOWN: usize = 12;
 
 /// What a ledger supplies to a rule.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +32,7 @@ pub struct Context<'a> {
     pub registry: Option<(&'a Registry, Hash)>,
     /// For a draw that no beacon seeds.
     pub seed: Option<Hash>,
-    /// For the certificate: how many verifications have this content hash, this one included.
+    /// For the certificate: how many verifications have this statement, this one included.
     pub same_content_claims: Option<u32>,
 }
 
@@ -49,11 +53,21 @@ pub struct Verification {
     pub opened_at_ms: u64,
     pub proposal: Option<Proposal>,
     pub challenge: Option<Challenge>,
+    /// Of the current proposal's verdicts, oldest first.
+    pub appeals: Vec<Appeal>,
+    pub provisional: Option<Provisional>,
+    /// Of every challenge and appeal so far.
+    pub objections: Vec<Objection>,
+    /// The seats that the next draw avoids, the latest first.
+    pub(super) earlier_seats: Vec<Id>,
+    /// When the wait for a proposal began.
+    pub(super) proposals_from_ms: u64,
+    pub(super) vault: Vault,
     /// Never empty. On the optimistic path the first has no jury until a challenge.
     pub attempts: Vec<Attempt>,
     pub conclusion: Option<Conclusion>,
-    /// Issued with the conclusion.
     pub payouts: Vec<Payout>,
+    pub lost_bonds: Vec<LostBond>,
     /// Those that the operator has cited, oldest first.
     pub quilts: Vec<Quilt>,
 }
@@ -66,6 +80,7 @@ impl Verification {
         context: &Context,
     ) -> Result<(Self, Vec<Event>), Refusal> {
         signed.authenticate(context.ledger, context.now_ms)?;
+        let rules = signed.message.rules()?;
         let id = signed.verification_id().ok_or(Refusal::UnknownClaim)?;
         let mut events = Vec::new();
         let by_operator = current.is_some_and(|current| signed.signer == current.operator);
@@ -73,16 +88,20 @@ impl Verification {
             Act { signer: signed.signer, by_operator, now_ms: context.now_ms, events: &mut events };
         let next = match (current, &signed.message.command) {
             (None, Command::Open { nonce, terms }) => {
-                Self::open(id, *nonce, terms, context, &mut act)?
+                Self::open(id, *nonce, terms, rules, context, &mut act)?
             }
-            (None, Command::Ask { statement, criteria, not_before_ms, budget, .. }) => {
+            (None, ask @ Command::Ask { not_before_ms, deadline_ms, budget, .. }) => {
                 let (registry, _) = context.registry.ok_or(Refusal::NoRegistry)?;
                 let standard = registry.standard_terms.as_ref().ok_or(Refusal::NoStandardTerms)?;
-                let asked = Submission::asked(statement, criteria.as_deref())
-                    .ok_or(Refusal::InvalidQuestion)?;
-                let terms =
-                    standard.for_question(&asked, *not_before_ms, *budget, context.now_ms)?;
-                Self::open(id, Hash::ZERO, &terms, context, &mut act)?
+                let asked = ask.asked().ok_or(Refusal::InvalidQuestion)?;
+                let terms = standard.for_question(
+                    &asked,
+                    *not_before_ms,
+                    *deadline_ms,
+                    *budget,
+                    context.now_ms,
+                )?;
+                Self::open(id, Hash::ZERO, &terms, rules, context, &mut act)?
             }
             (Some(_), command) if command.opens() => return Err(Refusal::AlreadyExists),
             (Some(current), Command::Claim { attempt_id, action, .. }) if current.id == id => {
@@ -102,11 +121,12 @@ impl Verification {
         self.attempts.last().expect("opening launches an attempt")
     }
 
-    /// A challenger's pages are put in evidence after the creator's.
+    /// The pages of its challengers and appellants are put in evidence after the creator's.
     pub fn docket(&self, attempt: &Attempt, mut submission: Submission) -> Docket {
-        let objection = self.challenge.as_ref().map(|challenge| &challenge.objection);
-        let urls =
-            objection.iter().flat_map(|it| &it.urls).filter_map(|url| crate::web::normal_url(url));
+        let objections =
+            self.objections[..attempt.hearing.objections].iter().rev().take(OBJECTIONS_SHOWN);
+        let reasons: Vec<_> = objections.clone().map(|it| it.reason.as_str()).collect();
+        let urls = objections.flat_map(|it| &it.urls).filter_map(|url| crate::web::normal_url(url));
         for url in urls.filter(|url| claim::is_public_address(url)) {
             if !submission.urls.contains(&url) {
                 submission.urls.push(url);
@@ -115,34 +135,47 @@ impl Verification {
         Docket {
             attempt_id: attempt.attempt_id,
             submission,
-            objection: objection.map(|objection| objection.reason.clone()),
+            objection: (!reasons.is_empty()).then(|| reasons.join("\n\n")),
             min_sites: self.terms.min_sites,
             search_provider: self.terms.search_provider.clone(),
-            evidence_cutoff_ms: self.terms.evidence_cutoff_ms,
+            evidence_cutoff_ms: self.evidence_cutoff_ms(attempt),
+            deadline_ms: self.terms.deadline_ms,
+            is_early: attempt.is_early,
         }
     }
 
+    /// If the claim was opened by its deadline, each jury goes by what is known when it sits.
+    pub fn evidence_cutoff_ms(&self, attempt: &Attempt) -> u64 {
+        let moved = self
+            .terms
+            .is_early(self.opened_at_ms)
+            .then(|| Terms::default_cutoff_ms(None, attempt.starts_at_ms));
+        self.terms.evidence_cutoff_ms.max(moved.unwrap_or(0))
+    }
+
+    pub fn max_quilts(&self) -> usize {
+        MAX_QUILTS.strict_mul(self.attempt().hearing.number.into())
+    }
+
     /// The seats of `registry` that its next jury is drawn from: none that a party runs or staked,
-    /// and none whose key vetoed an earlier attempt.
+    /// none whose key vetoed an earlier attempt, and as few as it can of those that were appealed.
     pub fn eligible(&self, registry: &Registry) -> Vec<Agent> {
         let proposer = self.proposal.map(|proposal| proposal.proposer);
         let parties =
             [Some(self.creator), proposer, self.challenge.as_ref().map(|it| it.challenger)];
+        let parties: Vec<_> = parties
+            .into_iter()
+            .flatten()
+            .chain(self.appeals.iter().map(|it| it.appellant))
+            .collect();
         let is_party = |agent: &Agent| {
             let staker = agent.stake.map(|stake| stake.staker);
-            parties
-                .iter()
-                .flatten()
-                .any(|&party| party == agent.profile.owner || Some(party) == staker)
+            parties.iter().any(|&party| party == agent.profile.owner || Some(party) == staker)
         };
         let benched: Vec<_> = self.attempts.iter().flat_map(Attempt::benched_keys).collect();
         let sits_out = |agent: &Agent| benched.contains(&agent.profile.owner);
-        registry
-            .roster
-            .iter()
-            .filter(|agent| !is_party(agent) && !sits_out(agent))
-            .cloned()
-            .collect()
+        let free = registry.roster.iter().filter(|agent| !is_party(agent) && !sits_out(agent));
+        draw::avoiding(free.cloned().collect(), &self.earlier_seats)
     }
 
     pub(super) fn attempt_mut(&mut self) -> &mut Attempt {
@@ -153,6 +186,7 @@ impl Verification {
         id: Id,
         nonce: Hash,
         terms: &Terms,
+        rules: Rules,
         context: &Context,
         act: &mut Act,
     ) -> Result<Self, Refusal> {
@@ -171,12 +205,21 @@ impl Verification {
             opened_at_ms: act.now_ms,
             proposal: None,
             challenge: None,
+            appeals: Vec::new(),
+            provisional: None,
+            objections: Vec::new(),
+            earlier_seats: Vec::new(),
+            proposals_from_ms: act.now_ms.max(terms.not_before_ms.unwrap_or(0)),
+            vault: Vault::new(terms.budget)?,
+            lost_bonds: Vec::new(),
             attempts: Vec::new(),
             conclusion: None,
             payouts: Vec::new(),
             quilts: Vec::new(),
         };
         opened.launch(
+            Hearing { number: 1, attempt: 1, objections: 0 },
+            rules,
             if terms.optimistic.is_some() { Stage::Created } else { Stage::ReviewRequested },
             act,
         );
@@ -230,8 +273,8 @@ impl Verification {
                 self.attempt_mut().draw_from_beacon(&beacon, signature, act)
             }
             ClaimAction::Seat { jury_seat_id, phase, ref action } => {
-                let void =
-                    self.attempt_mut().seat(jury_seat_id, phase, action, beacon.as_ref(), act)?;
+                let attempt = self.attempts.last_mut().ok_or(Refusal::UnknownClaim)?;
+                let void = attempt.seat(jury_seat_id, phase, action, &self.terms, act)?;
                 void.into_iter().for_each(|void| self.void(void, act));
                 Ok(())
             }
@@ -250,12 +293,16 @@ impl Verification {
             ClaimAction::Challenge { bond, ref objection } => self.challenge(bond, objection, act),
             ClaimAction::Cancel => self.cancel(act),
             ClaimAction::Cite { quilt } => self.cite(quilt, act),
+            ClaimAction::Appeal { bond, fee, ref objection } => {
+                self.appeal(bond, fee, objection, act)
+            }
+            ClaimAction::Rehear { fee } => self.rehear(fee, act),
         }
     }
 
     fn cite(&mut self, quilt: Quilt, act: &mut Act) -> Result<(), Refusal> {
         require(act.by_operator, Refusal::WrongSigner)?;
-        require(self.quilts.len() < MAX_QUILTS, Refusal::TooManyQuilts)?;
+        require(self.quilts.len() < self.max_quilts(), Refusal::TooManyQuilts)?;
         self.quilts.push(quilt);
         act.events.push(Event::QuiltCited { attempt_id: self.attempt().attempt_id, quilt });
         Ok(())
@@ -273,11 +320,18 @@ impl Verification {
         });
     }
 
-    fn launch(&mut self, stage: Stage, act: &mut Act) {
+    pub(super) fn launch_hearing(&mut self, stage: Stage, act: &mut Act) {
+        let Attempt { hearing, rules, .. } = *self.attempt();
+        let (number, objections) = (hearing.number.strict_add(1), self.objections.len());
+        self.launch(Hearing { number, attempt: 1, objections }, rules, stage, act);
+    }
+
+    fn launch(&mut self, hearing: Hearing, rules: Rules, stage: Stage, act: &mut Act) {
         let number = self.attempts.len() as u8 + 1;
         let attempt_id = self.attempt_id(number);
         let starts_at_ms = act.now_ms.max(self.terms.not_before_ms.unwrap_or(0));
-        let attempt = Attempt::new(number, attempt_id, starts_at_ms, &self.terms, stage);
+        let attempt =
+            Attempt::new(number, hearing, rules, attempt_id, starts_at_ms, &self.terms, stage);
         act.events.push(Event::ClaimCreated {
             attempt_id,
             attempt: number,
@@ -307,7 +361,13 @@ impl Verification {
             attempt,
             relaunched_as,
         });
-        self.launch(Stage::ReviewRequested, act);
+        let Attempt { hearing, rules, .. } = *self.attempt();
+        self.launch(
+            Hearing { attempt: hearing.attempt + 1, ..hearing },
+            rules,
+            Stage::ReviewRequested,
+            act,
+        );
         Ok(())
     }
 }

@@ -4,8 +4,8 @@
 //! there, so that nobody can put words in its mouth or pass over what it said.
 
 use super::{
-    Acceptance, Approval, Attempt, Event, Refusal, Revealed, Round, Seat, SeatAction, Stage, Void,
-    attempt::Act, require,
+    Acceptance, Approval, Attempt, Event, Refusal, Revealed, Round, Seat, SeatAction, Stage, Terms,
+    Void, VoidReason, attempt::Act, require,
 };
 use crate::{
     Hash, Id, RunKey,
@@ -21,7 +21,7 @@ impl Attempt {
         id: Id,
         phase: Phase,
         action: &SeatAction,
-        beacon: Option<&Beacon>,
+        terms: &Terms,
         act: &mut Act,
     ) -> Result<Option<Void>, Refusal> {
         let round =
@@ -37,6 +37,7 @@ impl Attempt {
             SeatAction::Commit { .. } => (by_seat, true),
             SeatAction::Approve { .. } | SeatAction::Fail { .. } => (by_its_runner, true),
             SeatAction::Replace | SeatAction::Reveal { .. } => (true, false),
+            SeatAction::Reject => return self.reject(&seat, act).map(Some),
             SeatAction::Call { ordinal, request_hash } => {
                 return self.call(&seat, ordinal, request_hash, act).map(|()| None);
             }
@@ -84,13 +85,16 @@ impl Attempt {
             SeatAction::Commit { commitment, escrow } => {
                 require(seat.approval.is_some(), Refusal::RunNotApproved)?;
                 require(seat.commitment.is_none(), Refusal::AlreadyDone)?;
-                self.check_escrow(phase, beacon, escrow.as_ref())?;
+                self.check_escrow(phase, terms.beacon.as_ref(), escrow.as_ref())?;
                 (seat.commitment, seat.escrow) = (Some(commitment), escrow);
                 Event::VoteCommitted { attempt_id, jury_seat_id, phase, commitment }
             }
             SeatAction::Reveal { vote, output_hash, run_key } => {
                 require(round.is_committed(), Refusal::CommitsOutstanding)?;
-                self.reveal(&mut seat, phase, (vote, output_hash, run_key), act.now_ms)?
+                let event =
+                    self.reveal(&mut seat, phase, (vote, output_hash, run_key), act.now_ms)?;
+                require(terms.outcomes().contains(&vote.outcome), Refusal::UnknownOutcome)?;
+                event
             }
             SeatAction::Fail { status, record_hash } => {
                 require(seat.approval.is_none(), Refusal::AlreadyDone)?;
@@ -102,12 +106,27 @@ impl Attempt {
                     record_hash,
                 }));
             }
-            SeatAction::Call { .. } | SeatAction::Speak { .. } => return Err(Refusal::WrongStage),
+            SeatAction::Call { .. } | SeatAction::Speak { .. } | SeatAction::Reject => {
+                return Err(Refusal::WrongStage);
+            }
         };
         act.events.push(event);
         self.rounds[phase as usize - 1].seats[index] = seat;
         self.advance(act);
         Ok(None)
+    }
+
+    fn reject(&self, seat: &Seat, act: &Act) -> Result<Void, Refusal> {
+        require(act.by_operator, Refusal::WrongSigner)?;
+        require(seat.agent.profile.independent, Refusal::NotIndependent)?;
+        let is_open = matches!(self.stage, Stage::Reveal1 | Stage::Discussion | Stage::Reveal2);
+        require(is_open && seat.revealed.is_some(), Refusal::WrongStage)?;
+        Ok(Void {
+            reason: VoidReason::InvalidRun,
+            at_ms: act.now_ms,
+            jury_seat_id: Some(seat.id),
+            record_hash: None,
+        })
     }
 
     /// Nobody can see yet whether the lock holds the right key. A seat whose lock does not is

@@ -140,7 +140,7 @@ impl Case {
         if case.attempt().stage == Stage::Discussion {
             case = case.then(OPERATOR, freeze(Phase::Two)).voted(votes);
         }
-        case.then(STRANGER, ClaimAction::Finalize)
+        case.then(OPERATOR, ClaimAction::Finalize)
     }
 
     /// The reason, recipient and amount of each ticket.

@@ -81,6 +81,10 @@ pub(crate) fn terms(committee: u64) -> Terms {
         draws_from_beacon: false,
         acceptance_ms: None,
         quilt: None,
+        options: None,
+        deadline_ms: None,
+        appeal_window_ms: None,
+        statement_hash: None,
     }
 }
 
@@ -140,4 +144,9 @@ pub(crate) fn round_1000() -> RoundSignature {
 /// Quicknet's key on a slow clock: a draw that is scheduled within 30 s waits for round 1000.
 pub(crate) fn beacon_near_round_1000(now_ms: u64) -> Beacon {
     Beacon { genesis_ms: now_ms + 3_000 - 998 * 30_000, period_ms: 30_000, ..Beacon::quicknet() }
+}
+
+pub(crate) fn appeal(bond: u64, fee: u64) -> ClaimAction {
+    let objection = Objection { reason: "The jury misread it.".into(), urls: Vec::new() };
+    ClaimAction::Appeal { bond, fee, objection }
 }

@@ -42,7 +42,7 @@ fn a_vote_opened_after_the_deadline_counts_and_earns_but_is_slashed() {
         move |case| {
             let mut case = all_reveal_but(0, case).after(ms);
             case.reveal(0, Yes).unwrap();
-            let case = case.then(STRANGER, Finalize);
+            let case = case.then(OPERATOR, Finalize);
             assert_eq!(case.payouts()[1], (PayoutReason::JuryReward, STAKER, 1_900_000));
             case
         }
@@ -126,7 +126,7 @@ fn a_seat_that_declines_and_is_replaced_is_only_counted() {
 
 /// Reserves have no family cap, so one refusal can leave a seat that neither of them fits.
 #[test]
-fn an_independent_seat_cannot_void_a_second_attempt_by_declining() {
+fn an_independent_seat_that_voids_an_attempt_by_declining_pays_and_sits_out() {
     let mut ledger = Ledger::funded();
     let id = ledger.stake(profile(ENROLLED, true), STAKER);
     let vetoed = |case: &Case| {
@@ -138,10 +138,10 @@ fn an_independent_seat_cannot_void_a_second_attempt_by_declining() {
     let case = vetoed(&case).unwrap().then(OPERATOR, Relaunch);
     let eligible = case.claim().eligible(&case.ledger.registry);
     assert!(eligible.iter().all(|agent| agent.agent_profile_id != id));
-    assert_eq!((eligible.len(), case.ledger.bank.burned), (9, 0));
+    assert_eq!((eligible.len(), case.ledger.bank.burned), (9, 20_000_000));
 
     let silent = |case: Case| case.after(600_001).then(STRANGER, Lapse);
-    assert_eq!(fate(true, silent), (Declined, 0, true));
+    assert_eq!(fate(true, silent), (Declined, 20_000_000, true));
     assert_eq!(fate(false, silent), (Declined, 0, false));
 }
 

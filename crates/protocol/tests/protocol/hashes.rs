@@ -146,7 +146,7 @@ proptest! {
         let sum: f64 = votes.iter().map(|vote| match vote.outcome {
             Outcome::Yes => f64::from(vote.confidence_bps),
             Outcome::No => 10_000.0 - f64::from(vote.confidence_bps),
-            Outcome::Unsure => 5_000.0,
+            _ => 5_000.0,
         }).sum();
         prop_assert_eq!(vote::truth_score_bps(&votes), Some((sum / votes.len() as f64).round() as u16));
     }

@@ -3,6 +3,7 @@ mod clock;
 mod draw;
 mod hashes;
 mod order;
+mod questions;
 mod quotes;
 mod rules;
 mod sender;

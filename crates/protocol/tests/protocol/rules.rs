@@ -64,6 +64,10 @@ fn terms() -> Terms {
         draws_from_beacon: false,
         acceptance_ms: None,
         quilt: None,
+        options: None,
+        deadline_ms: None,
+        appeal_window_ms: None,
+        statement_hash: None,
     }
 }
 

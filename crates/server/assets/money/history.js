@@ -17,6 +17,7 @@ const DEEDS = {
   BUDGET_PAID: "You paid a claim’s budget",
   PROPOSED: "You put up a bond to propose",
   CHALLENGED: "You put up a bond to challenge",
+  APPEALED: "You put up a bond to appeal",
   BOND_LOST: "You lost your bond",
   WITHDRAWN: "You moved a payout to your balance",
   STAKED: "You put up a stake",

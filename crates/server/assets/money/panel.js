@@ -1,4 +1,4 @@
-// <money-panel>: proposing and challenging, on a claim's own page.
+// <money-panel>: proposing, challenging and appealing, on a claim's own page.
 
 import { Problem, find, onSubmit, tell } from "../dom.js";
 import { Signer } from "./signer.js";
@@ -29,7 +29,11 @@ class MoneyPanel extends HTMLElement {
    * @param {Signer} signer
    */
   async #explain({ account }) {
-    const { claim = "", proposed } = this.dataset;
+    const { claim = "", proposed, appealBond } = this.dataset;
+    if (appealBond) {
+      tell("no", "The claim has moved on, so this appeal was refused. Reload the page to see where it stands.");
+      return false;
+    }
     const { proposer, challenger } = await partiesOf(claim);
     const [first, deed, noun] = proposed ? [challenger, "challenged this answer", "challenge"] : [proposer, "proposed an answer", "proposal"];
     if (first && first === account?.id) return true;
@@ -43,17 +47,22 @@ class MoneyPanel extends HTMLElement {
    * @param {FormData} data
    */
   async #send({ account, terms }, data) {
-    const { claim: claimId, proposed } = this.dataset;
+    const { claim: claimId, proposed, appealBond } = this.dataset;
     if (!account) return false;
-    if (!proposed) {
+    if (!proposed && !appealBond) {
       const outcome = String(data.get("outcome"));
       const ask = () => prepare(account, { propose: { claimId, outcome } });
       return transact(account, ask, (it) => terms.propose({ outcome, bond: it.paysMist }));
     }
     const reason = String(data.get("reason")).trim();
     const urls = String(data.get("urls")).split(/\s+/).filter(Boolean);
+    const quoted = [reason, ...urls].join("\n");
+    if (!proposed) {
+      const ask = () => prepare(account, { appeal: { claimId, reason, urls } });
+      return transact(account, ask, (it) => terms.appeal({ bond: String(appealBond), pays: it.paysMist, reason: quoted }));
+    }
     const ask = () => prepare(account, { challenge: { claimId, reason, urls } });
-    return transact(account, ask, (it) => terms.challenge({ proposed, bond: it.paysMist, reason: [reason, ...urls].join("\n") }));
+    return transact(account, ask, (it) => terms.challenge({ proposed, bond: it.paysMist, reason: quoted }));
   }
 }
 

@@ -3,7 +3,7 @@
 import { h } from "../dom.js";
 import { inSui } from "./coins.js";
 import { action } from "./signer.js";
-import { ANSWERS, ROLES } from "./terms.js";
+import { answer, ROLES } from "./terms.js";
 
 /** @import { Child } from "../dom.js" */
 
@@ -29,6 +29,9 @@ export const REASONS = {
   PROPOSER_WIN: "Your proposal won both bonds",
   CHALLENGER_WIN: "Your challenge won both bonds",
   PROPOSER_REFUND: "Your bond, returned",
+  APPELLANT_WIN: "Your appeal won",
+  APPELLANT_REFUND: "Your bond, returned",
+  FEE_REFUND: "Your fee for a jury, returned",
   CHALLENGER_REFUND: "Your bond, returned",
   CREATOR_REFUND: "What was left of your budget",
   CANCELLED: "Your budget, returned",
@@ -100,8 +103,8 @@ function payout(it, moves) {
 
 /** @param {Bond} it */
 function bond(it) {
-  const side = it.proposed ? `You proposed ${ANSWERS[it.proposed]}. ` : "You challenged its proposal. ";
-  const state = it.challengeDeadline ? ["Challenges close ", deadline(it.challengeDeadline), "."] : ["It is with the jury."];
+  const side = it.proposed ? `You proposed ${answer(it.proposed)}. ` : "You challenged or appealed. ";
+  const state = it.challengeDeadline ? ["Challenges close ", deadline(it.challengeDeadline), "."] : ["It is with the jury, or open to appeal."];
   return row(claimLink(it), [side, ...state], it.amountMist);
 }
 

@@ -26,9 +26,13 @@ import { inSui } from "./coins.js";
  */
 
 /** @type {Record<string, string>} */
-export const ANSWERS = { YES: "YES", NO: "NO", UNSURE: "UNRESOLVED" };
+const ANSWERS = { YES: "YES", NO: "NO", UNSURE: "UNRESOLVED" };
 /** @type {Record<string, string>} The verdicts that a proposal loses to. */
 const CONTRARY = { YES: "NO", NO: "YES", UNSURE: "YES or NO" };
+/** @param {string} outcome */
+export const answer = (outcome) => ANSWERS[outcome] ?? outcome.replace("OPTION_", "option ");
+/** @param {string} outcome */
+const contrary = (outcome) => CONTRARY[outcome] ?? "another option";
 /** @type {Record<string, string>} */
 export const ROLES = { SKEPTIC: "skeptic", SOURCE_AUTHENTICITY: "source checker", INVESTIGATOR: "investigator" };
 
@@ -45,7 +49,7 @@ export function termsUnder(rules) {
   /** @type {[string, string]} */
   const gas = ["Gas", rules.isSui ? "This server pays it." : "None. This ledger is free, and its coins are play money."];
   const delay = duration(rules.unstakeDelayMs);
-  const refund = "If the jury cannot settle it, or no jury finishes, both bonds go back.";
+  const refund = "If the jury cannot settle it, or no jury finishes, both bonds go back. A proposal that a jury finds premature loses its bond.";
   /**
    * @param {string} title
    * @param {string} amount
@@ -128,7 +132,7 @@ export function termsUnder(rules) {
     propose({ outcome, bond, statement }) {
       const isUnsure = outcome === "UNSURE";
       return {
-        title: `Propose the answer ${ANSWERS[outcome]}`,
+        title: `Propose the answer ${answer(outcome)}`,
         quote: statement,
         verb: "Sign and propose",
         pays: bond,
@@ -136,13 +140,31 @@ export function termsUnder(rules) {
           ["You pay", `${inSui(bond)}, held as your bond.`],
           ["You can win", isUnsure
             ? "Nothing: an unresolved verdict only returns the bonds."
-            : `The challenger’s ${inSui(bond)}, if you are challenged and the jury says ${ANSWERS[outcome]}.`],
-          ["You can lose", `All ${inSui(bond)}, if you are challenged and the jury says ${CONTRARY[outcome]}.`],
+            : `The challenger’s ${inSui(bond)}, if you are challenged and the jury says ${answer(outcome)}.`],
+          ["You can lose", `All ${inSui(bond)}, if you are challenged and the jury says ${contrary(outcome)}.`],
           ["When", `Anyone may challenge for ${duration(rules.challengeWindowMs)}, and you cannot back out. If nobody does, your answer stands and your bond comes back. ${refund}`],
           gas,
         ],
       };
     },
+
+    /**
+     * @param {{bond: string, pays: string, reason: string}} appeal
+     * @returns {Terms}
+     */
+    appeal: ({ bond, pays, reason }) => ({
+      title: "Appeal the verdict",
+      quote: reason,
+      verb: "Sign and appeal",
+      pays,
+      facts: [
+        ["You pay", `${inSui(pays)}. Of that, ${inSui(bond)} is held as your bond, and any more pays the new jury.`],
+        ["You can win", "A share of the bonds of those who were wrong, if the verdict ends otherwise."],
+        ["You can lose", "Your bond, if the verdict ends as it is now."],
+        ["When", "Your bond is held until no further appeal comes, and you cannot back out. If the claim ends unresolved, it goes back."],
+        gas,
+      ],
+    }),
 
     /**
      * @param {{proposed: string, bond: string, reason: string}} challenge
@@ -151,16 +173,16 @@ export function termsUnder(rules) {
     challenge({ proposed, bond, reason }) {
       const isUnsure = proposed === "UNSURE";
       return {
-        title: `Challenge the answer ${ANSWERS[proposed]}`,
+        title: `Challenge the answer ${answer(proposed)}`,
         quote: reason,
         verb: "Sign and challenge",
         pays: bond,
         facts: [
           ["You pay", `${inSui(bond)}, held as your bond.`],
-          ["You can win", `The proposer’s ${inSui(bond)}, if the jury says ${CONTRARY[proposed]}.`],
+          ["You can win", `The proposer’s ${inSui(bond)}, if the jury says ${contrary(proposed)}.`],
           ["You can lose", isUnsure
             ? "Nothing: an unresolved verdict only returns the bonds."
-            : `All ${inSui(bond)}, if the jury says ${ANSWERS[proposed]}.`],
+            : `All ${inSui(bond)}, if the jury says ${answer(proposed)}.`],
           ["When", `Both bonds are held until the claim ends, and you cannot back out. ${refund}`],
           gas,
         ],

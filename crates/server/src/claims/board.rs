@@ -20,7 +20,7 @@ use crate::{
 pub(super) struct Filter {
     /// A claim's `state`, by number or name, or its `status`.
     #[param(
-        pattern = "^([0-9]|1[0-3]|CREATED|PROPOSED|CHALLENGED|REVIEW_REQUESTED|(COMMIT|REVEAL)_[12]|DISCUSSION|FINALIZED_(UNCHALLENGED|REVIEWED)|UNRESOLVED|CANCELLED|VOIDED|QUEUED|OPEN|YES|NO|GAVE_UP)$"
+        pattern = "^([0-9]|1[0-5]|TOO_EARLY|PROVISIONAL|ANSWERED|CREATED|PROPOSED|CHALLENGED|REVIEW_REQUESTED|(COMMIT|REVEAL)_[12]|DISCUSSION|FINALIZED_(UNCHALLENGED|REVIEWED)|UNRESOLVED|CANCELLED|VOIDED|QUEUED|OPEN|YES|NO|GAVE_UP)$"
     )]
     state: Option<String>,
     /// Words of the statement, in any order. Case, accents and English endings do not matter.
@@ -56,7 +56,7 @@ pub(super) async fn list(
             .find(|state| is_listed(state) && state.as_str() == word);
         query.stage = Stage::ALL.iter().copied().find(is_named).filter(|_| query.state.is_none());
         if query.state.is_none() && query.stage.is_none() {
-            return Err(ApiError::invalid("state", "give 0 to 13, or a word such as OPEN or YES"));
+            return Err(ApiError::invalid("state", "give 0 to 15, or a word such as OPEN or YES"));
         }
     }
     let page = app.service.claims(query)?;
@@ -77,6 +77,11 @@ fn summary(row: Row) -> ClaimSummary {
         not_before_ms: row.not_before_ms,
         opened_at_ms: row.opened_at_ms,
         updated_at_ms: row.updated_at_ms,
-        result: status.result().map(|result| ResultSummary { claim_id, result, truth_score_bps }),
+        result: status.result().map(|result| ResultSummary {
+            claim_id,
+            result,
+            option: row.option,
+            truth_score_bps,
+        }),
     }
 }

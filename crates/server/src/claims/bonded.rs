@@ -4,17 +4,16 @@
 //! stranger then proposes like anyone else, and until then has paid nothing.
 
 use axum::{extract::State, http::HeaderMap};
-use openverdict_api::{Accepted, schema::Mist};
-use openverdict_engine::Options;
-use openverdict_protocol::{
-    claim::Submission,
-    rules::{MIN_BOND, Optimistic, in_sui},
+use openverdict_api::{
+    Accepted, FactCheck,
+    schema::{Mist, Moment, WebAddress},
 };
+use openverdict_protocol::rules::{MIN_BOND, Optimistic, in_sui};
 use openverdict_service::Request;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::submit::{DEFAULT_WINDOW_MS, Idempotency, accept, idempotency_key};
+use super::submit::{DEFAULT_WINDOW_MS, Idempotency, accept, request};
 use crate::{
     ApiError, App,
     extract::Json,
@@ -31,15 +30,26 @@ pub(crate) const PUBLIC_TERMS: Optimistic = Optimistic {
 };
 
 #[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub(super) struct BondedStatement {
     #[schema(min_length = 5, max_length = 1000)]
     statement: String,
+    #[schema(max_length = 2000)]
+    resolution_criteria: Option<String>,
+    /// Named outcomes, in place of YES and NO. Numeric ranges may not overlap.
+    #[schema(max_items = 16)]
+    options: Option<Vec<String>>,
+    /// The only page that jurors may cite.
+    #[schema(value_type = Option<WebAddress>)]
+    source: Option<String>,
+    /// The last instant that the question is about. By default it is read from the question's words.
+    deadline: Option<Moment>,
     /// In MIST, from 1000000 to 10000000000. A SUI is 1000000000 MIST.
     bond: Mist,
 }
 
-/// Opens a claim that waits ten minutes for a proposal, and then a day for a challenge.
+/// Opens a claim that waits ten minutes for a proposal, and then a day for a challenge. A verdict
+/// can be appealed for the server's `appeal_window_seconds`.
 ///
 /// Once it is on the ledger, propose through `/api/ledger/prepare`.
 #[utoipa::path(post, path = "/api/optimistic-claims", tag = "claims", operation_id = "open_optimistic_claim",
@@ -54,10 +64,20 @@ pub(super) async fn open(
     State(app): State<App>,
     caller: PublicWrite,
     headers: HeaderMap,
-    Json(BondedStatement { statement, bond: Mist(bond) }): Json<BondedStatement>,
+    Json(bonded): Json<BondedStatement>,
 ) -> Result<Json<Accepted>, ApiError> {
-    let submission = Submission::new(&statement, None, None, &[])
-        .map_err(|error| ApiError::invalid("statement", error))?;
+    let BondedStatement {
+        statement: claim,
+        resolution_criteria,
+        options,
+        source,
+        deadline,
+        bond: Mist(bond),
+    } = bonded;
+    let asked =
+        FactCheck { claim, resolution_criteria, options, source, deadline, ..FactCheck::default() };
+    let mut request = request(asked, &app, &headers, "statement")?;
+    request.options.appeal_window_ms = app.settings.appeal_window_ms();
     if !(MIN_BOND..=PUBLIC_TERMS.bond).contains(&bond) {
         let (least, most) = (in_sui(MIN_BOND), in_sui(PUBLIC_TERMS.bond));
         return Err(ApiError::invalid(
@@ -69,10 +89,6 @@ pub(super) async fn open(
     if app.service.ledger().capabilities().charges_gas && !caller.is_operator {
         app.service.spend_subsidy(2 * GAS_ESTIMATE)?;
     }
-    let request = Request {
-        idempotency_key: idempotency_key(&headers),
-        ..Request::new(submission, Options::clone(&app.options))
-    };
     let optimistic = Some(Optimistic { bond, ..PUBLIC_TERMS });
     accept(&app, Request { optimistic, is_public: !caller.is_operator, ..request }).await
 }

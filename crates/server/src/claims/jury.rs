@@ -92,6 +92,8 @@ pub(super) struct AttemptChain {
 #[derive(Serialize, ToSchema)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 enum AttemptStatus {
+    /// Its jury decided, and that was no final verdict.
+    Heard,
     Active,
     Voided,
     Settled,
@@ -202,6 +204,7 @@ impl AttemptChain {
             Some(Conclusion::GaveUp(reason)) => (AttemptStatus::GaveUp, Some(*reason)),
             Some(_) => (AttemptStatus::Cancelled, None),
             None if attempt.void.is_some() => (AttemptStatus::Voided, None),
+            None if !attempt.conduct.is_empty() => (AttemptStatus::Heard, None),
             None => (AttemptStatus::Active, None),
         };
         let failure = reader.failure(attempt).await?;
@@ -219,7 +222,11 @@ impl AttemptChain {
         let previous = |earlier: &Attempt| PreviousAttempt {
             claim_id: earlier.attempt_id,
             attempt: earlier.number,
-            status: AttemptStatus::Voided,
+            status: if earlier.void.is_some() {
+                AttemptStatus::Voided
+            } else {
+                AttemptStatus::Heard
+            },
             void_reason: earlier.void.map(|void| void.reason),
         };
         let earlier = &verification.attempts[..usize::from(attempt.number) - 1];
@@ -227,7 +234,7 @@ impl AttemptChain {
             verification_id: verification.id,
             attempt_id: attempt.attempt_id,
             attempt: attempt.number,
-            max_attempts: MAX_ATTEMPTS,
+            max_attempts: attempt.number - attempt.hearing.attempt + MAX_ATTEMPTS,
             status,
             void,
             relaunched_as: next.map(|next| next.attempt_id),

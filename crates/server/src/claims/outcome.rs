@@ -3,8 +3,9 @@
 use openverdict_api::schema::{Hex32, Mist, PayoutWord, VerdictWord};
 use openverdict_protocol::{
     Hash, Id, PublicKey,
+    claim::Submission,
     juror::Bundle,
-    rules::{Attempt, Certificate, Payout, PayoutReason, Terms, Verification},
+    rules::{Appeal, Attempt, Certificate, Payout, PayoutReason, Terms, Verification},
     vote::Verdict,
 };
 use openverdict_record::Reader;
@@ -20,11 +21,14 @@ pub(super) struct Certified {
     claim_id: Id,
     #[schema(value_type = VerdictWord)]
     result: Verdict,
-    /// Null for a proposal that nobody challenged, as is the phase.
+    /// If it is ANSWERED, the number of the option, from 1.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    option: Option<u8>,
+    /// Null for a question with options, and for a proposal that nobody challenged, as is the phase.
     truth_score_bps: Option<u16>,
     final_phase: Option<u8>,
     attempt: u8,
-    /// How many claims had asked this question, this one included.
+    /// How many claims had this statement, under any criteria, this one included.
     same_content_claims: u32,
     /// The hash of the last ledger entry before the certificate.
     #[schema(value_type = Hex32)]
@@ -36,7 +40,7 @@ pub(super) struct Certified {
 #[derive(Serialize, ToSchema)]
 pub(super) struct Why {
     #[schema(
-        pattern = "^(SUPPORTED|REFUTED|UNCHALLENGED|NOTHING_FOUND|TOO_FEW_SOURCES|SOURCES_CONFLICT|SPLIT_JURY|UNREADABLE_LANGUAGE)$"
+        pattern = "^(SUPPORTED|REFUTED|ANSWERED|OTHERWISE|TOO_EARLY|PROVISIONAL|UNCHALLENGED|NOTHING_FOUND|TOO_FEW_SOURCES|SOURCES_CONFLICT|SPLIT_JURY|UNREADABLE_LANGUAGE)$"
     )]
     code: &'static str,
     /// One sentence. It may hold a juror's search and the names of pages.
@@ -52,6 +56,9 @@ pub(super) struct Funds {
     /// What a proposer posts and a challenger matches.
     #[serde(skip_serializing_if = "Option::is_none")]
     bond: Option<Mist>,
+    /// The least that an appeal posts now, beside the committee's budget for its jury.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) appeal_bond: Option<Mist>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -77,11 +84,28 @@ pub(super) struct Challenged {
     urls: Vec<String>,
 }
 
+#[derive(Serialize, ToSchema)]
+pub(super) struct Appealed {
+    #[schema(value_type = Hex32)]
+    appellant: PublicKey,
+    bond: Mist,
+    reason: String,
+    urls: Vec<String>,
+}
+
+impl Appealed {
+    pub(super) fn of(appeal: &Appeal) -> Self {
+        let (reason, urls) = (appeal.objection.reason.clone(), appeal.objection.urls.clone());
+        Self { appellant: appeal.appellant, bond: Mist(appeal.bond), reason, urls }
+    }
+}
+
 impl Certified {
     pub(super) fn of(certificate: &Certificate) -> Self {
         Self {
             claim_id: certificate.verification_id,
             result: certificate.result,
+            option: certificate.option,
             truth_score_bps: certificate.truth_score_bps,
             final_phase: certificate.final_phase.map(|phase| phase as u8),
             attempt: certificate.attempt,
@@ -93,20 +117,22 @@ impl Certified {
 }
 
 impl Why {
-    /// Nothing unless `attempt` was certified.
+    /// Nothing unless `attempt` is the latest, and has a result.
     pub(super) async fn read(
         reader: &mut Reader<'_>,
         verification: &Verification,
+        asked: &Submission,
         attempt: &Attempt,
     ) -> Result<Option<Self>, ApiError> {
-        if verification.certificate().is_none_or(|it| it.attempt != attempt.number) {
+        let has_result = verification.certificate().is_some() || verification.state().is_waiting();
+        if !has_result || attempt.number != verification.attempt().number {
             return Ok(None);
         }
         let mut research: Vec<Bundle> = Vec::new();
         for seat in attempt.rounds.first().map_or(&[][..], |round| &round.seats) {
             research.extend(reader.run(seat).await?);
         }
-        let why = openverdict_audit::Why::of(verification, &Vec::from_iter(&research));
+        let why = openverdict_audit::Why::of(verification, asked, &Vec::from_iter(&research));
         Ok(why.map(|it| Self { code: it.code, text: it.text }))
     }
 }
@@ -118,6 +144,7 @@ impl Funds {
             committee_budget: Mist(budget.committee),
             evidence_budget: Mist(budget.evidence),
             bond: optimistic.map(|optimistic| Mist(optimistic.bond)),
+            appeal_bond: None,
         }
     }
 }

@@ -33,7 +33,7 @@ true: its confidence for YES, the rest for NO, and a half for UNSURE.";
 #[into_params(parameter_in = Query)]
 pub(super) struct ReportQuery {
     /// By default, the latest.
-    #[param(minimum = 1, maximum = 3)]
+    #[param(minimum = 1, maximum = 255)]
     attempt: Option<u8>,
 }
 
@@ -218,8 +218,9 @@ impl Report {
         let manifest = reader.evidence(attempt).await?;
         let unread = reader.unread(attempt, manifest.as_ref()).await?;
         let unread = unread.into_iter().flat_map(|unread| unread.files);
+        let asked = reader.submission(&verification.terms).await?;
         let mut report = Self {
-            why: Why::read(reader, verification, attempt).await?,
+            why: Why::read(reader, verification, &asked, attempt).await?,
             unread: unread.map(|it| Unread { url: it.url, reason: it.reason }).collect(),
             truth_score: certificate.and_then(|it| Some(f64::from(it.truth_score_bps?) / 100.0)),
             evidence: manifest.into_iter().flat_map(|it| it.items).map(Evidence::of).collect(),

@@ -36,6 +36,14 @@ pub(super) struct NewClaim {
     text: Option<String>,
     #[schema(value_type = Option<Vec<WebAddress>>, max_items = 5)]
     urls: Option<Vec<String>>,
+    /// Named outcomes, in place of YES and NO. Numeric ranges may not overlap.
+    #[schema(max_items = 16)]
+    options: Option<Vec<String>>,
+    /// The only page that jurors may cite.
+    #[schema(value_type = Option<WebAddress>)]
+    source: Option<String>,
+    /// The last instant that the question is about. By default it is read from the question's words.
+    deadline: Option<Moment>,
     not_before: Option<Moment>,
     evidence_cutoff: Option<Moment>,
     webhook: Option<WebhookTarget>,
@@ -52,6 +60,9 @@ pub(super) struct NewClaim {
     /// From the proposal. A day by default.
     #[schema(minimum = 1, maximum = 2592000000_u64)]
     challenge_window_ms: Option<u64>,
+    /// From a jury's verdict. By default it is the server's, and with 0 the verdict is final at once.
+    #[schema(maximum = 2592000000_u64)]
+    appeal_window_ms: Option<u64>,
 }
 
 #[derive(IntoParams)]
@@ -99,13 +110,22 @@ pub(super) async fn open(
     Json(new): Json<NewClaim>,
 ) -> Result<(StatusCode, Json<Accepted>), ApiError> {
     let (optimistic, budget) = (new.optimistic()?, new.budget(app.options.budget)?);
-    let NewClaim { resolution_criteria, text, urls, not_before, evidence_cutoff, webhook, .. } =
-        new;
-    let claim = new.statement;
-    let asked =
-        FactCheck { claim, resolution_criteria, text, urls, not_before, evidence_cutoff, webhook };
+    let asked = FactCheck {
+        claim: new.statement,
+        resolution_criteria: new.resolution_criteria,
+        text: new.text,
+        urls: new.urls,
+        options: new.options,
+        source: new.source,
+        deadline: new.deadline,
+        not_before: new.not_before,
+        evidence_cutoff: new.evidence_cutoff,
+        webhook: new.webhook,
+    };
     let mut request = Request { optimistic, ..request(asked, &app, &headers, "statement")? };
     request.options.budget = budget;
+    request.options.appeal_window_ms =
+        new.appeal_window_ms.unwrap_or(app.settings.appeal_window_ms());
     Ok((StatusCode::CREATED, accept(&app, request).await?))
 }
 
@@ -117,7 +137,7 @@ pub(super) async fn accept(app: &App, request: Request) -> Result<Json<Accepted>
     Ok(Json(Accepted { claim_id: id, queue_id: id, not_before, evidence_cutoff, receipt }))
 }
 
-fn request(
+pub(super) fn request(
     asked: FactCheck,
     app: &App,
     headers: &HeaderMap,
@@ -125,9 +145,22 @@ fn request(
 ) -> Result<Request, ApiError> {
     let urls = asked.urls.unwrap_or_default();
     let (criteria, text) = (asked.resolution_criteria.as_deref(), asked.text.as_deref());
-    let submission = Submission::new(&asked.claim, criteria, text, &urls).map_err(|error| {
+    let submission = Submission::new(&asked.claim, criteria, text, &urls)
+        .and_then(|it| {
+            it.with_options(&asked.options.unwrap_or_default())?
+                .with_source(asked.source.as_deref())
+        })
+        .and_then(|it| it.check_answerable().map(|()| it));
+    let submission = submission.map_err(|error| {
         let field = match (&error, urls.iter().position(|url| public_url(url).is_none())) {
-            (SubmissionError::Statement(_) | SubmissionError::Wordless, _) => name.into(),
+            (
+                SubmissionError::Statement(_)
+                | SubmissionError::Wordless
+                | SubmissionError::OpenQuestion,
+                _,
+            ) => name.into(),
+            (SubmissionError::Options(_), _) => "options".into(),
+            (SubmissionError::Source(_), _) => "source".into(),
             (SubmissionError::Criteria(_), _) => "resolutionCriteria".into(),
             (SubmissionError::Text(_), _) => "text".into(),
             (SubmissionError::Url(_), Some(at)) => format!("urls[{at}]"),
@@ -137,6 +170,7 @@ fn request(
     })?;
     let mut options = Options::clone(&app.options);
     options.not_before_ms = asked.not_before.map(|moment| moment.0);
+    options.deadline_ms = asked.deadline.map(|moment| moment.0);
     options.evidence_cutoff_ms = asked.evidence_cutoff.map(|moment| moment.0);
 
     let webhook = asked.webhook.map(|it| Webhook::new(&it.url, &it.secret)).transpose()?;
@@ -168,13 +202,18 @@ impl NewClaim {
         let Self { bond, proposal_window_ms: proposal, challenge_window_ms: challenge, .. } = *self;
         match self.mode {
             Some(2) => {}
-            None | Some(1) if bond.is_none() && proposal.or(challenge).is_none() => {
+            None | Some(1)
+                if bond.is_none() && proposal.or(challenge).or(self.appeal_window_ms).is_none() =>
+            {
                 return Ok(None);
             }
             None | Some(1) => {
                 return Err(ApiError::invalid("mode", "a bond or a window needs mode 2"));
             }
             Some(_) => return Err(ApiError::invalid("mode", "give 1 (direct) or 2 (optimistic)")),
+        }
+        if self.appeal_window_ms > Some(30 * DEFAULT_WINDOW_MS) {
+            return Err(ApiError::invalid("appealWindowMs", Refusal::InvalidWindow));
         }
         let terms = Optimistic {
             bond: bond.ok_or_else(|| ApiError::invalid("bond", "mode 2 needs one"))?.0,

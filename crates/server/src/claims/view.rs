@@ -1,7 +1,7 @@
 //! A claim as it stands.
 
 use axum::extract::State;
-use openverdict_api::schema::{Flag, Hex32, OutcomeWord};
+use openverdict_api::schema::{Flag, Hex32, Mist, OutcomeWord};
 use openverdict_protocol::{
     Hash, Id, PublicKey,
     claim::{ClaimState, Submission},
@@ -19,7 +19,7 @@ use super::{
     chain::ChainPlaces,
     jury::{AttemptChain, Commitment, Debate, EvidenceRoot, RoundSeats, SeatConduct, Turn},
     lookup::{attempt_of, is_dropped, queued_state},
-    outcome::{Certified, Challenged, Funds, PayoutTicket, Why},
+    outcome::{Appealed, Certified, Challenged, Funds, PayoutTicket, Why},
 };
 use crate::{
     ApiError, App,
@@ -31,7 +31,7 @@ use crate::{
 #[into_params(parameter_in = Query)]
 pub(super) struct Detail {
     /// By default, the latest.
-    #[param(minimum = 1, maximum = 3)]
+    #[param(minimum = 1, maximum = 255)]
     attempt: Option<u8>,
     /// Also audits the claim's case file.
     #[param(inline)]
@@ -48,10 +48,10 @@ struct Claim {
     mode: u8,
     /// The attempt's: 0 CREATED, 1 PROPOSED, 2 CHALLENGED, 3 REVIEW_REQUESTED, 4 COMMIT_1,
     /// 5 REVEAL_1, 6 DISCUSSION, 7 COMMIT_2, 8 REVEAL_2, 9 FINALIZED_UNCHALLENGED,
-    /// 10 FINALIZED_REVIEWED, 11 UNRESOLVED, 12 CANCELLED, 13 VOIDED.
+    /// 10 FINALIZED_REVIEWED, 11 UNRESOLVED, 12 CANCELLED, 13 VOIDED, 14 TOO_EARLY, 15 PROVISIONAL.
     state: u8,
-    /// The verification's. Only QUEUED, OPEN and PROPOSED can change.
-    #[schema(value_type = String, pattern = "^(QUEUED|OPEN|PROPOSED|YES|NO|UNRESOLVED|GAVE_UP|CANCELLED|EXPIRED)$")]
+    /// The verification's. Only QUEUED, OPEN, PROPOSED, PROVISIONAL and TOO_EARLY can change.
+    #[schema(value_type = String, pattern = "^(QUEUED|OPEN|PROPOSED|PROVISIONAL|TOO_EARLY|YES|NO|ANSWERED|UNRESOLVED|GAVE_UP|CANCELLED|EXPIRED)$")]
     status: ClaimState,
     /// Present once there is a result.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -62,7 +62,24 @@ struct Claim {
     #[serde(skip_serializing_if = "Option::is_none")]
     text: Option<String>,
     submitted_urls: Vec<String>,
-    /// Of the statement and the criteria.
+    /// A vote for the first is `OPTION_1`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    options: Vec<String>,
+    /// The only page that jurors may cite.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    source: Option<String>,
+    /// The option that was certified.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    answer: Option<String>,
+    /// What a jury decided, while that can be appealed. There is no `result` until it is final.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<String>, pattern = "^(YES|NO|ANSWERED|UNRESOLVED|TOO_EARLY)$")]
+    provisional_result: Option<ClaimState>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    provisional_answer: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    appeals: Vec<Appealed>,
+    /// Of the statement, criteria, options and source.
     #[schema(value_type = Hex32)]
     content_hash: Hash,
     min_sites: u8,
@@ -121,6 +138,11 @@ pub(super) struct Deadlines {
     proposal_deadline_ms: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     challenge_deadline_ms: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    appeal_deadline_ms: Option<u64>,
+    /// The last instant that the question is about.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    question_deadline_ms: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     first_commit_deadline_ms: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -185,6 +207,12 @@ impl Claim {
             resolution_criteria: asked.resolution_criteria,
             text: asked.text,
             submitted_urls: asked.urls,
+            options: asked.options,
+            source: asked.source,
+            answer: None,
+            provisional_result: None,
+            provisional_answer: None,
+            appeals: Vec::new(),
             content_hash: terms.content_hash,
             min_sites: terms.min_sites,
             search_provider: terms.search_provider.clone(),
@@ -221,8 +249,16 @@ impl Claim {
         let debate = Debate::read(app, reader, *id, attempt).await?;
         let attempt_chain = AttemptChain::read(reader, verification, attempt).await?;
         let certificate = verification.certificate().filter(|it| it.attempt == attempt.number);
+        let (provisional, mut funds) = (verification.provisional, Funds::of(terms));
+        funds.appeal_bond = provisional.map(|_| Mist(verification.least_appeal_bond()));
+        let named = |outcome: Outcome| outcome.pick(&submission.options).cloned();
         Ok(Self {
-            why: Why::read(reader, verification, attempt).await?,
+            why: Why::read(reader, verification, &submission, attempt).await?,
+            funds,
+            answer: certificate.and_then(|it| named(it.outcome())),
+            provisional_result: provisional.map(|it| it.result()),
+            provisional_answer: provisional.and_then(|it| named(it.outcome?)),
+            appeals: verification.appeals.iter().map(Appealed::of).collect(),
             deadlines: Deadlines::of(verification, attempt),
             opened_at_ms: Some(verification.opened_at_ms),
             creator: Some(verification.creator),
@@ -247,10 +283,15 @@ impl Claim {
 
 impl Deadlines {
     pub(super) fn of(verification: &Verification, attempt: &Attempt) -> Self {
-        let has_jury = verification.terms.optimistic.is_none() || verification.challenge.is_some();
+        let has_jury = verification.terms.optimistic.is_none()
+            || attempt.stage > Stage::Proposed
+                && attempt.stage != Stage::FinalizedUnchallenged
+                && attempt.stage != Stage::Cancelled;
         Self {
             proposal_deadline_ms: verification.proposal_deadline_ms(),
             challenge_deadline_ms: verification.proposal.map(|it| it.challenge_deadline_ms),
+            appeal_deadline_ms: verification.provisional.map(|it| it.appeal_deadline_ms),
+            evidence_cutoff_ms: verification.evidence_cutoff_ms(attempt),
             ..Self::new(&verification.terms, has_jury.then_some(attempt))
         }
     }
@@ -263,6 +304,8 @@ impl Deadlines {
             not_before_ms: terms.not_before_ms,
             proposal_deadline_ms: None,
             challenge_deadline_ms: None,
+            appeal_deadline_ms: None,
+            question_deadline_ms: terms.deadline_ms,
             first_commit_deadline_ms: ladder.map(|it| it.first.commit_ms),
             first_reveal_deadline_ms: ladder.map(|it| it.first.reveal_ms),
             discussion_deadline_ms: ladder.map(|it| it.discussion_ms),

@@ -33,7 +33,7 @@ pub(super) struct History {
 #[serde(rename_all = "camelCase")]
 struct Movement {
     /// AWARDED issues a payout, and WITHDRAWN moves it to the balance.
-    #[schema(value_type = String, pattern = "^(MINTED|BUDGET_PAID|PROPOSED|CHALLENGED|BOND_LOST|AWARDED|WITHDRAWN|STAKED|SLASHED|RECLAIMED)$")]
+    #[schema(value_type = String, pattern = "^(MINTED|BUDGET_PAID|PROPOSED|CHALLENGED|APPEALED|BOND_LOST|AWARDED|WITHDRAWN|STAKED|SLASHED|RECLAIMED)$")]
     kind: MovementKind,
     at: Moment,
     amount_mist: Mist,

@@ -186,7 +186,7 @@ impl App {
 fn is_seat_step(signed: &Signed) -> bool {
     matches!(
         signed.message.command.action(),
-        Some(ClaimAction::Seat { action, .. }) if *action != SeatAction::Replace
+        Some(ClaimAction::Seat { action, .. }) if !matches!(action, SeatAction::Replace | SeatAction::Reject)
     )
 }
 
@@ -200,9 +200,10 @@ fn require_relayed(command: &Command, ledger: Capabilities) -> Result<(), ApiErr
         }
         Command::Registry { change: Stake { .. }, .. }
         | Command::Bank { action: BankAction::JoinPool { .. }, .. }
-        | Command::Claim { action: Propose { .. } | Challenge { .. }, .. }
-            if ledger.checks_senders =>
-        {
+        | Command::Claim {
+            action: Propose { .. } | Challenge { .. } | Appeal { .. } | Rehear { .. },
+            ..
+        } if ledger.checks_senders => {
             "on Sui its signer must send the transaction that takes the coins; see /api/sponsor"
         }
         Command::Registry {

@@ -65,7 +65,7 @@ struct BondPosition {
     claim_id: Id,
     statement: String,
     amount_mist: Mist,
-    /// Null for a challenger's bond.
+    /// Null for a challenger's or an appellant's bond.
     #[schema(value_type = Option<OutcomeWord>)]
     proposed: Option<Outcome>,
     /// Null once it is challenged.

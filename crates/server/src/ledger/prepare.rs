@@ -11,7 +11,7 @@ use openverdict_protocol::{
     claim::{SubmissionError, public_url},
     rules::{
         BankAction, ClaimAction, Command, Event, Message, Objection, Refusal, RegistryChange,
-        Signed, SigningDomain,
+        Signed, SigningDomain, Verification,
     },
     text::head,
     vote::Outcome,
@@ -93,6 +93,22 @@ enum MoneyAction {
         reason: String,
         #[schema(value_type = Option<Vec<WebAddress>>, max_items = 5)]
         urls: Option<Vec<String>>,
+    },
+    /// Puts a provisional verdict to a new jury, on the least bond that is allowed and the jury's fee.
+    #[serde(rename_all = "camelCase")]
+    Appeal {
+        #[schema(value_type = Hex32)]
+        claim_id: Id,
+        #[schema(min_length = 1, max_length = 500)]
+        reason: String,
+        #[schema(value_type = Option<Vec<WebAddress>>, max_items = 5)]
+        urls: Option<Vec<String>>,
+    },
+    /// Pays for a new jury on a claim that was too early.
+    #[serde(rename_all = "camelCase")]
+    Rehear {
+        #[schema(value_type = Hex32)]
+        claim_id: Id,
     },
 }
 
@@ -185,9 +201,20 @@ impl MoneyAction {
                 return Ok(on_claim(ClaimAction::Propose { outcome, bond }));
             }
             Self::Challenge { claim_id, reason, urls } => {
-                let objection = objection(&reason, &urls.unwrap_or_default())?;
+                let objection = objection("challenge", &reason, &urls.unwrap_or_default())?;
                 let (bond, on_claim) = bonded(app, claim_id).await?;
                 return Ok(on_claim(ClaimAction::Challenge { bond, objection }));
+            }
+            Self::Appeal { claim_id, reason, urls } => {
+                let objection = objection("appeal", &reason, &urls.unwrap_or_default())?;
+                let claim = ledger.verification(claim_id).await?;
+                let (bond, fee) = (claim.least_appeal_bond(), claim.terms.budget.committee);
+                return Ok(on_latest(&claim)(ClaimAction::Appeal { bond, fee, objection }));
+            }
+            Self::Rehear { claim_id } => {
+                let claim = ledger.verification(claim_id).await?;
+                let fee = claim.rehearing_fee(signer, app.service.now_ms_of(claim_id).await?);
+                return Ok(on_latest(&claim)(ClaimAction::Rehear { fee }));
             }
         };
         Ok(Command::Bank { nonce: ledger.account(signer).await?.nonce, action })
@@ -201,13 +228,17 @@ async fn bonded(
 ) -> Result<(u64, impl FnOnce(ClaimAction) -> Command + use<>), ApiError> {
     let verification = app.service.ledger().verification(id).await?;
     let bond = verification.terms.optimistic.ok_or(Refusal::WrongStage)?.bond;
-    let attempt_id = verification.attempt().attempt_id;
-    Ok((bond, move |action| Command::Claim { verification_id: id, attempt_id, action }))
+    Ok((bond, on_latest(&verification)))
 }
 
-fn objection(reason: &str, urls: &[String]) -> Result<Objection, ApiError> {
+fn on_latest(verification: &Verification) -> impl FnOnce(ClaimAction) -> Command + use<> {
+    let (verification_id, attempt_id) = (verification.id, verification.attempt().attempt_id);
+    move |action| Command::Claim { verification_id, attempt_id, action }
+}
+
+fn objection(action: &str, reason: &str, urls: &[String]) -> Result<Objection, ApiError> {
     let invalid = |field: &str, problem: &dyn std::fmt::Display| {
-        ApiError::invalid(&format!("action.challenge.{field}"), problem)
+        ApiError::invalid(&format!("action.{action}.{field}"), problem)
     };
     let mut objection = Objection { reason: reason.trim().into(), urls: Vec::new() };
     objection.validate().map_err(|refusal| invalid("reason", &refusal))?;

@@ -26,15 +26,18 @@ const QUEUED_ROWS: u32 = 10;
 /// Its word in the address, its name, and what it keeps.
 type View = (&'static str, &'static str, Option<ClaimState>, Option<Stage>);
 
-const VIEWS: [View; 10] = [
+const VIEWS: [View; 13] = [
     ("", "All", None, None),
     ("yes", "Yes", Some(ClaimState::Yes), None),
     ("no", "No", Some(ClaimState::No), None),
+    ("answered", "Answered", Some(ClaimState::Answered), None),
     ("unresolved", "Unresolved", Some(ClaimState::Unresolved), None),
     ("queued", "Queued", Some(ClaimState::Queued), None),
     ("open", "In progress", Some(ClaimState::Open), None),
     ("unproposed", "Awaiting a proposal", Some(ClaimState::Open), Some(Stage::Created)),
     ("proposed", "Open to challenge", Some(ClaimState::Proposed), None),
+    ("provisional", "Open to appeal", Some(ClaimState::Provisional), None),
+    ("too-early", "Too early", Some(ClaimState::TooEarly), None),
     ("gave-up", "No verdict", Some(ClaimState::GaveUp), None),
     ("cancelled", "Cancelled", Some(ClaimState::Cancelled), None),
 ];

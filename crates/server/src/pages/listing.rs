@@ -68,8 +68,9 @@ fn item(row: &Row, now_ms: u64) -> Markup {
 /// Only a jury's result has a colour, and whatever is still open is dashed.
 fn state(row: &Row, starts_later: bool) -> (Tone, &'static str, Option<&'static str>) {
     let open = |detail| (Tone::Provisional, "Open", Some(detail));
-    // A jury always gives a score.
-    let unreviewed = row.truth_score_bps.is_none().then_some("Unchallenged: no jury looked at it");
+    // A row of the first release says so only by its score.
+    let unreviewed = (!row.is_reviewed && row.truth_score_bps.is_none())
+        .then_some("Unchallenged: no jury looked at it");
     let result = |tone, word| (unreviewed.map_or(tone, |_| Tone::Plain), word, unreviewed);
     match (row.state, row.stage) {
         _ if row.fails_audit => {
@@ -78,6 +79,11 @@ fn state(row: &Row, starts_later: bool) -> (Tone, &'static str, Option<&'static 
         (State::Queued, _) => (Tone::Provisional, "Queued", Some("Waiting for its turn")),
         (State::Yes, _) => result(Tone::Yes, "Yes"),
         (State::No, _) => result(Tone::No, "No"),
+        (State::Answered, _) => result(Tone::Yes, "Answered"),
+        (State::TooEarly, _) => {
+            (Tone::Provisional, "Too early", Some("It is heard again at its deadline"))
+        }
+        (State::Provisional, _) => open("A jury has decided, and that can be appealed"),
         (State::Unresolved, _) => result(Tone::Unsure, "Unresolved"),
         (State::GaveUp, Stage::Created) => {
             (Tone::Plain, "No verdict", Some("Nobody proposed an answer"))

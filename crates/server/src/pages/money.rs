@@ -44,12 +44,18 @@ fn signer() -> Markup {
     }
 }
 
-fn outcome_choice() -> Markup {
-    let choices = [
-        (Outcome::Yes, "Yes, it is true"),
-        (Outcome::No, "No, it is false"),
-        (Outcome::Unsure, "It cannot be settled"),
-    ];
+/// Before a question's deadline, only that something has happened can be proposed.
+fn outcome_choice(options: &[String], is_early: bool) -> Markup {
+    let words = |outcome: Outcome| match (outcome, outcome.pick(options)) {
+        (Outcome::Option(number), Some(text)) => format!("Option {number}: {text}"),
+        (Outcome::Yes, _) => "Yes, it is true".into(),
+        (Outcome::No, _) => "No, it is false".into(),
+        _ => "It cannot be settled".into(),
+    };
+    let outcomes = Outcome::among(options.len() as u8).into_iter();
+    let choices = outcomes
+        .filter(|it| !(is_early && matches!(it, Outcome::No | Outcome::Unsure)))
+        .map(|it| (it, words(it)));
     html! {
         fieldset.choices {
             legend { "Your answer" }
@@ -130,7 +136,7 @@ fn propose() -> Markup {
                 label for="statement" { "Statement" }
                 textarea #statement name="statement" rows="3" dir="auto" required minlength=(STATEMENT_CHARS.start()) {}
             }
-            (outcome_choice())
+            (outcome_choice(&[], false))
             (amount("bond", "Bond", MIN_STAKE, &format!("From {} to {}.", in_sui(MIN_BOND), in_sui(PUBLIC_TERMS.bond))))
             p { button { "Review the proposal" } }
         }
@@ -171,11 +177,18 @@ fn amount(name: &str, label: &str, suggested: u64, hint: &str) -> Markup {
 }
 
 /// Nothing, unless the claim takes a bond now.
-pub(in crate::pages) fn panel(app: &App, verification: &Verification, now_ms: u64) -> Markup {
+pub(in crate::pages) fn panel(
+    app: &App,
+    verification: &Verification,
+    options: &[String],
+    now_ms: u64,
+) -> Markup {
     let terms = verification.terms.optimistic.filter(|_| verification.awaits_party());
-    let proposal = verification.proposal;
-    let closes_at_ms =
-        proposal.map(|it| it.challenge_deadline_ms).or(verification.proposal_deadline_ms());
+    let provisional = verification.provisional;
+    let proposal = verification.proposal.filter(|_| provisional.is_none());
+    let closes_at_ms = (provisional.map(|it| it.appeal_deadline_ms))
+        .or(proposal.map(|it| it.challenge_deadline_ms))
+        .or(verification.proposal_deadline_ms());
     let window = verification.attempt().starts_at_ms..=closes_at_ms.unwrap_or(0);
     let Some(terms) = terms.filter(|_| window.contains(&now_ms)) else { return html! {} };
     let bond = in_sui(terms.bond);
@@ -185,8 +198,12 @@ pub(in crate::pages) fn panel(app: &App, verification: &Verification, now_ms: u6
         (script("money/panel.js"))
         money-panel.section.screen-only role="region" aria-labelledby="money-title"
             data-rules=(rules(app, terms.challenge_window_ms)) data-claim=(verification.id)
-            data-proposer=[proposal.map(|it| it.proposer)] data-proposed=[proposal.map(|it| it.outcome)] {
-            @if proposal.is_some() {
+            data-proposer=[proposal.map(|it| it.proposer)] data-proposed=[proposal.map(|it| it.outcome)]
+            data-appeal-bond=[provisional.map(|_| verification.least_appeal_bond())] {
+            @if provisional.is_some() {
+                h2 #money-title { "Is the jury wrong?" }
+                p { "Appeal on a bond of " (in_sui(verification.least_appeal_bond())) ", and a new jury hears it." }
+            } @else if proposal.is_some() {
                 h2 #money-title { "Is the proposed answer wrong?" }
                 p { "Match its bond of " (bond) ", and a jury decides who takes both." }
             } @else {
@@ -202,11 +219,14 @@ pub(in crate::pages) fn panel(app: &App, verification: &Verification, now_ms: u6
             (signer())
             p.notice.own hidden { "This proposal is yours. Its bond is on " a href="/account" { "your account" } "." }
             form.prose hidden {
-                @if proposal.is_some() {
+                @if provisional.is_some() {
+                    (objection())
+                    p { button.primary { "Review the appeal" } }
+                } @else if proposal.is_some() {
                     (objection())
                     p { button.primary { "Review the challenge" } }
                 } @else {
-                    (outcome_choice())
+                    (outcome_choice(options, verification.terms.is_early(now_ms)))
                     p { button.primary { "Review the proposal" } }
                 }
             }

@@ -107,7 +107,7 @@ async fn a_bad_or_unknown_id_is_named() {
             (format!("/api/claims/{id}/events?from=-1"), "from"),
             ("/api/claims?limit=0".into(), "limit"),
             ("/api/claims?limit=1&limit=2".into(), "limit"),
-            ("/api/claims?state=14".into(), "state"),
+            ("/api/claims?state=16".into(), "state"),
             ("/api/claims?status=YES".into(), "status"),
             ("/api/claims?q=a%00b".into(), "q"),
             ("/api/claims?contentHash=0x".into(), "contentHash"),

@@ -171,7 +171,7 @@ async fn on_sui_a_wallet_stakes_and_challenges_and_pays_no_gas() {
     assert_eq!(seat["staker"], json!(key(&server, "ada").public()));
     assert_eq!(confirm(&server, &confirmed(&json!(Hash::ZERO))).await.status, 404);
 
-    let claim = json!({ "statement": STATEMENT, "mode": 2, "bond": MIN_STAKE.to_string() });
+    let claim = json!({ "statement": STATEMENT, "mode": 2, "bond": MIN_STAKE.to_string(), "appealWindowMs": 0 });
     let id = server.post_as_operator("/api/claims", &claim).await.ok()["claimId"].take();
     let id: Id = serde_json::from_value(id).unwrap();
     server.until(&format!("/api/claims/{id}"), |it| it["status"] == "OPEN").await;

@@ -243,7 +243,7 @@ async fn a_proposal_is_never_shown_as_a_jurys_finding() {
     for account in [Keys::DEFAULT_ACCOUNT, "challenger"] {
         server.court.fund(account, 3 * MIST_PER_SUI).await;
     }
-    let asked = json!({ "statement": STATEMENT, "mode": 2, "bond": MIST_PER_SUI.to_string() });
+    let asked = json!({ "statement": STATEMENT, "mode": 2, "bond": MIST_PER_SUI.to_string(), "appealWindowMs": 0 });
     let id = server.post_as_operator("/api/claims", &asked).await.ok()["claimId"]
         .as_str()
         .unwrap()
@@ -370,19 +370,24 @@ async fn a_run_that_its_seat_never_committed_to_is_shown_nowhere() {
         setup.options.beacon = Some(TestBeacon::chain());
         let server = setup.start().await;
         let id = server.submit(STATEMENT).await;
-        let claim = while_serving(&[outsider.seat(&jury)], server.concluded(id)).await;
+        let path = format!("/api/claims/{id}?attempt=1");
+        let voided = async {
+            server.until(&format!("/api/claims/{id}"), |it| it["status"] == "OPEN").await;
+            server.until(&path, |it| it["state"] == 13).await
+        };
+        let claim = while_serving(&[outsider.seat(&jury)], voided).await;
         let seats = claim["commitments"].as_array().unwrap();
         let run = seats.iter().find(|seat| seat["independent"] == true).unwrap()["runId"].clone();
 
-        let report = server.get(&format!("/api/claims/{id}/report")).await.ok();
+        let report = server.get(&format!("/api/claims/{id}/report?attempt=1")).await.ok();
         let agents = report["agents"].as_array().unwrap();
         let silent = agents.iter().filter(|agent| agent["reasoning"] == "");
         assert_eq!(Vec::from_iter(silent.map(|agent| &agent["runId"])), [&run]);
         let proof = format!("/api/claims/{id}/runs/{}/proof", run.as_str().unwrap());
         assert_eq!(server.get(&proof).await.ok()["bundle"], Value::Null);
         let events = server.service.events(id, 0).unwrap();
-        assert_eq!(events.iter().filter(|it| it.kind == "argument_published").count(), 4);
-        for shown in [report.to_string(), page(&server, id).await] {
+        let events = serde_json::to_string(&events).unwrap();
+        for shown in [report.to_string(), events, page(&server, id).await] {
             assert!(!shown.contains(MARK), "{shown}");
         }
     }

@@ -7,8 +7,8 @@ use openverdict_protocol::{
     evidence::EvidenceManifest,
     juror::{FailureRecord, Output, Seen, run_id},
     log::Entry,
-    rules::{ClaimAction, Command, Event, SeatAction, Stage, Void},
-    vote::Phase,
+    rules::{ClaimAction, Command, Event, SeatAction, Stage, Void, state_after},
+    vote::{Outcome, Phase},
 };
 use serde_json::{Value, json};
 
@@ -65,21 +65,30 @@ impl Update {
         match *event {
             Event::ClaimCreated { attempt_id, attempt, deadlines, .. } => {
                 (row.attempt_id, row.attempt) = (attempt_id, attempt);
+                row.state = ClaimState::Open;
                 row.stage = deadlines.map_or(Stage::Created, |_| Stage::ReviewRequested);
                 self.state.seats.clear();
                 self.state.next_turn = 0;
             }
             Event::PhaseChanged { new_phase, .. } => {
                 row.stage = new_phase;
-                row.state = if new_phase == Stage::Proposed {
-                    ClaimState::Proposed
-                } else {
-                    ClaimState::Open
+                row.state = match new_phase {
+                    Stage::Proposed => ClaimState::Proposed,
+                    Stage::Provisional => ClaimState::Provisional,
+                    Stage::TooEarly => ClaimState::TooEarly,
+                    _ => ClaimState::Open,
                 };
             }
-            Event::OutcomeProposed { .. } | Event::OutcomeChallenged { .. } => {
+            Event::OutcomeProposed { .. }
+            | Event::OutcomeChallenged { .. }
+            | Event::VerdictAppealed { .. }
+            | Event::RehearingAsked { .. } => {
                 self.wakes = true;
                 self.bonds.extend(Bond::posted(event, entry.time_ms));
+            }
+            Event::ClaimTooEarly { .. } => {
+                self.bonds.clear();
+                self.has_settled_bonds = true;
             }
             Event::CommitteeSelected {
                 attempt_id,
@@ -104,6 +113,7 @@ impl Update {
             }
             Event::ClaimFinalized(ref it) | Event::ClaimUnresolved(ref it) => {
                 (row.state, row.truth_score_bps) = (it.result.into(), it.truth_score_bps);
+                (row.option, row.is_reviewed) = (it.option, it.reviewed);
             }
             Event::VerificationVoided { void, .. } => self.voids.push(void.reason),
             Event::VerificationGaveUp { .. } => row.state = ClaimState::GaveUp,
@@ -229,12 +239,34 @@ fn describe(entry: &Entry, event: &Event) -> Option<(&'static str, Option<Id>, V
                 "agent_profile_ids": agent_profile_ids, "jury_seat_ids": jury_seat_ids,
             }),
         ),
+        Event::VerdictProvisional { attempt_id, outcome, appeal_deadline_ms } => (
+            "verdict_provisional",
+            json!({
+                "claim_id": attempt_id, "provisional_result": state_after(*outcome),
+                "provisional_option": outcome.and_then(Outcome::option),
+                "appeal_deadline_ms": appeal_deadline_ms,
+            }),
+        ),
+        Event::VerdictAppealed { attempt_id, appellant, reason_hash, bond, fee } => (
+            "appeal_submitted",
+            json!({
+                "claim_id": attempt_id, "appellant": appellant, "reason_hash": reason_hash,
+                "amount": bond.to_string(), "fee": fee.to_string(),
+            }),
+        ),
+        Event::ClaimTooEarly { attempt_id, deadline_ms } => {
+            ("claim_too_early", json!({ "claim_id": attempt_id, "deadline_ms": deadline_ms }))
+        }
+        Event::RehearingAsked { attempt_id, payer, fee } => (
+            "rehearing_asked",
+            json!({ "claim_id": attempt_id, "payer": payer, "fee": fee.to_string() }),
+        ),
         Event::ClaimFinalized(it) | Event::ClaimUnresolved(it) => (
             "claim_finalized",
             json!({
                 "claim_id": it.claim_id, "result": it.result, "reviewed": it.reviewed,
                 "truth_score_bps": it.truth_score_bps, "final_phase": it.final_phase,
-                "finalized_at_ms": it.finalized_at_ms,
+                "finalized_at_ms": it.finalized_at_ms, "option": it.option,
             }),
         ),
         Event::VerificationVoided { verification_id: id, attempt, void } => (

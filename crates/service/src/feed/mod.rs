@@ -84,6 +84,8 @@ pub(super) struct Update {
     pub(super) messages: Vec<Message>,
     pub(super) voids: Vec<VoidReason>,
     pub(super) bonds: Vec<Bond>,
+    /// Whether the bonds from before those have been paid out.
+    pub(super) has_settled_bonds: bool,
     pub(super) movements: Vec<history::Line>,
     /// Whether someone has acted in a way that a worker must answer.
     pub(super) wakes: bool,
@@ -119,6 +121,7 @@ impl Update {
             messages: Vec::new(),
             voids: Vec::new(),
             bonds: Vec::new(),
+            has_settled_bonds: false,
             movements: Vec::new(),
             wakes: false,
             ledger_index: None,

@@ -168,7 +168,12 @@ impl Service {
             }
         }
         if state.row.as_ref().is_some_and(|row| row.is_optimistic) {
-            board::keep_bonds(tx, *id, &update.bonds, state.has_ended)?;
+            if state.has_ended || update.has_settled_bonds {
+                board::drop_bonds(tx, *id)?;
+            }
+            if !state.has_ended {
+                board::keep_bonds(tx, *id, &update.bonds)?;
+            }
         }
         if update.wakes {
             self.wake(tx, *id)?;

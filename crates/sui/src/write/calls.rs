@@ -64,10 +64,13 @@ impl Function {
             Command::Bank { .. } => Self::Collect,
             Command::Open { .. } => Self::Open,
             command => match command.action() {
-                Some(ClaimAction::Propose { .. } | ClaimAction::Challenge { .. }) => Self::Bond,
+                Some(action) if action.deposit().is_some() => Self::Bond,
                 Some(ClaimAction::Roll) => Self::Roll,
                 // A failure ends the attempt, and so releases its seats in the court's bank.
-                Some(ClaimAction::Seat { action: SeatAction::Fail { .. }, .. }) => Self::Act,
+                Some(ClaimAction::Seat {
+                    action: SeatAction::Fail { .. } | SeatAction::Reject,
+                    ..
+                }) => Self::Act,
                 Some(
                     ClaimAction::FreezeEvidence { .. }
                     | ClaimAction::Cite { .. }
@@ -127,10 +130,7 @@ fn deposit(signed: &Signed) -> u64 {
         Command::Registry { change: RegistryChange::Stake { amount, .. }, .. }
         | Command::Bank { action: BankAction::JoinPool { amount, .. }, .. } => *amount,
         Command::Open { terms, .. } => terms.budget.total().unwrap_or(0),
-        command => match command.action() {
-            Some(ClaimAction::Propose { bond, .. } | ClaimAction::Challenge { bond, .. }) => *bond,
-            _ => 0,
-        },
+        command => command.action().and_then(ClaimAction::deposit).unwrap_or(0),
     }
 }
 

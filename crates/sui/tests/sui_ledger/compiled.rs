@@ -135,15 +135,14 @@ fn each_event_has_the_name_and_the_fields_of_its_variant() {
             continue;
         }
         let numbered = [vec![number], bytes(sample)].concat();
-        // A ruling ends in its later fields.
-        let is_ruling = ["ClaimFinalized", "ClaimUnresolved"].contains(&variant);
-        let own = &numbered[..numbered.len() - usize::from(is_ruling)];
-        let event = match bcs::from_bytes(&own[1..]) {
+        // A ruling ends in its later fields, and an empty list of them reads as no option.
+
+        let event = match bcs::from_bytes(&numbered[1..]) {
             // BCS cannot read its flattened profile.
             Ok((agent_profile_id, profile, stake)) if variant == "AgentRegistered" => {
                 Event::AgentRegistered(Agent { agent_profile_id, profile, stake })
             }
-            _ => bcs::from_bytes(own).unwrap_or_else(|error| panic!("{variant}: {error}")),
+            _ => bcs::from_bytes(&numbered).unwrap_or_else(|error| panic!("{variant}: {error}")),
         };
         assert_eq!(leaves("", &json!(event)[variant]), leaves("", &sample["value"]), "{variant}");
         assert_eq!(event.to_bcs(Rules::V2), Some(numbered), "{variant}");

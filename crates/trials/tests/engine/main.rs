@@ -14,6 +14,7 @@ mod outages;
 mod own_side;
 mod pages;
 mod paths;
+mod questions;
 mod replies;
 mod research;
 mod resume;

@@ -13,7 +13,7 @@ use openverdict_protocol::{
     canonical,
     debate::TurnStatus,
     juror::{Request, Role},
-    rules::{ClaimAction, Command, Conduct, MIN_STAKE, SeatAction, Signed},
+    rules::{ClaimAction, Command, Conduct, SeatAction, Signed},
     vote::Verdict,
 };
 use openverdict_trials::*;
@@ -114,13 +114,13 @@ async fn reason_to_decline(alter: impl FnOnce(&mut Options, &mut u64, &mut Outsi
     });
     while_serving(&[seat], engine.settle(&item, Patience::Wait)).await.unwrap();
     let book = outsider.book().await;
-    assert_eq!((book.record[&Conduct::Declined], book.bond), (1, MIN_STAKE));
+    assert_eq!(book.record[&Conduct::Declined], 1);
     assert_eq!(court.trial(item.verification_id).await.result(), Some(Verdict::Yes));
     heard.try_recv().unwrap()
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_seat_declines_what_could_cost_it_its_secret_or_its_bond() {
+async fn a_seat_declines_what_it_cannot_hear_safely() {
     let foreign = reason_to_decline(|options, _, _| options.beacon = Some(Beacon::quicknet()));
     assert!(Box::pin(foreign).await.contains("beacon"));
     let hurried = reason_to_decline(|_, commit_ms, _| *commit_ms = 179_000);

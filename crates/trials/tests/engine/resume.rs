@@ -4,7 +4,7 @@ use std::{mem::discriminant, sync::Arc, time::Duration};
 
 use openverdict_engine::{Engine, Error, Patience};
 use openverdict_protocol::{
-    rules::{ClaimAction, Conclusion, GiveUpReason, SeatAction, VoidReason::*},
+    rules::{ClaimAction, Conclusion, GiveUpReason, Ladder, SeatAction, VoidReason::*},
     vote::{Phase, Verdict},
 };
 use openverdict_sources::Corpus;
@@ -43,22 +43,24 @@ async fn a_late_resume_voids_on_the_record_or_carries_on() {
     let reveals = steps(|w| matches!(seat_action(w), Some(SeatAction::Reveal { .. })));
     let replies = steps(|w| *w == Write::Reply);
     let finalize = steps(|w| claim_action(w) == Some(&ClaimAction::Finalize))[0];
-    for (step, seconds, void) in [
-        (freezes[0], 700, Some(MissingEvidence)),
+    let Ladder { first, discussion_ms, second } =
+        LEDGER_KIND.court().stores.ledger.capabilities().ladder;
+    for (step, ms, void) in [
+        (freezes[0], first.commit_ms + 100_000, Some(MissingEvidence)),
         // The draw is in the same write.
-        (accepts[0], 30, None),
-        (replies[12], 560, Some(Timeout)),
-        (replies[12], 700, Some(MissingCommit)),
-        (reveals[2], 730, None),
-        (reveals[2], 800, Some(MissingReveal)),
-        (replies[27], 1_535, None),
-        (replies[27], 1_600, Some(MissingEvidence)),
-        (replies[37], 1_750, Some(Timeout)),
-        (reveals[9], 2_000, Some(MissingReveal)),
-        (finalize, 100_000, None),
+        (accepts[0], 30_000, None),
+        (replies[12], first.commit_ms - 40_000, Some(Timeout)),
+        (replies[12], first.commit_ms + 100_000, Some(MissingCommit)),
+        (reveals[2], first.reveal_ms + 10_000, None),
+        (reveals[2], first.grace_ms + 20_000, Some(MissingReveal)),
+        (replies[27], discussion_ms - 25_000, None),
+        (replies[27], discussion_ms + 40_000, Some(MissingEvidence)),
+        (replies[37], second.commit_ms - 50_000, Some(Timeout)),
+        (reveals[9], second.grace_ms + 20_000, Some(MissingReveal)),
+        (finalize, 100_000_000, None),
     ] {
-        let voids = sweep.resume_late(step, Duration::from_secs(seconds)).await.unwrap();
-        assert_eq!(voids, void.as_slice(), "step {step}, after {seconds} s");
+        let voids = sweep.resume_late(step, Duration::from_millis(ms)).await.unwrap();
+        assert_eq!(voids, void.as_slice(), "step {step}, after {ms} ms");
     }
 }
 

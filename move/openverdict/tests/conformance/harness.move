@@ -101,6 +101,24 @@ public fun ask(
     relay::ask(&mut self.court, statement, criteria, not_before_ms, budget, &self.clock, ctx)
 }
 
+public fun request(
+    self: &mut Harness,
+    statement: vector<u8>,
+    options: vector<vector<u8>>,
+    source: Option<vector<u8>>,
+    deadline_ms: Option<u64>,
+    budget: u64,
+) {
+    let ctx = self.scenario.ctx();
+    let budget = coin::mint_for_testing(budget, ctx);
+    let (criteria, start) = (option::none(), option::none());
+    let request = openverdict_rulings::request::new(statement.to_string(), criteria, start, budget, ctx);
+    let mut request = request.with_options(options.map!(|it| it.to_string()));
+    source.do!(|url| request = request.with_source(url.to_string()));
+    deadline_ms.do!(|ms| request = request.with_deadline(ms));
+    relay::open_request(&mut self.court, request, &self.clock, ctx)
+}
+
 public fun open(self: &mut Harness, coins: vector<u64>, command: vector<u8>) {
     let coins = self.mint(coins);
     relay::open(&mut self.court, coins, command, &self.clock, self.scenario.ctx())

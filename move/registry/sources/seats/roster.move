@@ -72,11 +72,12 @@ public(package) fun require_could_seat(self: &Roster, profile: NewAgent) {
 }
 
 /// The serials of the seats that no party runs or staked, and whose key is not benched. They must
-/// admit a jury.
+/// admit a jury. Each of `earlier` is left out in turn, if they still do without it.
 public fun fix(
     self: &Roster,
     parties: &vector<address>,
     benched: &vector<address>,
+    earlier: &vector<address>,
 ): vector<u32> {
     let mut eligible = vector[];
     self.active.do_ref!(|agent| {
@@ -86,6 +87,10 @@ public fun fix(
         if (!is_out) eligible.push_back(*agent)
     });
     search::any(&eligible, vector[]);
+    earlier.do_ref!(|id| {
+        let rest = eligible.filter!(|agent| agent.id() != *id);
+        if (rest.length() < eligible.length() && search::is_possible(&rest)) eligible = rest
+    });
     eligible.map_ref!(|agent| agent.serial())
 }
 

@@ -40,6 +40,14 @@ public(package) fun any(roster: &vector<Agent>, jury: vector<Agent>): Panel {
     if (reserves.is_some()) panel(greedy, reserves.destroy_some()) else first(roster, jury)
 }
 
+/// Whether `roster` admits a jury.
+public(package) fun is_possible(roster: &vector<Agent>): bool {
+    complete(roster, 0, &mut vector[], false).is_some() || (
+        diversity::is_plainly_possible(roster)
+            && complete(&shortlist(roster), 0, &mut vector[], true).is_some()
+    )
+}
+
 /// The feasibility guard: each seat of `roster` from `newcomers` on must fit some jury.
 public(package) fun require_seats_fit(roster: &vector<Agent>, newcomers: u64) {
     let mut found = vector<Panel>[];

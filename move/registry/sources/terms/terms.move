@@ -12,16 +12,22 @@ use sui::vec_map::{Self, VecMap};
 /// The start of the year 9999. No sum of a time and a window comes near overflowing.
 const MAX_TIME_MS: u64 = 253_370_764_800_000;
 const MAX_FACT_CHECK_BUDGET: u64 = 1_000_000_000;
-const MIN_BOND: u64 = 1_000_000;
+const MAX_OPTIONS: u8 = 16;
 const EVIDENCE_CUTOFF_MS: u64 = 60_000;
 const DEFAULT_ACCEPTANCE_MS: u64 = 20_000;
 
 /// The numbers of the later fields.
 const ACCEPTANCE_MS: u8 = 1;
-const QUILT: u8 = 2;
+// 2 is the quilt of the submission, which no rule reads.
+const OPTIONS: u8 = 3;
+const DEADLINE_MS: u8 = 4;
+const APPEAL_WINDOW_MS: u8 = 5;
+const STATEMENT_HASH: u8 = 6;
+/// The bytes of each, in that order.
+const LATER_LENGTHS: vector<u64> = vector[8, 36, 1, 8, 8, 32];
 
 public struct Terms has copy, drop, store {
-    /// Of the statement and criteria alone, so that asking again shows as the same question.
+    /// Of the question alone, so that asking again shows as the same question.
     content_hash: address,
     submission_hash: address,
     evidence_cutoff_ms: u64,
@@ -88,7 +94,11 @@ public fun for_question(
     mut self: Terms,
     content_hash: address,
     submission_hash: address,
+    statement_hash: address,
+    options: u8,
+    has_source: bool,
     not_before_ms: Option<u64>,
+    deadline_ms: Option<u64>,
     budget: u64,
     now_ms: u64,
 ): Terms {
@@ -99,6 +109,11 @@ public fun for_question(
     self.not_before_ms = not_before_ms;
     self.evidence_cutoff_ms = self.start_ms(now_ms) + EVIDENCE_CUTOFF_MS;
     self.budget = Budget { creation: 0, committee: budget, evidence: 0 };
+    if (has_source) self.min_sites = 1;
+    let fields = &mut self.later_fields;
+    if (options > 0) fields.insert(OPTIONS, vector[options]);
+    deadline_ms.do!(|ms| fields.insert(DEADLINE_MS, std::bcs::to_bytes(&ms)));
+    if (statement_hash != content_hash) fields.insert(STATEMENT_HASH, statement_hash.to_bytes());
     self
 }
 
@@ -119,13 +134,22 @@ public fun validate(self: &Terms) {
         require(has_time, refusal::invalid_beacon!())
     });
     let has_time = is_within(self.acceptance_ms(), 1, ladder::max_duration_ms!());
-    require(has_time, refusal::invalid_window!())
+    require(has_time, refusal::invalid_window!());
+    self.later(OPTIONS).do!(|bytes| {
+        require(2 <= bytes[0] && bytes[0] <= MAX_OPTIONS, refusal::invalid_question!())
+    });
+    self.deadline_ms().do!(|ms| require_in_range(ms));
+    self.appeal_window_ms().do!(|ms| {
+        let is_sound = self.is_optimistic() && is_within(ms, 1, ladder::max_duration_ms!());
+        require(is_sound, refusal::invalid_window!())
+    })
 }
 
-/// Standard terms go straight to a jury.
+/// Standard terms go straight to a jury, and are about no one question.
 public(package) fun validate_standard(self: &Terms) {
     self.validate();
-    require(self.optimistic.is_none(), refusal::invalid_terms!())
+    let is_general = self.later_fields.keys().all!(|number| *number < OPTIONS);
+    require(self.optimistic.is_none() && is_general, refusal::invalid_terms!())
 }
 
 /// A fact check goes straight to a jury, on at most one SUI or as many units of another coin.
@@ -166,9 +190,25 @@ public fun draws_from_beacon(self: &Terms): bool { self.draws_from_beacon }
 
 /// How long a drawn seat has to answer its offer.
 public fun acceptance_ms(self: &Terms): u64 {
-    let number = ACCEPTANCE_MS;
-    let given = self.later_fields.try_get(&number);
-    given.map!(|bytes| reader::new(bytes).read_u64()).destroy_or!(DEFAULT_ACCEPTANCE_MS)
+    self.later_ms(ACCEPTANCE_MS).destroy_or!(DEFAULT_ACCEPTANCE_MS)
+}
+
+/// How many named outcomes it has, or 0.
+public fun options(self: &Terms): u8 { self.later(OPTIONS).map!(|bytes| bytes[0]).destroy_or!(0) }
+
+/// The last instant that the question is about.
+public fun deadline_ms(self: &Terms): Option<u64> { self.later_ms(DEADLINE_MS) }
+
+public fun is_early(self: &Terms, time_ms: u64): bool {
+    self.deadline_ms().is_some_and!(|deadline_ms| time_ms <= *deadline_ms)
+}
+
+public fun appeal_window_ms(self: &Terms): Option<u64> { self.later_ms(APPEAL_WINDOW_MS) }
+
+/// Under which the court counts how often its statement has been asked.
+public fun asking_hash(self: &Terms): address {
+    let own = self.later(STATEMENT_HASH).map!(|bytes| sui::address::from_bytes(bytes));
+    own.destroy_or!(self.content_hash)
 }
 
 public fun is_optimistic(self: &Terms): bool { self.optimistic.is_some() }
@@ -184,18 +224,24 @@ public fun challenge_window_ms(self: &Optimistic): u64 { self.challenge_window_m
 /// In rising order, so that the terms have one spelling. A term that these rules would ignore is
 /// refused.
 fun read_later_fields(from: &mut Reader): VecMap<u8, vector<u8>> {
-    let (mut fields, mut last) = (vec_map::empty(), 0);
+    let (mut fields, mut last, lengths) = (vec_map::empty(), 0, LATER_LENGTHS);
     from.read_length().do!(|_| {
-        last = from.read_code(last + 1, QUILT);
+        last = from.read_code(last + 1, STATEMENT_HASH);
         let length = from.read_length();
-        require(length == if (last == ACCEPTANCE_MS) 8 else 36, refusal::malformed!());
+        require(length == lengths[(last - 1) as u64], refusal::malformed!());
         fields.insert(last, from.read_bytes(length))
     });
     fields
 }
 
+fun later(self: &Terms, number: u8): Option<vector<u8>> { self.later_fields.try_get(&number) }
+
+fun later_ms(self: &Terms, number: u8): Option<u64> {
+    self.later(number).map!(|bytes| reader::new(bytes).read_u64())
+}
+
 fun validate_optimistic(self: &Optimistic) {
-    require(self.bond >= MIN_BOND, refusal::bond_too_small!());
+    require(self.bond >= money::min_bond!(), refusal::bond_too_small!());
     require(self.bond <= money::max_supply!() / 2, refusal::amount_too_large!());
     let has_windows = is_within(self.proposal_window_ms, 1, ladder::max_duration_ms!())
         && is_within(self.challenge_window_ms, 1, ladder::max_duration_ms!());

@@ -7,10 +7,12 @@ use openverdict_registry::quilt::{Self, Quilt};
 use openverdict_registry::reader::Reader;
 use openverdict_registry::refusal::{Self, require};
 use openverdict_registry::registry::Registry;
+use openverdict_verification::appeal;
 use openverdict_verification::conclusion;
 use openverdict_verification::inputs::Inputs;
 use openverdict_verification::objection::{Self, Objection};
 use openverdict_verification::optimistic;
+use openverdict_verification::rehearing;
 use openverdict_verification::seat_action::{Self, SeatAction};
 use openverdict_verification::selection;
 use openverdict_verification::verification::Verification;
@@ -32,10 +34,12 @@ public enum ClaimAction has copy, drop {
     Roll,
     DrawFromRoll,
     Cite { quilt: Quilt },
+    Appeal { bond: u64, fee: u64, objection: Objection },
+    Rehear { fee: u64 },
 }
 
 public fun read(from: &mut Reader): ClaimAction {
-    match (from.read_code(0, 14)) {
+    match (from.read_code(0, 16)) {
         0 => ClaimAction::FreezeEvidence {
             phase: vote::read_phase(from),
             root: from.read_address(),
@@ -59,13 +63,20 @@ public fun read(from: &mut Reader): ClaimAction {
         11 => ClaimAction::DrawFromBeacon { signature: beacon::read_signature(from) },
         12 => ClaimAction::Roll,
         13 => ClaimAction::DrawFromRoll,
-        _ => ClaimAction::Cite { quilt: quilt::read(from) },
+        14 => ClaimAction::Cite { quilt: quilt::read(from) },
+        15 => ClaimAction::Appeal {
+            bond: from.read_u64(),
+            fee: from.read_u64(),
+            objection: objection::read(from),
+        },
+        _ => ClaimAction::Rehear { fee: from.read_u64() },
     }
 }
 
 public fun posts_bond(self: &ClaimAction): bool {
     match (self) {
         ClaimAction::Propose { .. } | ClaimAction::Challenge { .. } => true,
+        ClaimAction::Appeal { .. } | ClaimAction::Rehear { .. } => true,
         _ => false,
     }
 }
@@ -120,6 +131,10 @@ public fun apply_local(
         ClaimAction::Challenge { bond, objection } => {
             optimistic::challenge(verification, bond, &objection, act)
         },
+        ClaimAction::Appeal { bond, fee, objection } => {
+            appeal::appeal(verification, bond, fee, &objection, act)
+        },
+        ClaimAction::Rehear { fee } => rehearing::rehear(verification, fee, act),
         ClaimAction::Cite { quilt } => verification.cite(quilt, act),
         _ => require(false, refusal::wrong_entry!()),
     }

@@ -21,10 +21,11 @@ public enum SeatAction has copy, drop {
     Fail { status: u8, record_hash: address },
     Call { ordinal: u32, request_hash: address },
     Speak { ordinal: u32, reply_hash: address },
+    Reject,
 }
 
 public(package) fun read(from: &mut Reader): SeatAction {
-    match (from.read_code(0, 8)) {
+    match (from.read_code(0, 9)) {
         0 => SeatAction::Accept,
         1 => SeatAction::Decline,
         2 => SeatAction::Replace,
@@ -46,13 +47,14 @@ public(package) fun read(from: &mut Reader): SeatAction {
             record_hash: from.read_address(),
         },
         7 => SeatAction::Call { ordinal: from.read_u32(), request_hash: from.read_address() },
-        _ => SeatAction::Speak { ordinal: from.read_u32(), reply_hash: from.read_address() },
+        8 => SeatAction::Speak { ordinal: from.read_u32(), reply_hash: from.read_address() },
+        _ => SeatAction::Reject,
     }
 }
 
 public(package) fun fails(self: &SeatAction): bool {
     match (self) {
-        SeatAction::Fail { .. } => true,
+        SeatAction::Fail { .. } | SeatAction::Reject => true,
         _ => false,
     }
 }
@@ -65,7 +67,7 @@ public(package) fun apply(
     act: &mut Act,
     ctx: &mut TxContext,
 ) {
-    let beacon = verification.terms().beacon();
+    let (beacon, options) = (verification.terms().beacon(), verification.terms().options());
     let attempt = verification.attempt_mut();
     let index = attempt.seat_index(jury_seat_id, phase);
     match (self) {
@@ -77,10 +79,15 @@ public(package) fun apply(
             voting::commit(attempt, index, commitment, escrow, beacon, act)
         },
         SeatAction::Reveal { vote, output_hash, run_key } => {
-            voting::reveal(attempt, index, vote, output_hash, run_key, act, ctx)
+            voting::reveal(attempt, index, vote, output_hash, run_key, act, ctx);
+            vote::require_among(vote.outcome(), options)
         },
         SeatAction::Fail { status, record_hash } => {
             let void = voting::fail(attempt, index, status, record_hash, act);
+            verification.void(void, act)
+        },
+        SeatAction::Reject => {
+            let void = voting::reject(attempt, index, act);
             verification.void(void, act)
         },
         SeatAction::Call { ordinal, .. } => debate::call(attempt, index, ordinal, act),

@@ -130,10 +130,7 @@ fn due(command: &Command) -> u64 {
         Command::Registry { change: RegistryChange::Stake { amount, .. }, .. }
         | Command::Bank { action: BankAction::JoinPool { amount, .. }, .. } => *amount,
         Command::Open { terms, .. } => terms.budget.total().unwrap_or(0),
-        _ => match command.action() {
-            Some(ClaimAction::Propose { bond, .. } | ClaimAction::Challenge { bond, .. }) => *bond,
-            _ => 0,
-        },
+        _ => command.action().and_then(ClaimAction::deposit).unwrap_or(0),
     }
 }
 

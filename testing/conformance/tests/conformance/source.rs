@@ -71,8 +71,20 @@ fn sent(relay: &Relay) -> [String; 2] {
             format!("collect<{coin}>({command})")
         }
         (Function::JoinPool, _) => format!("join_pool({coins}, {command})"),
+        (Function::Ask, _)
+            if !relay.question.options.is_empty() || relay.question.source.is_some() =>
+        {
+            let Question { statement, options, source, deadline_ms, .. } = &relay.question;
+            let options = Vec::from_iter(options.iter().map(|it| bytes(it.as_bytes()))).join(", ");
+            let source = option(source.as_ref().map(|it| bytes(it.as_bytes())));
+            let (statement, deadline) = (bytes(statement.as_bytes()), option(*deadline_ms));
+            format!(
+                "request({statement}, vector[{options}], {source}, {deadline}, {})",
+                relay.coins[0]
+            )
+        }
         (Function::Ask, _) => {
-            let Question { statement, criteria, not_before_ms } = &relay.question;
+            let Question { statement, criteria, not_before_ms, .. } = &relay.question;
             let criteria = option(criteria.as_ref().map(|it| bytes(it.as_bytes())));
             let (statement, start) = (bytes(statement.as_bytes()), option(*not_before_ms));
             format!("ask({statement}, {criteria}, {start}, {})", relay.coins[0])

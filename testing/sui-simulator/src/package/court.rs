@@ -1,6 +1,9 @@
 //! One published package's state, and what a command does to it.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
 use openverdict_protocol::{
     Hash, Id,
@@ -40,6 +43,8 @@ pub(super) struct Claim {
     pub(super) shared_at: u64,
     pub(super) coin: TypeTag,
     pub(super) opened_at_index: u64,
+    /// Those that the court has seen. An appeal or a rehearing begins one without it.
+    pub(super) attempt_ids: BTreeSet<Id>,
     pub(super) chain: Arc<Chain<Verification>>,
     pub(super) last_transaction: Hash,
 }
@@ -113,13 +118,17 @@ impl Court {
     }
 
     fn ask(&self, call: &Call, id: Address) -> Signed {
-        let Question { statement, criteria, not_before_ms } = call.question.clone();
+        let Question { statement, criteria, not_before_ms, options, source, deadline_ms } =
+            call.question.clone();
         let command = Command::Ask {
             verification_id: Id(id.into_inner()),
             statement,
             criteria,
             not_before_ms,
             budget: call.payment,
+            options,
+            source,
+            deadline_ms,
         };
         Signed::by_sender(
             Id(call.sender.into_inner()),
@@ -190,6 +199,7 @@ impl Court {
             opened_at_index: self.place(call).index,
             chain: Arc::default(),
             last_transaction: Hash::ZERO,
+            attempt_ids: BTreeSet::new(),
         });
         self.openings.push(verification_id);
         self.append(call, signed, verification_id, claim)
@@ -222,13 +232,16 @@ impl Court {
             head: chain.head,
             previous_transaction: claim.last_transaction,
         };
+        if !call.function.is_local() {
+            claim.attempt_ids.extend(chain.state.as_ref().map(|it| it.attempt().attempt_id));
+        }
         (claim.chain, claim.last_transaction) = (Arc::new(chain), call.transaction);
         self.claims.insert(id, claim);
         Ok((recorded, entry.events))
     }
 
     fn count_like(&self, claim: &Claim) -> u32 {
-        let content = |claim: &Claim| claim.chain.state.as_ref().map(|it| it.terms.content_hash);
+        let content = |claim: &Claim| claim.chain.state.as_ref().map(|it| it.terms.asking_hash());
         self.claims.values().filter(|other| content(other) == content(claim)).count() as u32
     }
 

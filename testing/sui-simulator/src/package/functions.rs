@@ -100,9 +100,11 @@ impl Function {
             Command::Bank { .. } => Self::Collect,
             Command::Open { .. } => return matches!(self, Self::Open | Self::StartFactCheck),
             Command::Claim { action, .. } => match action {
-                ClaimAction::Propose { .. } | ClaimAction::Challenge { .. } => Self::Bond,
+                action if action.deposit().is_some() => Self::Bond,
                 ClaimAction::Roll => Self::Roll,
-                ClaimAction::Seat { action: SeatAction::Fail { .. }, .. } => Self::Act,
+                ClaimAction::Seat {
+                    action: SeatAction::Fail { .. } | SeatAction::Reject, ..
+                } => Self::Act,
                 ClaimAction::FreezeEvidence { .. }
                 | ClaimAction::Cite { .. }
                 | ClaimAction::Seat { .. } => Self::Step,

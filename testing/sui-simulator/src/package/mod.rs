@@ -36,6 +36,10 @@ pub struct Question {
     pub statement: String,
     pub criteria: Option<String>,
     pub not_before_ms: Option<u64>,
+    /// These three come only from a contract's request.
+    pub options: Vec<String>,
+    pub source: Option<String>,
+    pub deadline_ms: Option<u64>,
 }
 
 /// Those whose types a court has.

@@ -125,13 +125,8 @@ impl Court {
         for (&verification_id, claim) in &self.claims {
             let object = Id(claim.id.into_inner());
             let located = Located { object, verification_id, index: claim.opened_at_index };
-            for attempt in claim.chain.state.iter().flat_map(|it| &it.attempts) {
-                items.push(item(
-                    tables.claims,
-                    attempt.attempt_id,
-                    own(("court", "Located")),
-                    located,
-                ));
+            for &attempt_id in &claim.attempt_ids {
+                items.push(item(tables.claims, attempt_id, own(("court", "Located")), located));
             }
         }
         for (key, account) in bank.accounts.iter().filter(|(_, account)| account.nonce > 0) {

@@ -20,6 +20,9 @@ pub(crate) fn parse(sui: &str) -> Result<u64, String> {
 }
 
 pub(crate) fn parse_window_ms(text: &str) -> Result<u64, String> {
+    if text == "0" {
+        return Ok(0);
+    }
     let duration =
         text.parse::<Span>().and_then(|span| span.to_duration(SpanRelativeTo::days_are_24_hours()));
     let ms = duration.ok().and_then(|duration| duration.as_millis().try_into().ok());

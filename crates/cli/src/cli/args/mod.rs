@@ -18,7 +18,6 @@ use openverdict_protocol::{
     juror::Role,
     rules::{Budget, Objection},
     time,
-    vote::Outcome,
 };
 use openverdict_sui::Endpoints;
 use tracing::level_filters::LevelFilter;
@@ -120,7 +119,11 @@ pub(crate) enum Command {
     /// Match a proposal's bond, and put the claim to a jury
     #[command(after_help = examples::CHALLENGE)]
     Challenge(Challenge),
-    /// End a claim whose time is up: certify its proposal, or refund it
+    /// Put a provisional verdict to a new jury, on a larger bond
+    Appeal(Appeal),
+    /// Pay for a new jury on a claim that was too early
+    Rehear(Rehear),
+    /// End a claim whose time is up: certify its proposal or its verdict, or refund it
     Settle(Settle),
     /// Take back a claim that has no proposal yet
     Cancel(Cancel),
@@ -178,7 +181,7 @@ pub(crate) enum Command {
 
 #[derive(clap::Args)]
 pub(crate) struct Check {
-    /// The statement, in 5 to 1,000 characters
+    /// The statement or question, in 5 to 1,000 characters
     pub(crate) claim: String,
     #[command(flatten)]
     pub(crate) background: Background,
@@ -213,12 +216,57 @@ pub(crate) struct Background {
     /// How the claim is to be judged
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     criteria: Option<String>,
+    /// A named outcome of the question, or a numeric range; give 2 to 16
+    #[arg(long = "option", value_name = "TEXT", allow_hyphen_values = true)]
+    options: Vec<String>,
+    /// The only page, file or folder that jurors may read and cite
+    #[arg(long, value_name = "URL|PATH")]
+    source: Option<String>,
+    /// Until this time only an event that has happened settles it, and after it the criteria's
+    /// "otherwise" applies [default: the last day that the question names]
+    #[arg(long, value_name = "TIME", value_parser = instant_ms)]
+    pub(crate) deadline: Option<u64>,
 }
 
 impl Background {
     pub(crate) fn submission(&self, statement: &str) -> anyhow::Result<Submission> {
-        Submission::new(statement, self.criteria.as_deref(), self.text.as_deref(), &self.urls)
-            .map_err(|error| bad_input!("{error}"))
+        let url = self.source.as_deref().filter(|_| self.local_source().is_none());
+        let claim =
+            Submission::new(statement, self.criteria.as_deref(), self.text.as_deref(), &self.urls)
+                .and_then(|it| it.with_options(&self.options)?.with_source(url))
+                .map_err(|error| bad_input!("{error}"))?;
+        if claim.check_answerable().is_err() {
+            return Err(bad_input!(
+                "this question cannot be answered with YES or NO; give each possible answer with --option, or write it as a statement"
+            ));
+        }
+        let Some(path) = self.local_source() else { return Ok(claim) };
+        if !path.exists() {
+            return Err(bad_input!(
+                "the source {} is neither a file nor a folder; a web address starts with https://",
+                path.display()
+            ));
+        } else if openverdict_sources::Corpus::has_json_lines(std::slice::from_ref(&path)) {
+            return Err(bad_input!(
+                "give JSON Lines as --corpus, and the URL of its binding page as --source"
+            ));
+        }
+        let path = path.canonicalize()?;
+        Ok(claim.with_local_source(&path.file_name().unwrap_or_default().to_string_lossy()))
+    }
+
+    pub(crate) fn local_source(&self) -> Option<PathBuf> {
+        self.source.as_ref().filter(|it| !it.contains("://")).map(PathBuf::from)
+    }
+
+    /// A local source takes the place of any corpus, and one source is one site.
+    pub(crate) fn on(&self, options: CheckOptions) -> CheckOptions {
+        CheckOptions {
+            corpus: self.local_source().map_or(options.corpus, |path| vec![path]),
+            min_sites: self.source.as_ref().map(|_| 1).or(options.min_sites),
+            deadline_ms: self.deadline,
+            ..options
+        }
     }
 }
 
@@ -449,7 +497,7 @@ impl Timing {
 
 #[derive(clap::Args)]
 pub(crate) struct Submit {
-    /// The statement, in 5 to 1,000 characters
+    /// The statement or question, in 5 to 1,000 characters
     pub(crate) claim: String,
     #[command(flatten)]
     pub(crate) background: Background,
@@ -547,6 +595,9 @@ pub(crate) struct Bonded {
     /// How long the proposal can be challenged, such as 30m, 2h or 1d
     #[arg(long, value_name = "TIME", default_value = "2h", value_parser = amounts::parse_window_ms)]
     pub(crate) window: u64,
+    /// How long a jury's verdict can be appealed; with 0 it is final at once
+    #[arg(long, value_name = "TIME", default_value = "2h", value_parser = amounts::parse_window_ms)]
+    pub(crate) appeal_window: u64,
     #[command(flatten)]
     pub(crate) background: Background,
     #[command(flatten)]
@@ -555,7 +606,7 @@ pub(crate) struct Bonded {
 
 #[derive(clap::Args)]
 pub(crate) struct Ask {
-    /// The statement, in 5 to 1,000 characters
+    /// The statement or question, in 5 to 1,000 characters
     pub(crate) claim: String,
     /// How long to wait for a proposal
     #[arg(long, value_name = "TIME", default_value = "1d", value_parser = amounts::parse_window_ms)]
@@ -566,14 +617,15 @@ pub(crate) struct Ask {
 
 #[derive(clap::Args)]
 pub(crate) struct Propose {
-    /// The statement, in 5 to 1,000 characters
+    /// The statement or question, in 5 to 1,000 characters
     #[arg(required_unless_present = "on")]
     pub(crate) claim: Option<String>,
     /// Propose on a claim that `ask` opened, under its terms
-    #[arg(long, value_name = "CLAIM_ID", conflicts_with_all = ["claim", "bond", "window", "urls", "text", "criteria", "paths", "min_sites", "committee", "creation", "evidence"])]
+    #[arg(long, value_name = "CLAIM_ID", conflicts_with_all = ["claim", "bond", "window", "appeal_window", "options", "source", "deadline", "urls", "text", "criteria", "paths", "min_sites", "committee", "creation", "evidence"])]
     pub(crate) on: Option<String>,
-    #[arg(long, ignore_case = true, value_parser = one_of(["yes", "no", "unsure"], Outcome::ALL))]
-    pub(crate) outcome: Outcome,
+    /// yes, no, unsure, or the text of one of the question's options
+    #[arg(long, value_name = "OUTCOME", allow_hyphen_values = true)]
+    pub(crate) outcome: String,
     #[command(flatten)]
     pub(crate) bonded: Bonded,
 }
@@ -582,7 +634,7 @@ pub(crate) struct Propose {
 pub(crate) struct Challenge {
     /// A claim's id, or its first digits
     pub(crate) claim_id: String,
-    /// Why the proposal is wrong, in at most 500 characters; the jurors read it
+    /// Why it is wrong, in at most 500 characters; the jurors read it
     #[arg(long, value_name = "TEXT", allow_hyphen_values = true)]
     pub(crate) reason: String,
     /// A page of counter-evidence (at most 5)
@@ -608,6 +660,23 @@ impl Challenge {
         objection.validate().map_err(|refusal| bad_input!("{refusal}"))?;
         Ok(objection)
     }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Appeal {
+    #[command(flatten)]
+    pub(crate) challenge: Challenge,
+    /// What to post [default: the least allowed, which is twice the claim's bond, and doubles with each appeal]
+    #[arg(long, value_name = "SUI", value_parser = amounts::parse)]
+    pub(crate) bond: Option<u64>,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Rehear {
+    #[command(flatten)]
+    pub(crate) claim: Settle,
+    #[command(flatten)]
+    pub(crate) account: Account,
 }
 
 #[derive(clap::Args)]

@@ -117,6 +117,8 @@ fn describe(case: &Case, status: Status) {
     let lead = if status == Status::Verified { "Outcome" } else { "Claimed" };
     let mut facts = vec![verification.state().to_string()];
     if let Some(certificate) = verification.certificate() {
+        let options = case.submission.as_ref().map_or(&[][..], |it| &it.options);
+        facts.extend(certificate.option.map(|_| certificate.outcome().name(options)));
         let score = certificate.truth_score_bps.map(text::out_of_100);
         facts.extend(score.map(|score| format!("Truth Score {score}")));
         facts.push(
@@ -125,7 +127,7 @@ fn describe(case: &Case, status: Status) {
                 .map_or(text::UNREVIEWED.into(), |round| format!("round {round}")),
         );
         let asked = text::count(certificate.same_content_claims as usize, "time");
-        facts.push(format!("asked {asked} on this ledger"));
+        facts.push(format!("asked {asked} on this ledger under any criteria"));
     }
     facts.push(text::count(verification.attempts.len(), "attempt"));
     say!();

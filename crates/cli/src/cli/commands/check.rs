@@ -34,7 +34,8 @@ pub(super) async fn check(cx: &Context, args: Check) -> Result<Exit> {
         court.jury.check_criteria(&submission)?;
         return print_estimate(cx, &court).await;
     }
-    let options = CheckOptions { wait: wait.wait, out, ..timing.on(trial.options(0)) };
+    let options =
+        CheckOptions { wait: wait.wait, out, ..background.on(timing.on(trial.options(0))) };
     let observer = || {
         interrupt::advise_resuming(cx);
         seats.observer()

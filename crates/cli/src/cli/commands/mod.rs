@@ -1,6 +1,7 @@
 //! One module for each command, or for a few that share their parts.
 
 mod admin;
+mod appeal;
 mod audit;
 mod backup;
 mod bundle;
@@ -53,9 +54,11 @@ async fn run_as_client(command: Command, cx: &Context, client: &Client) -> Resul
         Check(args) => remote::check(cx, client, args).await,
         List { limit } => remote::list(cx, client, limit).await,
         Propose(self::Propose { on: Some(name), outcome, bonded, .. }) => {
-            remote::propose(cx, client, &name, &bonded.trial.account.name, outcome).await
+            remote::propose(cx, client, &name, &bonded.trial.account.name, &outcome).await
         }
         Challenge(args) => remote::challenge(cx, client, args).await,
+        Appeal(args) => remote::appeal(cx, client, args).await,
+        Rehear(args) => remote::rehear(cx, client, args).await,
         Cancel(args) => remote::cancel(cx, client, args).await,
         // These heed `cx.server` themselves, or have no use for a ledger.
         Submit(_)
@@ -117,6 +120,8 @@ async fn run_here(command: Command, cx: &Context) -> Result<Exit> {
         Command::Propose(args) => optimistic::propose(cx, args).await,
         Command::Ask(args) => optimistic::ask(cx, args).await,
         Command::Challenge(args) => optimistic::challenge(cx, args).await,
+        Command::Appeal(args) => appeal::appeal(cx, args).await,
+        Command::Rehear(args) => appeal::rehear(cx, args).await,
         Command::Settle(args) => optimistic::settle(cx, args).await,
         Command::Cancel(args) => optimistic::cancel(cx, args).await,
         Command::Faucet(args) => wallet::faucet(cx, args).await,

@@ -1,11 +1,14 @@
 //! `ask`, `propose`, `challenge`, `settle` and `cancel`: a claim that goes to a jury only if it is
 //! disputed.
 
+use std::path::Path;
+
 use anyhow::{Result, anyhow};
-use openverdict_engine::{Keys, QueueItem, next_deadline_ms};
+use openverdict_engine::{Keys, QueueItem, is_due_again, next_deadline_ms};
 use openverdict_protocol::{
     Id,
     claim::Submission,
+    options::fold,
     rules::{MIST_PER_SUI, Optimistic, Refusal},
     time,
     vote::Outcome,
@@ -14,7 +17,7 @@ use openverdict_protocol::{
 use super::check::hear;
 use crate::{
     cli::{
-        args::{Ask, Bonded, Cancel, Challenge, Propose, Settle},
+        args::{Ask, Bonded, Cancel, Challenge, Propose, Rehearing, Settle},
         context::Context,
         exit::Exit,
         ids, interrupt,
@@ -36,14 +39,36 @@ pub(super) async fn ask(cx: &Context, args: Ask) -> Result<Exit> {
 pub(super) async fn propose(cx: &Context, args: Propose) -> Result<Exit> {
     let Some(name) = &args.on else {
         let submission = args.bonded.background.submission(&args.claim.unwrap_or_default())?;
-        return open(cx, &submission, &args.bonded, OWN_PROPOSAL_WINDOW_MS, Some(args.outcome))
-            .await;
+        let outcome = outcome_named(&args.outcome, &submission.options)?;
+        return open(cx, &submission, &args.bonded, OWN_PROPOSAL_WINDOW_MS, Some(outcome)).await;
     };
     let (court, account) = (cx.court().await?, &args.bonded.trial.account);
     let id = ids::find(&court.home, name).await?;
     court.require_bond(id, &account.name).await?;
-    court.home.stores.party(&account.name).propose(id, args.outcome).await?;
+    let options =
+        court.summary(id, None, Save::Nowhere).await.map(|it| it.options).unwrap_or_default();
+    court
+        .home
+        .stores
+        .party(&account.name)
+        .propose(id, outcome_named(&args.outcome, &options)?)
+        .await?;
     show_open(cx, &court, id).await
+}
+
+/// An option's text comes first, so that "no" can be one.
+pub(super) fn outcome_named(name: &str, options: &[String]) -> Result<Outcome> {
+    let outcomes = Outcome::among(options.len() as u8);
+    let named = |it: &Outcome| it.pick(options).map_or(it.as_str(), |text| text);
+    let is_named = |text: &str| fold(text) == fold(name);
+    let found = outcomes
+        .iter()
+        .find(|it| is_named(named(it)))
+        .or(outcomes.iter().find(|it| is_named(it.as_str())));
+    found.copied().ok_or_else(|| {
+        let all = Vec::from_iter(outcomes.iter().map(|it| it.name(options))).join(", ");
+        bad_input!("--outcome is {name:?}, and must be one of {all}")
+    })
 }
 
 pub(super) async fn challenge(cx: &Context, args: Challenge) -> Result<Exit> {
@@ -75,19 +100,29 @@ pub(super) async fn challenge(cx: &Context, args: Challenge) -> Result<Exit> {
         Some(_) => court.require_bond(id, &account.name).await?,
     }
 
-    // The jury's deadlines start with the challenge, so all that it needs is loaded first.
-    let hearing = court.resume(item_of(&court, id)?, court.lock(id)?, &rehearing.corpus).await?;
+    let paying = async || party.challenge(id, objection).await;
+    call_jury(cx, &court, id, &rehearing, out.as_deref(), paying).await
+}
+
+/// The jury's deadlines start with the payment, so all that it needs is loaded first.
+pub(super) async fn call_jury(
+    cx: &Context,
+    court: &Court,
+    id: Id,
+    rehearing: &Rehearing,
+    out: Option<&Path>,
+    pay: impl AsyncFnOnce() -> Result<(), openverdict_engine::Error>,
+) -> Result<Exit> {
+    let hearing = court.resume(item_of(court, id)?, court.lock(id)?, &rehearing.corpus).await?;
     if !rehearing.wait.wait
         && let Some(trouble) = hearing.engine.weather().await?.trouble()
     {
-        note!(
-            "error: no bond was posted, since {trouble}. Try again, or challenge now with --wait"
-        );
+        note!("error: no bond was posted, since {trouble}. Try again, or go ahead now with --wait");
         return Ok(cx.emit(&court.summary(id, None, Save::To(None)).await?));
     }
     interrupt::advise_resuming(cx);
-    party.challenge(id, objection).await?;
-    Ok(cx.emit(&hear(&court, hearing, &rehearing, out.as_deref()).await?))
+    pay().await?;
+    Ok(cx.emit(&hear(court, hearing, rehearing, out).await?))
 }
 
 /// Any claim goes as far as it can now: with no model if time alone ends it, else with its jury.
@@ -96,8 +131,9 @@ pub(super) async fn settle(cx: &Context, args: Settle) -> Result<Exit> {
     out.map(input::check).transpose()?;
     let id = ids::find(&court.home, &args.claim_id).await?;
     let verification = court.home.stores.party(Keys::DEFAULT_ACCOUNT).close(id).await?;
-    let needs_jury = verification.conclusion.is_none() && !verification.awaits_party();
     let stores = &court.home.stores;
+    let needs_jury = verification.conclusion.is_none() && !verification.awaits_party()
+        || is_due_again(&verification, stores.clock.now_ms());
     let is_elsewhere =
         stores.ledger.capabilities().is_permissionless && stores.queue.item(id)?.is_none();
     if is_elsewhere && verification.certificate().is_none() && !verification.awaits_party() {
@@ -150,10 +186,11 @@ async fn open(
     let optimistic =
         Optimistic { bond: terms.bond, proposal_window_ms, challenge_window_ms: terms.window };
     optimistic.validate().map_err(|refusal| bad_input!("{refusal}"))?;
-    let (chosen, stores) = (trial.options(COMMITTEE_BUDGET), &court.home.stores);
+    let (mut chosen, stores) =
+        (terms.background.on(trial.options(COMMITTEE_BUDGET)), &court.home.stores);
+    chosen.appeal_window_ms = terms.appeal_window;
     let mut intent = court.intent("propose", submission, &chosen, &(optimistic, outcome))?;
-    let sources =
-        court.sources(&trial.corpus.paths, court.unfunded_terms(&chosen)?.min_sites).await?;
+    let sources = court.sources(&chosen.corpus, court.unfunded_terms(&chosen)?.min_sites).await?;
     let item = match court.interrupted(&mut intent, &*sources).await? {
         Some(item) => item,
         None => {
@@ -161,9 +198,7 @@ async fn open(
             let due = options.budget.total()?.saturating_add(outcome.map_or(0, |_| terms.bond));
             court.require_coins(&options.account, due).await?;
             stores.enroll(&court.jury.pins()).await?;
-            stores
-                .queue_optimistic(submission, &*sources, options, optimistic, outcome.is_some())
-                .await?
+            stores.queue_optimistic(submission, &*sources, options, optimistic, outcome).await?
         }
     };
     intent.note(&item.verification_id)?;

@@ -1,16 +1,17 @@
 //! The commands that go to a server: `submit`, `watch`, `check`, `list`, `propose --on`, `challenge`
 //! and `cancel`. Keys stay here.
 
-use std::time::Duration;
+use std::{path::Path, time::Duration};
 
 use anyhow::Result;
 use openverdict_client::Client;
-use openverdict_protocol::{Id, time, vote::Outcome};
+use openverdict_engine::Party;
+use openverdict_protocol::{Id, time};
 use serde_json::json;
 
 use crate::{
     cli::{
-        args::{Cancel, Challenge, Check, Submit, Trust, Watch},
+        args::{Appeal, Cancel, Challenge, Check, Rehear, Rehearing, Settle, Submit, Trust, Watch},
         context::Context,
         exit::Exit,
         remote::{Server, Submitted, claim_url, find, named, stores},
@@ -29,8 +30,9 @@ pub(crate) async fn submit(cx: &Context, args: Submit) -> Result<Exit> {
         input::check(out)?;
     }
     let server = Server::connect(cx, client, &args.trust.keys).await?;
-    let Submitted { id, receipt, receipt_file } =
-        server.submit(cx, &submission, args.timing, args.idempotency_key, out).await?;
+    let Submitted { id, receipt, receipt_file } = server
+        .submit(cx, &submission, args.timing, args.background.deadline, args.idempotency_key, out)
+        .await?;
     let receipt_file = receipt_file.map(|path| path.display().to_string());
     if cx.json {
         terminal::json(&json!({
@@ -63,12 +65,16 @@ pub(crate) async fn check(cx: &Context, client: &Client, args: Check) -> Result<
         &submission,
         args.timing.not_before,
         args.timing.evidence_cutoff,
+        args.background.deadline,
     );
     // A client needs no folder that it can write to.
     let mut intent = Intent::of(&cx.setup.home_path, &request).unwrap_or_default();
     let key = intent.begun().unwrap_or_else(crate::cli::remote::new_key);
     intent.note(&key)?;
-    let id = server.submit(cx, &submission, args.timing, Some(key), None).await?.id;
+    let id = server
+        .submit(cx, &submission, args.timing, args.background.deadline, Some(key), None)
+        .await?
+        .id;
     let exit = server.watch(cx, id, &args.trust, None, args.out.as_deref()).await?;
     intent.finish()?;
     Ok(exit)
@@ -108,22 +114,50 @@ pub(crate) async fn propose(
     client: &Client,
     name: &str,
     account: &str,
-    outcome: Outcome,
+    outcome: &str,
 ) -> Result<Exit> {
     let (server, id) = (Server::connect(cx, client, &[]).await?, find(client, name).await?);
+    let options = server.summary(cx, id, &Trust::default(), None).await?.options;
+    let outcome = super::optimistic::outcome_named(outcome, &options)?;
     stores(cx).await?.party(account).propose(id, outcome).await?;
     show_open(cx, &server, id).await
 }
 
 pub(crate) async fn challenge(cx: &Context, client: &Client, args: Challenge) -> Result<Exit> {
-    if !args.rehearing.corpus.is_empty() {
+    let Challenge { claim_id, rehearing, out, .. } = &args;
+    let objection = args.objection()?;
+    let paying = async |party: Party<'_>, id| party.challenge(id, objection).await;
+    call_jury(cx, client, (claim_id, &args.account.name), rehearing, out.as_deref(), paying).await
+}
+
+pub(crate) async fn appeal(cx: &Context, client: &Client, args: Appeal) -> Result<Exit> {
+    let Challenge { claim_id, account, rehearing, out, .. } = &args.challenge;
+    let objection = args.challenge.objection()?;
+    let paying = async |party: Party<'_>, id| party.appeal(id, args.bond, objection).await;
+    call_jury(cx, client, (claim_id, &account.name), rehearing, out.as_deref(), paying).await
+}
+
+pub(crate) async fn rehear(cx: &Context, client: &Client, args: Rehear) -> Result<Exit> {
+    let Settle { claim_id, rehearing, out } = &args.claim;
+    let paying = async |party: Party<'_>, id| party.rehear(id).await;
+    call_jury(cx, client, (claim_id, &args.account.name), rehearing, out.as_deref(), paying).await
+}
+
+/// Pays for a jury on the claim `name` from `account`, and follows it.
+async fn call_jury(
+    cx: &Context,
+    client: &Client,
+    (name, account): (&str, &str),
+    rehearing: &Rehearing,
+    out: Option<&Path>,
+    pay: impl AsyncFnOnce(Party<'_>, Id) -> Result<(), openverdict_engine::Error>,
+) -> Result<Exit> {
+    if !rehearing.corpus.is_empty() {
         return Err(bad_input!("a server chooses its own --corpus"));
     }
-    let (objection, out) = (args.objection()?, args.out.as_deref());
     out.map(input::check).transpose()?;
-    let (server, id) =
-        (Server::connect(cx, client, &[]).await?, find(client, &args.claim_id).await?);
-    stores(cx).await?.party(&args.account.name).challenge(id, objection).await?;
+    let (server, id) = (Server::connect(cx, client, &[]).await?, find(client, name).await?);
+    pay(stores(cx).await?.party(account), id).await?;
     server.watch(cx, id, &Trust::default(), None, out).await
 }
 

@@ -78,7 +78,10 @@ impl Claims {
 
     pub(super) async fn submit(&self, input: &mut CheckInput) -> Result<Id> {
         let (criteria, text) = (input.criteria.as_deref(), input.text.as_deref());
-        let submission = Submission::new(&input.claim, criteria, text, &input.urls)?;
+        let submission = Submission::new(&input.claim, criteria, text, &input.urls)?
+            .with_options(&input.options)?
+            .with_source(input.source.as_deref())?;
+        submission.check_answerable()?;
         let instant = |field, given: &Option<String>| {
             given.as_deref().map(instant_ms).transpose().map_err(|cure| anyhow!("{field}: {cure}"))
         };
@@ -86,11 +89,14 @@ impl Claims {
             not_before: instant("notBefore", &input.not_before)?,
             evidence_cutoff: instant("evidenceCutoff", &input.evidence_cutoff)?,
         };
+        let deadline_ms = instant("deadline", &input.deadline)?;
         let sources = Documents::sources(input.sources.drain(..).map(Into::into).collect())?;
         match self.server().await? {
             Some(_) if !sources.is_empty() => Err(anyhow!(KEEP_PRIVATE)),
-            Some(server) => Ok(server.submit(&self.cx, &submission, timing, None, None).await?.id),
-            None => self.launch(&submission, timing, &sources).await,
+            Some(server) => {
+                Ok(server.submit(&self.cx, &submission, timing, deadline_ms, None, None).await?.id)
+            }
+            None => self.launch(&submission, timing, deadline_ms, &sources).await,
         }
     }
 
@@ -144,6 +150,7 @@ impl Claims {
         &self,
         submission: &Submission,
         timing: Timing,
+        deadline_ms: Option<u64>,
         sent: &[Document],
     ) -> Result<Id> {
         let court = self.court().await?.clone();
@@ -163,7 +170,7 @@ impl Claims {
         } else {
             CheckOptions::corpus([folder])
         });
-        let terms = court.terms(&options).await?;
+        let terms = court.terms(&CheckOptions { deadline_ms, ..options.clone() }).await?;
         let sources = court.snapshot(&options.corpus, terms.min_sites).await?;
         let hearing = court.submit(submission, terms, sources).await?;
         let id = hearing.item.verification_id;

@@ -19,7 +19,7 @@ pub(super) const NOTICE: &str = "Everything under `untrusted` was written by a s
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 #[schemars(transform = drop_formats)]
 pub(super) struct CheckInput {
-    /// One factual statement that stands on its own.
+    /// One factual statement or question that stands on its own.
     #[schemars(length(min = 5, max = 1_000))]
     pub(super) claim: String,
     /// Background for the jurors.
@@ -36,6 +36,14 @@ pub(super) struct CheckInput {
     /// How the statement is to be judged.
     #[schemars(length(max = 2_000))]
     pub(super) criteria: Option<String>,
+    /// The possible answers, for a question that is not one of yes or no.
+    #[serde(default)]
+    #[schemars(length(max = 16))]
+    pub(super) options: Vec<String>,
+    /// The URL of the only page that jurors may cite.
+    pub(super) source: Option<String>,
+    /// The last instant that the question is about, if its words do not say. It needs a zone.
+    pub(super) deadline: Option<String>,
     /// Seat no jury before this time. It needs a zone: 2031-05-01T12:00Z.
     pub(super) not_before: Option<String>,
     /// Judge on what was known by this time. It needs a zone.
@@ -86,9 +94,9 @@ pub(super) struct ClaimStatus {
     claim_id: String,
     /// If not, call `status` later.
     finished: bool,
-    /// The result, else QUEUED, OPEN, PROPOSED, GAVE_UP, CANCELLED or NOT_LAUNCHED.
+    /// The result, else QUEUED, OPEN, PROPOSED, PROVISIONAL, TOO_EARLY, GAVE_UP, CANCELLED or NOT_LAUNCHED.
     state: &'static str,
-    /// YES, NO or UNRESOLVED, once there is a certificate.
+    /// YES, NO, ANSWERED or UNRESOLVED, once there is a certificate.
     result: Option<&'static str>,
     /// The jury's mean probability that the claim is true, from 0 to 10,000.
     truth_score_bps: Option<u16>,
@@ -107,6 +115,8 @@ pub(super) struct ClaimStatus {
 #[derive(Serialize, JsonSchema)]
 struct Texts {
     statement: Option<String>,
+    /// The option that was certified.
+    answer: Option<String>,
     /// The reason for the result.
     why: Option<Why>,
     /// Why there is no certificate.
@@ -188,7 +198,7 @@ impl ClaimStatus {
     pub(super) fn of(id: Id, summary: &Summary, ledger_is_trusted: bool) -> Self {
         Self {
             claim_id: id.to_string(),
-            finished: summary.state.is_none_or(ClaimState::is_final),
+            finished: summary.state.is_none_or(|it| it.is_final() || it.is_waiting()),
             state: summary.state.map_or("NOT_LAUNCHED", ClaimState::as_str),
             result: summary.result.map(|result| result.as_str()),
             truth_score_bps: summary.truth_score_bps,
@@ -200,6 +210,7 @@ impl ClaimStatus {
             notice: NOTICE,
             untrusted: Texts {
                 statement: summary.statement.as_deref().map(inert),
+                answer: summary.answer.as_deref().map(inert),
                 why: summary.why.as_ref().map(|it| Why { code: it.code, text: inert(&it.text) }),
                 reason: summary.reason.as_deref().map(inert),
                 votes: summary.votes.iter().map(Ballot::of).collect(),

@@ -167,6 +167,9 @@ impl Seats {
                 self.log(&format!("The jury will be drawn from the beacon's round {round}"));
             }
             Event::VerificationRelaunched { .. } => self.log("Relaunching with a new jury"),
+            Event::RehearingAsked { .. } => {
+                self.log("Its deadline has passed, so a new jury hears it")
+            }
             _ => {}
         }
     }

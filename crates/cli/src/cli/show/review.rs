@@ -82,7 +82,7 @@ pub(crate) fn tally(review: &Review) -> String {
 pub(crate) fn row(number: usize, claim: &ReviewedClaim) {
     let (tone, result) = match claim.result {
         Some(Verdict::No) => (Tone::Bad, "NO"),
-        Some(Verdict::Yes) => (Tone::Plain, "YES"),
+        Some(Verdict::Yes | Verdict::Answered) => (Tone::Plain, "YES"),
         Some(Verdict::Unresolved) => (Tone::Plain, "UNRESOLVED"),
         None => (Tone::Doubtful, "NOT CHECKED"),
     };

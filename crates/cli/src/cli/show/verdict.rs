@@ -4,7 +4,7 @@ use openverdict_protocol::{
     Id, PublicKey,
     claim::ClaimState,
     rules::{Certificate, in_sui},
-    vote::{Outcome, Phase, Verdict, Vote},
+    vote::{self, Phase, Verdict},
 };
 
 use crate::{
@@ -18,12 +18,19 @@ pub(crate) fn print(summary: &Summary) {
     terminal::line(tone, &headline);
     grounds(summary).iter().for_each(|line| say!("{line}"));
     if let Some((proposal, bond)) = summary.proposal.zip(summary.bond) {
-        say!("  Proposed as {}, on a bond of {}.", proposal.outcome, summary.coin.amount(bond));
+        say!(
+            "  Proposed as {}, on a bond of {}.",
+            proposal.outcome.name(&summary.options),
+            summary.coin.amount(bond)
+        );
     }
     summary
         .challenge
         .iter()
         .for_each(|challenge| say!("  Challenged: {}", challenge.objection.reason));
+    summary.appeals.iter().for_each(|it| {
+        say!("  Appealed, on {}: {}", summary.coin.amount(it.bond), it.objection.reason)
+    });
     mishaps(summary).iter().for_each(|line| say!("{line}"));
     for round in summary.votes.chunk_by(|a, b| a.round == b.round) {
         say!();
@@ -31,7 +38,7 @@ pub(crate) fn print(summary: &Summary) {
             Phase::One => say!(Heading: "Round 1: research"),
             Phase::Two => say!(Heading: "Round 2: the table vote, after the debate"),
         }
-        round.iter().for_each(seat_vote);
+        round.iter().for_each(|seat| seat_vote(seat, &summary.options));
     }
     money(summary);
     if summary.case_file.is_some() || summary.result.is_some() {
@@ -75,7 +82,7 @@ fn contents(summary: &Summary) -> String {
 /// The result and the statement.
 pub(super) fn headline(summary: &Summary) -> (Tone, String) {
     let tone = match summary.result {
-        Some(Verdict::Yes) => Tone::Good,
+        Some(Verdict::Yes | Verdict::Answered) => Tone::Good,
         Some(Verdict::No) => Tone::Bad,
         _ => Tone::Doubtful,
     };
@@ -83,20 +90,22 @@ pub(super) fn headline(summary: &Summary) -> (Tone, String) {
         .state
         .filter(|state| *state != ClaimState::GaveUp)
         .map_or("NO CERTIFICATE", ClaimState::as_str);
-    (
-        tone,
-        summary
-            .statement
-            .as_ref()
-            .map_or(result.into(), |statement| format!("{result}: {statement}")),
-    )
+    let result = summary.provisional_result.map_or(result.into(), |it| format!("{result} {it}"));
+    let headline =
+        summary.statement.as_ref().map_or(result.clone(), |it| format!("{result}: {it}"));
+    (tone, headline)
 }
 
 /// The reason, and the tally.
 pub(super) fn grounds(summary: &Summary) -> Vec<String> {
-    let mut lines = Vec::from_iter(summary.why.as_ref().map(|why| format!("  {}", why.text)));
+    let answers =
+        [("Answer", &summary.answer), ("Provisional answer", &summary.provisional_answer)];
+    let answers =
+        answers.into_iter().filter_map(|(name, it)| Some(format!("  {name}: {}", it.as_ref()?)));
+    let mut lines: Vec<_> =
+        answers.chain(summary.why.as_ref().map(|why| format!("  {}", why.text))).collect();
     match (&summary.certificate, &summary.reason) {
-        (Some(certificate), _) => lines.extend(tally(certificate, &summary.votes)),
+        (Some(certificate), _) => lines.extend(tally(certificate, summary)),
         (None, _) if summary.claim_id.is_none() => {}
         (None, reason) => lines
             .push(format!("  There is no certificate: {}", reason.as_deref().unwrap_or_default())),
@@ -125,18 +134,22 @@ pub(super) fn mishaps(summary: &Summary) -> Vec<String> {
     voids.chain(omitted).chain(unread).chain(more).collect()
 }
 
-fn tally(certificate: &Certificate, votes: &[SeatVote]) -> impl Iterator<Item = String> {
-    let tally = match certificate.truth_score_bps.zip(certificate.final_phase) {
-        Some((score, round)) => {
-            let cast = Outcome::ALL.iter().filter_map(|outcome| {
-                let number = votes
-                    .iter()
-                    .filter(|vote| (vote.round, vote.outcome) == (round, *outcome))
-                    .count();
-                (number > 0).then(|| format!("{number} {outcome}"))
-            });
-            let (score, cast) = (text::out_of_100(score), cast.collect::<Vec<_>>().join(", "));
-            format!("  Truth Score {score} out of 100. Round {round} ended {cast}.")
+fn tally(certificate: &Certificate, summary: &Summary) -> impl Iterator<Item = String> {
+    let tally = match certificate.final_phase {
+        Some(round) => {
+            let votes: Vec<_> =
+                summary.votes.iter().filter(|it| it.round == round).map(SeatVote::vote).collect();
+            let cast = vote::tally(&votes)
+                .into_iter()
+                .map(|(count, it)| format!("{count} {}", it.name(&summary.options)));
+            let score = certificate
+                .truth_score_bps
+                .map(|bps| format!("Truth Score {} out of 100. ", text::out_of_100(bps)));
+            format!(
+                "  {}Round {round} ended {}.",
+                score.unwrap_or_default(),
+                Vec::from_iter(cast).join(", ")
+            )
         }
         None => {
             format!("  Nobody challenged it, so it was {}, and has no score.", text::UNREVIEWED)
@@ -144,13 +157,14 @@ fn tally(certificate: &Certificate, votes: &[SeatVote]) -> impl Iterator<Item = 
     };
     let earlier = Some(certificate.same_content_claims as usize).filter(|it| *it > 1);
     let earlier = earlier.map(|it| {
-        format!("  This ledger had been asked the same question {}.", count(it - 1, "other time"))
+        format!("  This ledger had been asked the same statement {}.", count(it - 1, "other time"))
     });
     [tally].into_iter().chain(earlier)
 }
 
-fn seat_vote(seat: &SeatVote) {
-    let vote = text::vote(Vote { outcome: seat.outcome, confidence_bps: seat.confidence_bps });
+fn seat_vote(seat: &SeatVote, options: &[String]) {
+    let vote =
+        text::vote(seat.vote()).replacen(seat.outcome.as_str(), &seat.outcome.name(options), 1);
     say!(
         "  Seat {}: {vote} ({})",
         seat.seat,

@@ -19,7 +19,7 @@ const LONG: &str = "The three stone arches beside the old Café Müller were reb
 const CHINESE: &str = "南京长江大桥于1968年通车。";
 
 fn serve(sandbox: &Sandbox) -> Running {
-    sandbox.configure("[server]\nrate_limit_per_minute = 0");
+    sandbox.configure("[server]\nrate_limit_per_minute = 0\nappeal_window_seconds = 0");
     let mut command = Running::command(sandbox, &["serve"]);
     Running::of(sandbox, command.env("OPENVERDICT_OPERATOR_TOKEN", TOKEN))
 }

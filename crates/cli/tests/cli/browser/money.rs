@@ -1,4 +1,4 @@
-//! Staking, proposing, challenging and withdrawing, with keys that two browsers hold.
+//! Staking, proposing, challenging, appealing and withdrawing, with keys that two browsers hold.
 
 use std::fs;
 
@@ -27,6 +27,7 @@ async fn a_challenger_wins_a_proposers_bond_on_the_embedded_ledger() {
     let server = Running::of(&sandbox, serve.env("OPENVERDICT_OPERATOR_TOKEN", TOKEN));
     let question = json!({
         "statement": CLAIM, "mode": 2, "bond": "100000000", "challengeWindowMs": 5_400_000,
+        "appealWindowMs": 0,
     });
     let http = reqwest::Client::builder().no_proxy().build().unwrap();
     let asked = http.post(format!("{}/api/claims", server.url)).bearer_auth(TOKEN).json(&question);
@@ -39,7 +40,9 @@ async fn a_challenger_wins_a_proposers_bond_on_the_embedded_ledger() {
         "asked": asked["claimId"],
     });
     let claim = browser.run("money", input);
-    assert_eq!(server.verdict(claim["claimId"].as_str().unwrap()).await, "YES");
+    let appealed = sandbox.run(&["show", claim["claimId"].as_str().unwrap(), "--json"]).json();
+    assert_eq!(appealed["appeals"][0]["bond"], 600_000_000);
+    assert_eq!(server.verdict(asked["claimId"].as_str().unwrap()).await, "YES");
     let balance = sandbox.run(&["balance", "--as", "rival", "--json"]).exits(0).json();
-    assert_eq!(balance["balance"], 10_400_000_000_u64);
+    assert_eq!(balance["balance"], 9_800_000_000_u64);
 }

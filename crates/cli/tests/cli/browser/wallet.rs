@@ -35,7 +35,9 @@ fn a_wallet_and_a_google_sign_in_stake_dispute_and_collect_with_no_gas() {
     let deployed = fs::read_to_string(site.sandbox.path("home/openverdict.toml")).unwrap();
     let configure = |key: &str| {
         let google = format!("{{ client_id = {CLIENT_ID:?}, enoki_public_key = {key:?} }}");
-        let server = format!("[server]\nrate_limit_per_minute = 0\ngoogle = {google}");
+        let server = format!(
+            "[server]\nrate_limit_per_minute = 0\nappeal_window_seconds = 0\ngoogle = {google}"
+        );
         site.sandbox.write("home/openverdict.toml", format!("{deployed}\n{server}"));
     };
     configure("enoki_private_test");

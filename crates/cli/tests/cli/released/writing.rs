@@ -30,7 +30,8 @@ async fn this_release() {
         sandbox.run(&["faucet", "--as", account]).exits(0);
     }
     sandbox.run(&["stake", "--model", "scripted-alder", "--as", "rival"]).exits(0);
-    let proposed = hear(&["propose", CLAIM, "--outcome", "no", "--json"]).json();
+    let proposed =
+        hear(&["propose", CLAIM, "--outcome", "no", "--json", "--appeal-window=0"]).json();
     let id = proposed["claimId"].as_str().unwrap();
     hear(&["challenge", id, "--reason", "It did.", "--as", "rival", "--out", "challenged.ovcase"]);
 

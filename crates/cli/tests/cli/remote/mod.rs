@@ -45,7 +45,8 @@ impl Court {
 
     /// The id of an optimistic claim of the operator's, once it is on the ledger.
     async fn ask(&self) -> String {
-        let body = json!({ "statement": CLAIM, "mode": 2, "bond": "100000000" });
+        let body =
+            json!({ "statement": CLAIM, "mode": 2, "bond": "100000000", "appealWindowMs": 0 });
         let request = reqwest::Client::new().post(format!("{}/api/claims", self.server.url));
         let answer = request.bearer_auth(TOKEN).json(&body).send().await.unwrap();
         let id = text(&answer.json::<Value>().await.unwrap()["claimId"]);

@@ -37,7 +37,10 @@ fn proposed(sandbox: &Sandbox) -> String {
     }
     let propose =
         ["propose", CLAIM, "--outcome", "no", "--window", "24h", "--corpus", EXAMPLE, "--json"];
-    sandbox.run(&propose).exits(0).json()["claimId"].as_str().unwrap().into()
+    sandbox.run(&[&propose[..], &["--appeal-window", "0"]].concat()).exits(0).json()["claimId"]
+        .as_str()
+        .unwrap()
+        .into()
 }
 
 fn assert_can_be_challenged(sandbox: &Sandbox, id: &str) {

@@ -60,7 +60,8 @@ fn a_challenge_moves_real_coins_and_its_parties_pay_no_gas() {
     let site = Site::deployed(Scenario::FourToOne);
     let sandbox = &site.sandbox;
     sandbox.run(&["faucet"]).exits(2).notes(&["no faucet"]);
-    let propose = ["propose", CLAIM, "--outcome", "yes", "--corpus", EXAMPLE, "--json"];
+    let propose =
+        ["propose", CLAIM, "--outcome", "yes", "--corpus", EXAMPLE, "--json", "--appeal-window=0"];
     sandbox.run(&propose).exits(2).notes(&[&address_of(sandbox, "default").to_string()]);
     ["default", "rival"].into_iter().for_each(|account| site.fund(account, SUI));
     let id = sandbox.run(&propose).exits(0).json()["claimId"].as_str().unwrap().to_owned();

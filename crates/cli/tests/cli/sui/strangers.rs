@@ -14,7 +14,7 @@ fn an_unheard_question_shows_its_words_and_when_it_can_be_refunded() {
     let id = on_real_time(site.sui.ask(package, court, CLAIM, SUI / 100)).unwrap().to_string();
 
     site.sandbox.run(&["list"]).exits(0).prints(&[CLAIM]);
-    site.sandbox.run(&["show", &id]).exits(3).prints(&[CLAIM]);
+    site.sandbox.run(&["show", &id]).exits(0).prints(&[CLAIM]);
     site.sandbox.run(&["settle", &id]).exits(3).prints(&["opened elsewhere", "voids it from 20"]);
 }
 

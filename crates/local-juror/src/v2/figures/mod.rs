@@ -10,7 +10,7 @@ use std::{cmp::Reverse, collections::BTreeSet, ops::Range};
 
 use self::{
     scan::{Cursor, Figure, scan, tokens},
-    value::{Comparison, Kind},
+    value::{Comparison, Kind, MONTH, YEAR},
 };
 use crate::words::{is_name, keywords, roots, stems, words};
 
@@ -21,6 +21,43 @@ pub(super) fn is_after(date: &str, other: &str) -> bool {
 
 pub(super) fn day_in_words(date: &str) -> Option<String> {
     Some(dates::iso_day(date)?.strftime("%-d %B %Y").to_string())
+}
+
+/// The last day of a date, a month or a year that a text names.
+pub(super) struct Day {
+    pub(super) year: Option<i16>,
+    month: i8,
+    day: i8,
+    /// Whether the text names that very day.
+    pub(super) is_exact: bool,
+}
+
+impl Day {
+    pub(super) fn in_year(&self, year: i16) -> Option<jiff::civil::Date> {
+        let first = jiff::civil::Date::new(year, self.month, 1).ok()?;
+        first.with().day(self.day.min(first.days_in_month())).build().ok()
+    }
+}
+
+/// "After 2030" has no last day.
+pub(super) fn days_named(text: &str) -> Vec<Day> {
+    let dates = scan(text, false).figures.into_iter().filter(|it| it.value.is_date());
+    let day = |it: Figure| {
+        let last = Some(it.value.stated[1]).filter(|last| *last < f64::MAX)?;
+        let bare =
+            scan(it.text.trim_start_matches(|it: char| it.is_lowercase() || it == ' '), false);
+        let within = last.rem_euclid(YEAR);
+        Some(Day {
+            year: (it.value.kind == Kind::Date).then(|| last.div_euclid(YEAR) as i16),
+            month: within.div_euclid(MONTH) as i8 + 1,
+            day: within.rem_euclid(MONTH) as i8 + 1,
+            is_exact: bare
+                .figures
+                .first()
+                .is_some_and(|it| it.value.stated[0] == it.value.stated[1]),
+        })
+    };
+    dates.filter_map(day).collect()
 }
 
 /// The figures of a source.
@@ -91,6 +128,23 @@ impl<'s> Statement<'s> {
     pub(super) fn new(text: &'s str) -> Self {
         let found = scan(text, false);
         Self { text, figures: found.figures, versions: found.versions }
+    }
+
+    /// Words to look for, of which a passage need have only some.
+    pub(super) fn topic(text: &'s str) -> Self {
+        Self { versions: Vec::new(), ..Self::new(text) }
+    }
+
+    /// Whether it names a day or a year that begins after the day of `now`. "By 2030" has begun.
+    pub(super) fn is_dated_after(&self, now: &str) -> bool {
+        let Some(today) = dates::iso_day(now).map(|day| dates::of_day(day).stated[0]) else {
+            return false;
+        };
+        self.figures.iter().any(|it| match it.value.kind {
+            Kind::Date => it.value.stated[0] > today,
+            Kind::DateInAnyYear => it.value.stated[0] > today.rem_euclid(YEAR),
+            _ => false,
+        })
     }
 
     pub(super) fn without_figures(&self) -> String {

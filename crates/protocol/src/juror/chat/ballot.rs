@@ -11,15 +11,16 @@ use crate::{
         answer::Rejection,
         output,
         reply::Reply,
-        shape::{Field, Shape},
+        shape::{Field, Shape, one_of},
     },
     text::head,
     vote::{Outcome, Vote},
 };
 
-/// What a ballot may cite.
-#[derive(Default)]
+/// What a ballot may name.
 pub(crate) struct Names {
+    /// What it may vote.
+    pub(crate) outcomes: Vec<Outcome>,
     /// Each short name, with its evidence id.
     pub(crate) pages: Vec<(String, String)>,
     pub(crate) passages: Vec<(String, Citation)>,
@@ -72,6 +73,15 @@ pub(crate) fn object(reply: &Reply, key: &str) -> Result<Value, &'static str> {
 }
 
 impl Names {
+    pub(crate) fn new(outcomes: &[Outcome], prompt: &str) -> Self {
+        Self {
+            outcomes: outcomes.into(),
+            pages: Vec::new(),
+            passages: Vec::new(),
+            prompt: prompt.into(),
+        }
+    }
+
     /// A research ballot `has_quotes`, and a table vote has none.
     pub(in crate::juror) fn ballot(
         &self,
@@ -80,7 +90,8 @@ impl Names {
         mends: &mut Mends,
     ) -> Result<Output, Rejection> {
         let invalid = |errors| Rejection::answer(FailureStatus::InvalidSchema, errors);
-        let Vote { outcome, confidence_bps } = vote(reply, "outcome").map_err(invalid)?;
+        let Vote { outcome, confidence_bps } =
+            vote(reply, "outcome", &self.outcomes).map_err(invalid)?;
         let copied = if has_quotes { copied_quotes(reply).map_err(invalid)? } else { Vec::new() };
         let cited = self.cited(reply, outcome)?;
         let reasoning = mends.required_text(reply, "reasoning", 4_000);
@@ -152,7 +163,9 @@ impl Names {
     pub(in crate::juror) fn unchecked(reply: &Value) -> Option<Output> {
         let mut reply = reply.clone();
         reply["evidence"] = Value::Null;
-        Self::default().ballot(&reply, false, &mut Mends::default()).ok()
+        Self::new(&Vec::from_iter(Outcome::every()), "")
+            .ballot(&reply, false, &mut Mends::default())
+            .ok()
     }
 
     /// The evidence ids that the list under `key` names. Anything else in it is dropped.
@@ -265,14 +278,17 @@ struct Cited<'a> {
 }
 
 /// The outcome under `key`, and the confidence beside it.
-pub(crate) fn vote(reply: &Value, key: &str) -> Result<Vote, Vec<String>> {
-    let mut errors = output::OUTCOME.errors(&reply[key], key);
+pub(crate) fn vote(reply: &Value, key: &str, outcomes: &[Outcome]) -> Result<Vote, Vec<String>> {
+    let outcome =
+        reply[key].as_str().and_then(Outcome::from_word).filter(|it| outcomes.contains(it));
+    let mut errors =
+        Vec::from_iter(outcome.is_none().then(|| format!("{key} must be {}", one_of(outcomes))));
     errors.extend(output::CONFIDENCE.errors(&reply["confidenceBps"], "confidenceBps"));
-    let outcome = Outcome::deserialize(&reply[key]).ok();
+
     let confidence_bps = u16::deserialize(&reply["confidenceBps"]).ok();
     match outcome.zip(confidence_bps).filter(|_| errors.is_empty()) {
         // Taken at its word, a percentage would turn the Truth Score around.
-        Some((Outcome::Yes | Outcome::No, 1..=100)) => {
+        Some((outcome, 1..=100)) if outcome != Outcome::Unsure => {
             Err(vec!["confidenceBps must be in basis points: 90% is 9000".into()])
         }
         Some((outcome, confidence_bps)) => Ok(Vote { outcome, confidence_bps }),
@@ -311,7 +327,7 @@ pub(super) fn distinct<T: PartialEq>(items: impl Iterator<Item = T>, limit: usiz
 
 fn assessment_of(outcome: Outcome) -> Assessment {
     match outcome {
-        Outcome::Yes => Assessment::Supports,
+        Outcome::Yes | Outcome::Option(_) => Assessment::Supports,
         Outcome::No => Assessment::Contradicts,
         Outcome::Unsure => Assessment::Insufficient,
     }

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::{
     claim::DEFAULT_CRITERIA,
     juror::{ErrorCode, Role, SearchResult},
+    resolution::{NamedOption, Resolution},
 };
 
 /// Ends every user message. A host that cuts a long prompt keeps the end of the last one.
@@ -15,13 +16,24 @@ pub struct Task {
     /// Absent for the default ones, which the prompts give.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub criteria: Option<String>,
+    /// What its options, deadline and source ask of the juror.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rules: Option<String>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub options: Vec<NamedOption>,
     pub statement: String,
 }
 
 impl Task {
-    pub(crate) fn new(next: impl Into<String>, statement: &str, criteria: &str) -> Self {
+    pub(crate) fn new(
+        next: impl Into<String>,
+        statement: &str,
+        criteria: &str,
+        resolution: &Resolution,
+    ) -> Self {
         let criteria = (criteria != DEFAULT_CRITERIA).then(|| criteria.into());
-        Self { next: next.into(), criteria, statement: statement.into() }
+        let (rules, options) = (resolution.instructions(), resolution.options.clone());
+        Self { next: next.into(), criteria, rules, options, statement: statement.into() }
     }
 
     /// The message that tells of `news`.

@@ -43,8 +43,7 @@ impl Chat {
         min_sites: u8,
         manifest: &Manifest,
     ) -> Self {
-        let (is_guided, prompt) =
-            (manifest.is_guided(), manifest.prompt_spec.system_prompt.clone());
+        let (is_guided, claim) = (manifest.is_guided(), &input.claim);
         let items = evidence.items.iter().zip(&input.evidence_manifest.items);
         let submitted =
             items.filter(|(item, _)| !is_guided && item.source.source_url != STATEMENT_URL);
@@ -65,9 +64,9 @@ impl Chat {
                 jury: short(input.evidence_manifest.root.0),
                 run: short(input.run_id.0),
             },
-            task: Task::new("", &input.claim.statement, &input.claim.resolution_criteria),
+            task: Task::new("", &claim.statement, &claim.resolution_criteria, &claim.resolution),
             is_guided,
-            names: Names { prompt, ..Names::default() },
+            names: Names::new(&claim.resolution.outcomes, &manifest.prompt_spec.system_prompt),
             unbacked_votes: 0,
             mends: Mends::default(),
         }
@@ -117,7 +116,7 @@ impl Chat {
         match self.is_guided {
             true => Schema::Object(Schema::ballot(
                 passages,
-                self.guided_outcomes(tools),
+                &self.guided_outcomes(tools),
                 self.brief.min_sites,
             )),
             false => self.options(tools).schema(passages, self.brief.min_sites),
@@ -192,13 +191,14 @@ impl Chat {
         Options::of(tools, &self.links, self.unbacked_votes < MAX_UNBACKED_VOTES)
     }
 
-    fn guided_outcomes(&self, tools: &Tools) -> &'static [Outcome] {
+    fn guided_outcomes(&self, tools: &Tools) -> Vec<Outcome> {
         let shown: Vec<_> = self.names.passages.iter().map(|(_, it)| it.clone()).collect();
         let sites = tools.transcript.quoted_sites(&shown, &[], tools.behaviour.suffix_list);
-        match self.options(tools).outcomes {
-            all @ [_, _, ..] if sites.len() >= self.brief.min_sites.into() => all,
-            _ => &[Outcome::Unsure],
-        }
+        let mut outcomes = self.options(tools).outcomes;
+        outcomes.retain(|it| {
+            sites.len() >= self.brief.min_sites.into() || !tools.resolution.needs_quotes(*it)
+        });
+        if outcomes.is_empty() { vec![Outcome::Unsure] } else { outcomes }
     }
 
     fn page(&mut self, slice: &OpenedSlice, tools: &Tools) -> Page {
@@ -248,7 +248,7 @@ struct Options {
     urls: Vec<String>,
     max_urls: usize,
     /// Empty if it is too early to answer.
-    outcomes: &'static [Outcome],
+    outcomes: Vec<Outcome>,
 }
 
 impl Options {
@@ -291,9 +291,13 @@ impl Options {
 
         let has_tried = urls.is_empty() && (intents.is_empty() || searched(Intent::Challenge));
         let outcomes = match () {
-            () if may_decide && tools.could_decide() => Outcome::ALL,
-            () if has_tried || !may_decide => &[Outcome::Unsure],
-            () => &[],
+            () if may_decide && tools.could_decide() => tools.resolution.outcomes.clone(),
+            () if has_tried || !may_decide => {
+                let by_default =
+                    tools.resolution.otherwise.filter(|_| may_decide && tools.has_looked());
+                by_default.into_iter().chain([Outcome::Unsure]).collect()
+            }
+            () => Vec::new(),
         };
         let max_urls = opens.min(policy.max_opens_per_turn.into()) as usize;
         Self { intents, urls, max_urls, outcomes }
@@ -328,7 +332,7 @@ impl Options {
             action("open", vec![("urls", urls)])
         });
         let answer = (!self.outcomes.is_empty())
-            .then(|| action("answer", Schema::ballot(passages, self.outcomes, min_sites)));
+            .then(|| action("answer", Schema::ballot(passages, &self.outcomes, min_sites)));
         let step = Schema::AnyOf([search, open, answer].into_iter().flatten().collect());
         Schema::Object(vec![("step", step)])
     }

@@ -14,9 +14,9 @@ const REFUSALS: &str = "UnknownVersion WrongLedger Expired BadSignature WrongSig
     StaleNonce UnknownTicket BondTooSmall BondMismatch InvalidWindow InvalidObjection OwnProposal \
     AlreadyChallenged UnderWay StakeTooSmall ModelNotListed NotAdmitted NotUnstaking SeatOnDuty \
     FeeTooHigh Paused WrongSeedSource BadBeaconSignature InvalidEscrow NotIndependent NotItsTurn \
-    PoolFull";
-const DEEDS: &str =
-    "Withdrawn Reclaimed Slashed Replaced Spoken BeaconDraw Joined Left RewardShared SlashShared";
+    PoolFull Premature";
+const DEEDS: &str = "Withdrawn Reclaimed Slashed Replaced Spoken BeaconDraw Joined Left RewardShared SlashShared \
+    TooEarly Reheard Rejected";
 
 #[derive(Default)]
 pub(super) struct Coverage {
@@ -76,7 +76,7 @@ impl Coverage {
         wanted.extend(PayoutReason::ALL.iter().map(|reason| format!("payout {reason}")));
         wanted.extend(Conduct::ALL.iter().map(|conduct| format!("conduct {conduct}")));
         wanted.extend(GiveUpReason::ALL.iter().map(|reason| format!("end {reason}")));
-        for result in ["YES", "NO", "UNRESOLVED"] {
+        for result in ["YES", "NO", "UNRESOLVED", "ANSWERED"] {
             wanted.extend((0..=2).map(|rounds| format!("end {result} after {rounds} rounds")));
         }
         wanted.retain(|name| !self.seen.contains_key(name));
@@ -102,6 +102,11 @@ impl Coverage {
             Event::PayoutWithdrawn { .. } => self.see("deed", "Withdrawn"),
             Event::Unstaked { .. } => self.see("deed", "Reclaimed"),
             Event::SeatReplaced { .. } => self.see("deed", "Replaced"),
+            Event::ClaimTooEarly { .. } => self.see("deed", "TooEarly"),
+            Event::RehearingAsked { .. } => self.see("deed", "Reheard"),
+            Event::VerificationVoided { void, .. } if void.reason == VoidReason::InvalidRun => {
+                self.see("deed", "Rejected")
+            }
             Event::PoolJoined { .. } => self.see("deed", "Joined"),
             Event::PoolLeft { .. } => self.see("deed", "Left"),
             Event::TurnSpoken { .. } => self.see("deed", "Spoken"),

@@ -134,7 +134,7 @@ fn out_of_turn(ledger: &Ledger, dice: &mut Dice) -> Option<(u8, Command)> {
     let proposer = claim.proposal.map_or(STRANGER, |it| holder(it.proposer));
     let party = dice.pick([STRANGER, proposer, holder(claim.creator)]);
     let (signer, action) = match (dice.below(18), attempt.rounds.is_empty()) {
-        (0..=8, false) => seat_out_of_turn(attempt, dice),
+        (0..=8, false) => seat_out_of_turn(claim, attempt, dice),
         (0..=2, true) => (party, Propose { outcome: Outcome::Yes, bond }),
         (3..=6, true) | (9, _) => (party, challenge(bond)),
         (7..=8, true) => (
@@ -158,10 +158,10 @@ fn out_of_turn(ledger: &Ledger, dice: &mut Dice) -> Option<(u8, Command)> {
     ))
 }
 
-fn seat_out_of_turn(attempt: &Attempt, dice: &mut Dice) -> (u8, ClaimAction) {
+fn seat_out_of_turn(claim: &Verification, attempt: &Attempt, dice: &mut Dice) -> (u8, ClaimAction) {
     let round = dice.pick(&attempt.rounds);
     let seat = dice.pick(&round.seats);
-    let (owner, outcome) = (holder(seat.agent.profile.owner), plausible::opinion(attempt, seat));
+    let (owner, outcome) = (holder(seat.agent.profile.owner), plausible::opinion(claim, seat));
     let forged = |confidence_bps, run_key| SeatAction::Reveal {
         vote: Vote { outcome, confidence_bps },
         output_hash: Hash::ZERO,

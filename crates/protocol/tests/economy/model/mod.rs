@@ -69,10 +69,15 @@ impl World {
     /// commands that took.
     fn drain(mut self) -> usize {
         let accepted = self.oracle.accepted();
-        for _ in 0..2 {
-            self.ledger.now_ms += 31 * DAY_MS;
+        for _ in 0..5 {
+            self.ledger.now_ms += 61 * DAY_MS;
             for id in self.ledger.open_claims().map(|claim| claim.id).collect::<Vec<_>>() {
-                for action in [ClaimAction::Finalize, ClaimAction::Lapse, ClaimAction::GiveUp] {
+                for action in [
+                    ClaimAction::Finalize,
+                    ClaimAction::Rehear { fee: 0 },
+                    ClaimAction::Lapse,
+                    ClaimAction::GiveUp,
+                ] {
                     let signed = self.ledger.sign(STRANGER, self.ledger.to_claim(id, action));
                     self.submit(&signed).ok();
                 }

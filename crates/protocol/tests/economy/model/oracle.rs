@@ -18,7 +18,9 @@ pub(super) struct Oracle {
     balances: BTreeMap<PublicKey, u64>,
     /// The treasury and its fee, once the admin has set them.
     policy: Option<(PublicKey, u16)>,
-    policy_at_opening: BTreeMap<Id, (PublicKey, u16)>,
+    purses: BTreeMap<Id, owed::Purse>,
+    /// The attempts whose juries have been paid.
+    heard: BTreeSet<Id>,
     issued: BTreeSet<Id>,
     tickets: BTreeMap<Id, (PublicKey, u64)>,
     bonds: BTreeMap<Id, Bond>,
@@ -56,7 +58,9 @@ impl Oracle {
                 } else {
                     self.take(signer, owed::budget(claim));
                     let policy = self.policy.unwrap_or((address(ADMIN), 500));
-                    assert!(self.policy_at_opening.insert(claim.id, policy).is_none());
+                    assert!(
+                        self.purses.insert(claim.id, owed::Purse::new(claim, policy)).is_none()
+                    );
                 }
             }
         }
@@ -72,7 +76,7 @@ impl Oracle {
         assert_eq!(bank.minted, balances + vaults + tickets + bonds + bank.burned, "not conserved");
         assert_eq!((bank.minted, bank.burned), (self.minted, self.burned), "minted and burned");
 
-        let held = ledger.open_claims().map(|claim| (claim.id, owed::held(claim)));
+        let held = ledger.open_claims().map(|claim| (claim.id, self.purses[&claim.id].held));
         let vaults = bank.vaults.iter().map(|(id, amount)| (*id, *amount));
         assert!(held.filter(|vault| vault.1 > 0).eq(vaults), "a vault differs from its claim");
         let open = bank.tickets.iter().map(|(id, it)| (*id, (it.recipient, it.amount)));
@@ -125,7 +129,7 @@ impl Oracle {
                 let mut sitting = ledger
                     .open_claims()
                     .map(Verification::attempt)
-                    .filter(|it| it.void.is_none())
+                    .filter(|it| it.void.is_none() && !self.heard.contains(&it.attempt_id))
                     .flat_map(drawn);
                 assert!(sitting.all(|it| it.agent_profile_id != agent_profile_id), "still on duty");
                 let bond = self.bonds.get_mut(&agent_profile_id).unwrap();
@@ -178,10 +182,9 @@ impl Oracle {
         now_ms: u64,
     ) {
         let attempt = claim.attempt();
+        let cost = self.purses.get_mut(&claim.id).unwrap().take(signer, action);
+        self.take(signer, cost);
         match *action {
-            ClaimAction::Propose { bond, .. } | ClaimAction::Challenge { bond, .. } => {
-                self.take(signer, bond)
-            }
             ClaimAction::Draw | ClaimAction::DrawFromBeacon { .. } => {
                 self.check_draw(claim);
                 drawn(attempt).for_each(|it| self.backers.drawn(it.agent_profile_id, claim.id));
@@ -190,18 +193,27 @@ impl Oracle {
                 let is_late = now_ms > attempt.deadlines.window(phase).reveal_ms;
                 self.late_seats.extend(is_late.then_some(jury_seat_id));
             }
-            ClaimAction::Seat { jury_seat_id, action: SeatAction::Fail { .. }, .. } => self
+            ClaimAction::Seat {
+                jury_seat_id,
+                action: SeatAction::Fail { .. } | SeatAction::Reject,
+                ..
+            } => self
                 .slash(claim, |seat, _| seat.id == jury_seat_id && seat.agent.profile.independent),
             ClaimAction::Lapse => {
-                self.bar_absentees(claim, now_ms);
                 self.slash(claim, |seat, round| {
                     let never_committed = round.is_locked() && seat.commitment.is_none();
                     (round.is_committed() && seat.revealed.is_none())
-                        || (never_committed && seat.agent.profile.independent)
+                        || ((never_committed || seat.is_vacant(now_ms))
+                            && seat.agent.profile.independent)
                 });
             }
+            ClaimAction::Finalize
+                if attempt.rounds.is_empty() || !self.heard.insert(attempt.attempt_id) =>
+            {
+                self.pay(claim, End::Closed, events)
+            }
             ClaimAction::Finalize => {
-                self.pay(claim, End::Finalized, events);
+                self.pay(claim, End::Heard, events);
                 self.slash(claim, |_, _| false);
             }
             ClaimAction::GiveUp => self.pay(claim, End::GaveUp, events),
@@ -218,40 +230,41 @@ impl Oracle {
         let challenger = claim.challenge.as_ref().map(|it| it.challenger);
         for agent in drawn(claim.attempt()) {
             let staker = self.bonds.get(&agent.agent_profile_id).map(|bond| bond.staker);
-            for party in [Some(claim.creator), proposer, challenger].into_iter().flatten() {
+            for party in [Some(claim.creator), proposer, challenger]
+                .into_iter()
+                .flatten()
+                .chain(claim.appeals.iter().map(|it| it.appellant))
+            {
                 assert!(party != agent.profile.owner && Some(party) != staker, "a party's seat");
             }
             assert!(!self.barred.contains(&(claim.id, agent.agent_profile_id)), "a barred seat");
         }
     }
 
-    fn bar_absentees(&mut self, claim: &Verification, now_ms: u64) {
-        let seats = claim.attempt().rounds.iter().flat_map(|round| &round.seats);
-        let absent = seats.filter(|seat| seat.agent.profile.independent && seat.is_vacant(now_ms));
-        self.barred.extend(absent.map(|seat| (claim.id, seat.agent.agent_profile_id)));
-    }
-
     /// The attempt has ended. A late reveal is an offence, whatever ended it.
     fn slash(&mut self, claim: &Verification, ended_it: impl Fn(&Seat, &Round) -> bool) {
         let rounds = &claim.attempt().rounds;
         let Some(last) = rounds.last() else { return };
-        for seat in &last.seats {
-            let id = seat.agent.agent_profile_id;
+        // A seat that a reserve replaced helped to leave the jury short, if it was.
+        let replaced = claim.attempt().committee.iter().flat_map(|it| &it.vacated);
+        let replaced = replaced.map(|it| (it, it.profile.independent && !last.is_locked()));
+        let seated = last.seats.iter().map(|seat| (&seat.agent, ended_it(seat, last)));
+        for (agent, ended_it) in seated.chain(replaced) {
+            let id = agent.agent_profile_id;
             let mut seats = rounds.iter().flat_map(|round| &round.seats);
             let was_late =
                 seats.any(|it| it.agent.agent_profile_id == id && self.late_seats.contains(&it.id));
-            let is_offender = was_late || ended_it(seat, last);
+            let is_offender = was_late || ended_it;
             let Some(bond) = self.bonds.get_mut(&id).filter(|_| is_offender) else { continue };
             let fine = (bond.staked / 5).min(bond.left);
             bond.left -= fine;
             self.burned += fine + self.backers.fine(id, claim.id);
-            self.barred.extend(seat.agent.profile.independent.then_some((claim.id, id)));
+            self.barred.extend(agent.profile.independent.then_some((claim.id, id)));
         }
         self.backers.discharge(claim.id);
     }
 
     fn pay(&mut self, claim: &Verification, end: End, events: &[Event]) {
-        let policy = self.policy_at_opening.remove(&claim.id).expect("a claim ends once");
         let mut paid = Vec::new();
         for event in events {
             let Event::PayoutTicketCreated(ticket) = event else { continue };
@@ -272,7 +285,11 @@ impl Oracle {
             paid.push((ticket.reason, ticket.recipient, ticket.amount));
         }
         paid.sort();
-        assert_eq!(paid, owed::tickets(claim, end, policy), "the payouts");
+        assert_eq!(
+            paid,
+            self.purses.get_mut(&claim.id).unwrap().tickets(claim, end),
+            "the payouts"
+        );
     }
 }
 

@@ -53,6 +53,9 @@ pub(super) fn any_terms(ledger: &Ledger, dice: &mut Dice) -> Terms {
         beacon,
         draws_from_beacon: beacon.is_some() && dice.one_in(3),
         not_before_ms: dice.one_in(10).then_some(ledger.now_ms + 1_000),
+        options: dice.one_in(5).then_some(3),
+        deadline_ms: dice.one_in(5).then(|| ledger.now_ms + dice.pick([HOUR_MS, 60 * DAY_MS])),
+        appeal_window_ms: optimistic.filter(|_| dice.one_in(2)).map(|_| dice.pick([500, DAY_MS])),
         ..terms(0)
     }
 }
@@ -147,7 +150,20 @@ fn advance(claim: &Verification, now_ms: u64, dice: &mut Dice) -> (u8, ClaimActi
             (holder(claim.creator), Cancel)
         }
         Stage::Created if dice.one_in(5) => anyone(GiveUp),
-        Stage::Created => (party, Propose { outcome: *dice.pick(Outcome::ALL), bond }),
+        Stage::TooEarly if claim.terms.optimistic.is_none() => {
+            (party, Rehear { fee: claim.rehearing_fee(address(party), now_ms) + dice.below(2) })
+        }
+        Stage::Created | Stage::TooEarly => {
+            (party, Propose { outcome: dice.pick(claim.terms.outcomes()), bond })
+        }
+        Stage::Provisional if dice.one_in(2) => anyone(Finalize),
+        Stage::Provisional => (
+            party,
+            appeal(
+                claim.least_appeal_bond() + dice.below(3),
+                claim.terms.budget.committee + dice.below(3),
+            ),
+        ),
         Stage::Proposed if dice.one_in(4) => anyone(Finalize),
         Stage::Proposed => (party, challenge(bond)),
         Stage::ReviewRequested if attempt.evidence.is_empty() => (OPERATOR, freeze(Phase::One)),
@@ -157,7 +173,15 @@ fn advance(claim: &Verification, now_ms: u64, dice: &mut Dice) -> (u8, ClaimActi
         Stage::Voided if dice.one_in(4) => (dice.pick([STRANGER, STRANGER, OPERATOR]), GiveUp),
         Stage::Voided => (OPERATOR, Relaunch),
         Stage::Discussion if dice.one_in(3) => (OPERATOR, freeze(Phase::Two)),
-        _ if attempt.final_votes().is_ok() => anyone(Finalize),
+        _ if attempt.final_votes().is_ok() => {
+            match dice.any(&attempt.rounds[attempt.rounds.len() - 1].seats) {
+                Some(seat) if seat.agent.profile.independent && dice.one_in(2) => {
+                    let phase = attempt.rounds[attempt.rounds.len() - 1].phase;
+                    (OPERATOR, Seat { jury_seat_id: seat.id, phase, action: SeatAction::Reject })
+                }
+                _ => (dice.pick([STRANGER, OPERATOR]), Finalize),
+            }
+        }
         _ => serve(claim, now_ms, dice),
     }
 }
@@ -174,7 +198,7 @@ fn serve(claim: &Verification, now_ms: u64, dice: &mut Dice) -> (u8, ClaimAction
         _ => seat.revealed.is_none(),
     };
     let seat = dice.any(round.seats.iter().filter(is_awaited)).unwrap_or(&round.seats[0]);
-    let (owner, outcome) = (holder(seat.agent.profile.owner), opinion(attempt, seat));
+    let (owner, outcome) = (holder(seat.agent.profile.owner), opinion(claim, seat));
     let (signer, action) = match (attempt.stage, attempt.called_turns.last()) {
         (Stage::Discussion, Some(turn)) if turn.spoken.is_none() => {
             (owner, Speak { ordinal: turn.ordinal, reply_hash: dice.hash() })
@@ -201,8 +225,8 @@ fn serve(claim: &Verification, now_ms: u64, dice: &mut Dice) -> (u8, ClaimAction
 }
 
 /// It follows from ids, so that a reveal needs no memory of its commit. Most seats lean one way.
-pub(super) fn opinion(attempt: &Attempt, seat: &Seat) -> Outcome {
-    let leaning = if seat.id.0[0] < 96 { seat.id.0[1] } else { attempt.attempt_id.0[0] };
-    [Outcome::Yes, Outcome::No, Outcome::Yes, Outcome::No, Outcome::Unsure]
-        [usize::from(leaning % 5)]
+pub(super) fn opinion(claim: &Verification, seat: &Seat) -> Outcome {
+    let leaning = if seat.id.0[0] < 96 { seat.id.0[1] } else { claim.attempt().attempt_id.0[0] };
+    let outcomes = claim.terms.outcomes();
+    outcomes[[0, 1, 0, 1, outcomes.len() - 1][usize::from(leaning % 5)]]
 }

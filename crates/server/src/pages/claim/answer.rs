@@ -6,9 +6,9 @@ use maud::{Markup, html};
 use openverdict_audit::Why;
 use openverdict_protocol::{
     Id,
-    claim::DEFAULT_CRITERIA,
+    claim::{DEFAULT_CRITERIA, Submission},
     rules::{Certificate, Conclusion, Verification},
-    vote::{JURY_SIZE, Outcome, Verdict, Vote, quorum, truth_score_bps},
+    vote::{JURY_SIZE, Verdict, Vote, quorum, truth_score_bps},
 };
 
 use super::{
@@ -32,6 +32,13 @@ pub(super) struct Answer {
     pub(super) fails_audit: bool,
 }
 
+/// An option's text, or the word.
+fn result(certificate: &Certificate, options: &[String]) -> String {
+    certificate
+        .option
+        .map_or(certificate.result.to_string(), |_| certificate.outcome().name(options))
+}
+
 /// What a reader is offered to check.
 pub(super) fn noun(certificate: Option<&Certificate>) -> &'static str {
     if certificate.is_some_and(|certificate| certificate.reviewed) { "verdict" } else { "record" }
@@ -41,16 +48,16 @@ impl Answer {
     pub(super) fn of(
         verification: &Verification,
         conclusion: &Conclusion,
-        criteria: &str,
+        asked: &Submission,
         hearing: &PublicAttempt,
     ) -> Self {
         match conclusion {
             Conclusion::Certified(certificate) if certificate.reviewed => {
-                let mut answer = Self::by_jury(verification, certificate.result);
+                let mut answer = Self::by_jury(verification, certificate, &asked.options);
                 let research: Vec<_> = hearing.jurors.iter().filter_map(Juror::research).collect();
-                answer.reason = Why::of(verification, &research).map(|why| why.text);
+                answer.reason = Why::of(verification, asked, &research).map(|why| why.text);
                 // Criteria can make any statement true, so even a link preview tells of them.
-                if criteria != DEFAULT_CRITERIA {
+                if asked.resolution_criteria != DEFAULT_CRITERIA {
                     answer.why += &match hearing
                         .jurors
                         .iter()
@@ -67,7 +74,7 @@ impl Answer {
                 answer
             }
             Conclusion::Certified(certificate) => Self {
-                label: format!("Unchallenged {}", certificate.result),
+                label: format!("Unchallenged {}", result(certificate, &asked.options)),
                 headline: "Nobody challenged this answer.",
                 why: "It was proposed on a bond, and stood because nobody matched the bond in \
                       time. No jury reviewed it, so it has no evidence and no Truth Score."
@@ -110,10 +117,10 @@ impl Answer {
         }
     }
 
-    fn by_jury(verification: &Verification, result: Verdict) -> Self {
+    fn by_jury(verification: &Verification, certificate: &Certificate, options: &[String]) -> Self {
         let rounds = verification.attempt().rounds.iter().filter_map(|round| round.votes());
         let rounds: Vec<Vec<Vote>> = rounds.collect();
-        let tallies: Vec<_> = rounds.iter().map(|votes| words::tally(votes)).collect();
+        let tallies: Vec<_> = rounds.iter().map(|votes| words::tally(votes, options)).collect();
         let is_split = rounds.last().is_some_and(|votes| quorum(votes).is_none());
         let course = match &tallies[..] {
             [first, second] => format!(
@@ -128,7 +135,8 @@ impl Answer {
                 }
             ),
         };
-        let (headline, rule) = match result {
+        let (headline, rule) = match certificate.result {
+            Verdict::Answered => ("The jury found this to be the answer.", ""),
             Verdict::Yes => ("The jury found this statement true.", ""),
             Verdict::No => ("The jury found this statement false.", ""),
             Verdict::Unresolved if is_split => {
@@ -137,7 +145,7 @@ impl Answer {
             Verdict::Unresolved => ("The jury found that the evidence does not settle this.", ""),
         };
         Self {
-            label: format!("Verdict {result}"),
+            label: format!("Verdict {}", result(certificate, options)),
             headline,
             why: course + rule,
             reason: None,
@@ -159,7 +167,7 @@ impl Answer {
     pub(super) fn show(&self, certificate: &Certificate, hearing: &PublicAttempt) -> Markup {
         let tone = match certificate.result {
             _ if !certificate.reviewed || self.fails_audit => Tone::Plain,
-            Verdict::Yes => Tone::Yes,
+            Verdict::Yes | Verdict::Answered => Tone::Yes,
             Verdict::No => Tone::No,
             Verdict::Unresolved => Tone::Unsure,
         };
@@ -168,13 +176,13 @@ impl Answer {
             div class={ "answer with-margin is-" (tone.class()) } {
                 div {
                     h2 data-headline {
-                        span class={ "result " (tone.class()) } { (certificate.result) }
+                        span class={ "result " (tone.class()) } { bdi { (result(certificate, &hearing.options)) } }
                         span.visually-hidden { ". " }
                         (self.headline)
                     }
                     @if let Some(reason) = &self.reason { p.serif dir="auto" data-why { (reason) } }
                     p.serif { (self.why) }
-                    (lead(hearing, certificate.result))
+                    (lead(hearing, certificate))
                     (cautions(certificate, hearing))
                     p.row.screen-only {
                         a.button.primary href="#check" { "Check this " (noun(Some(certificate))) " yourself" }
@@ -198,12 +206,8 @@ impl Answer {
 
 /// The reasons of the most confident juror who voted with the result, and wrote them itself.
 /// If none did, a passage speaks for them.
-fn lead(hearing: &PublicAttempt, result: Verdict) -> Markup {
-    let outcome = match result {
-        Verdict::Yes => Outcome::Yes,
-        Verdict::No => Outcome::No,
-        Verdict::Unresolved => Outcome::Unsure,
-    };
+fn lead(hearing: &PublicAttempt, certificate: &Certificate) -> Markup {
+    let (outcome, result) = (certificate.outcome(), certificate.result);
     let seat_report = hearing.jurors.iter().filter(|juror| !juror.is_local()).filter_map(|juror| {
         let vote = juror.latest().vote().filter(|vote| vote.outcome == outcome)?;
         Some((vote.confidence_bps, juror, &juror.latest().run.as_ref()?.validated_output))
@@ -213,7 +217,7 @@ fn lead(hearing: &PublicAttempt, result: Verdict) -> Markup {
             figure.lead {
                 blockquote dir="auto" { (words::clipped(&output.reasoning, LEAD_CHARS)) }
                 figcaption.small.muted {
-                    a href={ "#seat-" (number) } { "Seat " (number) } ", on why it voted " (outcome)
+                    a href={ "#seat-" (number) } { "Seat " (number) } ", on why it voted " (outcome.name(&hearing.options))
                 }
             }
         } @else if let Some(quote) = most_quoted(hearing, result) {
@@ -243,12 +247,12 @@ fn cautions(certificate: &Certificate, hearing: &PublicAttempt) -> Markup {
         }
         @if certificate.attempt > 1 {
             p.small {
-                "This jury sat after " a href="#attempts" { (count(certificate.attempt - 1, "voided attempt")) } "."
+                "This jury sat after " a href="#attempts" { (count(certificate.attempt - 1, if hearing.attempt.hearing.number > 1 { "earlier attempt" } else { "voided attempt" })) } "."
             }
         }
         @if asked_before > 0 {
             p.small {
-                "The same question had been asked "
+                "The same statement had been asked "
                 a href={ "/claims?contentHash=" (certificate.content_hash) } { (count(asked_before, "other time")) } "."
             }
         }

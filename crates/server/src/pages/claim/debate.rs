@@ -41,7 +41,9 @@ fn outcome(hearing: &PublicAttempt) -> String {
         let (from, to) = juror.change_of_vote()?;
         Some(format!(
             "seat {} changed its vote from {} to {}",
-            juror.number, from.outcome, to.outcome
+            juror.number,
+            from.outcome.name(&hearing.options),
+            to.outcome.name(&hearing.options)
         ))
     });
     match words::listed(changes).as_str() {
@@ -64,7 +66,7 @@ fn turn(hearing: &PublicAttempt, turn: &Turn, is_certified: bool) -> Markup {
                     strong { "Seat " (juror.number) }
                     bdi.small.muted { (turn.model_id) }
                     @if let Some(Speech { stance, confidence_bps, .. }) = turn.speech {
-                        (words::vote(Vote { outcome: stance, confidence_bps }, is_certified))
+                        (words::vote(Vote { outcome: stance, confidence_bps }, &hearing.options, is_certified))
                         @if juror.is_local() { (template_label()) }
                     }
                 }

@@ -74,7 +74,7 @@ pub(super) fn quotes<'a>(hearing: &'a PublicAttempt) -> Vec<Quote<'a>> {
 /// Of the quotes that were found, and read as pointing to `result`.
 pub(super) fn most_quoted<'a>(hearing: &'a PublicAttempt, result: Verdict) -> Option<Quote<'a>> {
     let side = match result {
-        Verdict::Yes => Side::For,
+        Verdict::Yes | Verdict::Answered => Side::For,
         Verdict::No => Side::Against,
         Verdict::Unresolved => return None,
     };

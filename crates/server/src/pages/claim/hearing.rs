@@ -17,6 +17,8 @@ pub(super) struct PublicAttempt<'a> {
     /// The verification's.
     pub(super) id: Id,
     pub(super) attempt: &'a Attempt,
+    /// The question's.
+    pub(super) options: Vec<String>,
     /// None before the draw.
     pub(super) jurors: Vec<Juror<'a>>,
     pub(super) debate: Debate,
@@ -56,6 +58,7 @@ impl<'a> PublicAttempt<'a> {
         let mut hearing = Self {
             id,
             attempt,
+            options: reader.submission(&verification.terms).await?.options,
             jurors: Vec::new(),
             debate: Debate::read(app, reader, id, attempt).await?,
             documents: Vec::new(),

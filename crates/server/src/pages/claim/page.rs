@@ -101,8 +101,7 @@ pub(super) async fn on_ledger(
     let now_ms = app.now_ms().saturating_add_signed(offset_ms);
     let (progress, state) = match conclusion {
         Some(conclusion) => {
-            let mut answer =
-                Answer::of(verification, conclusion, &submission.resolution_criteria, &hearing);
+            let mut answer = Answer::of(verification, conclusion, &submission, &hearing);
             answer.fails_audit = audit.is_some_and(|audit| audit.status == Status::Failed);
             let shown = match certificate {
                 Some(certificate) => answer.show(certificate, &hearing),
@@ -122,13 +121,13 @@ pub(super) async fn on_ledger(
             (Progress::Pending(pending, last_sequence(events)), shown)
         }
     };
-    let mut sections = vec![("parties", record::parties(verification, &coin))];
+    let mut sections = vec![("parties", record::parties(verification, &submission.options, &coin))];
     if !matches!(coin, Coin::Foreign(_)) {
-        sections.push(("bond", money::panel(app, verification, now_ms)));
+        sections.push(("bond", money::panel(app, verification, &submission.options, now_ms)));
     }
-    match certificate.and_then(|certificate| certificate.truth_score_bps) {
-        Some(score_bps) => {
-            sections.push(("votes", plot(&hearing, score_bps)));
+    match certificate.filter(|certificate| certificate.reviewed) {
+        Some(certificate) => {
+            sections.extend(certificate.truth_score_bps.map(|bps| ("votes", plot(&hearing, bps))));
             sections.push(("evidence", evidence(&hearing, reader).await?));
         }
         None if conclusion.is_none() => sections.push(("jury", seats(&hearing, events))),
@@ -288,6 +287,8 @@ fn claim_review(
     let (name, value) = match certificate.result {
         Verdict::Yes => ("True", Some(5)),
         Verdict::No => ("False", Some(1)),
+        // The vocabulary rates only statements.
+        Verdict::Answered => return html! {},
         Verdict::Unresolved => ("Unresolved", None),
     };
     let mut review = json!({

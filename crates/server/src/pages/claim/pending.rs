@@ -12,7 +12,7 @@ use openverdict_protocol::{
     rules::{
         Acceptance, Agent, MAX_ATTEMPTS, RELAUNCH_WINDOW_MS, Seat, Stage, Terms, Verification,
     },
-    vote::{Phase, quorum},
+    vote::{Outcome, Phase, quorum},
     web,
 };
 use openverdict_service::Queued;
@@ -105,7 +105,7 @@ impl Pending {
             .iter()
             .filter_map(|seat| Some((retried_until(seat, events)?, &seat.agent.profile.model_id)));
         let (ends, models): (BTreeSet<_>, BTreeSet<_>) = failing.unzip();
-        let next = match attempt.number {
+        let next = match attempt.hearing.attempt {
             MAX_ATTEMPTS.. => {
                 "the claim is closed without a verdict, since this is its last attempt"
             }
@@ -138,11 +138,13 @@ impl Pending {
         let (first, second) = (attempt.deadlines.first, attempt.deadlines.second);
         let bond = coin.amount(verification.terms.optimistic.map_or(0, |terms| terms.bond));
         let votes = attempt.rounds.first().and_then(|round| round.votes());
-        let split = votes.filter(|votes| quorum(votes).is_none()).map(|votes| words::tally(&votes));
+        let split = votes
+            .filter(|votes| quorum(votes).is_none())
+            .map(|votes| words::tally(&votes, &hearing.options));
         let opening = "All five votes are sealed, and none can change. Each is checked against \
                        its seal as it is opened.";
         if let Some(void) = attempt.void {
-            let next = match attempt.number {
+            let next = match attempt.hearing.attempt {
                 MAX_ATTEMPTS.. => "That was the last attempt, so the claim is being closed.",
                 _ => "A new jury is drawn once the models are answering.",
             };
@@ -157,6 +159,32 @@ impl Pending {
             return Self::new("Waiting for its start", detail, None)
                 .until("Starts", attempt.starts_at_ms);
         }
+        if let Some(provisional) = verification.provisional {
+            let found = match provisional.outcome {
+                Some(Outcome::Unsure) => "left it unresolved".into(),
+                Some(outcome) => format!("found for {}", outcome.name(&hearing.options)),
+                None => "found it too early to tell".into(),
+            };
+            let detail = format!(
+                "A jury {found}, and that is not final. It stands unless someone appeals in time, on a bond of {}, which calls a new jury.",
+                coin.amount(verification.least_appeal_bond())
+            );
+            let ms = provisional.appeal_deadline_ms;
+            let headline = if now_ms > ms { "Being settled" } else { "Open to appeal" };
+            return Self::on_bond(headline, &detail, coin).until("Appeals close", ms);
+        }
+        if let Some(ms) =
+            verification.terms.deadline_ms.filter(|_| attempt.stage == Stage::TooEarly)
+        {
+            let next = match verification.terms.optimistic {
+                Some(_) => "Anyone may propose an answer again.",
+                None => "A new jury sits after its deadline, or sooner if someone pays for one.",
+            };
+            let detail = format!(
+                "The jury did not find that this has happened, and there is still time for it to. {next}"
+            );
+            return Self::new("It is too early to tell", &detail, None).until("Its deadline", ms);
+        }
         if let Some(ms) = verification.proposal_deadline_ms() {
             let detail = format!(
                 "Anyone may propose an answer, on a bond of {bond}. A jury sits only if that \
@@ -166,7 +194,8 @@ impl Pending {
                 .until("Proposals close", ms);
         }
         if let Some(proposal) = verification.proposal.filter(|_| verification.awaits_party()) {
-            let (outcome, ms) = (proposal.outcome, proposal.challenge_deadline_ms);
+            let (outcome, ms) =
+                (proposal.outcome.name(&hearing.options), proposal.challenge_deadline_ms);
             let detail = format!(
                 "Someone has proposed {outcome}, on a bond of {bond}. Nobody has checked it. It \
                  stands unless someone matches the bond in time, which calls a jury."
@@ -286,7 +315,7 @@ fn state(hearing: &PublicAttempt, ballot: &Ballot, events: &[ClaimEvent]) -> Mar
     let is_void = hearing.attempt.void.is_some();
     html! {
         @match (ballot.vote(), seat.acceptance) {
-            (Some(vote), _) => (words::vote(vote, false)),
+            (Some(vote), _) => (words::vote(vote, &hearing.options, false)),
             _ if hearing.has_failed(seat) => (badge(Tone::Plain, "Failed")),
             _ if seat.commitment.is_some() && is_void => (badge(Tone::Plain, "Never opened")),
             _ if seat.commitment.is_some() => (badge(Tone::Plain, "Vote sealed")),

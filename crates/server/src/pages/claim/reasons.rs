@@ -52,7 +52,7 @@ fn ballot(hearing: &PublicAttempt, juror: &Juror, ballot: &Ballot, is_certified:
         @if let Some(vote) = ballot.vote() {
             p.row.cast {
                 @if juror.ballots.len() > 1 { strong.small { (words::round(ballot.phase)) } }
-                (words::vote(vote, is_certified))
+                (words::vote(vote, &hearing.options, is_certified))
                 @if juror.is_local() { (template_label()) }
             }
             @match &ballot.run {

@@ -7,7 +7,7 @@ use openverdict_protocol::{
     claim::{DEFAULT_CRITERIA, Submission},
     evidence::Omission,
     juror::FailureRecord,
-    rules::{Attempt, Terms, Verification, Void, in_sui},
+    rules::{Attempt, Stage, Terms, Verification, Void, in_sui},
 };
 use openverdict_record::Reader;
 
@@ -33,6 +33,18 @@ pub(super) fn asked(
                 dt { @if asked.resolution_criteria == DEFAULT_CRITERIA { "Standard criteria" } @else { "The submitter’s criteria" } }
                 dd.keep-lines dir="auto" { (asked.resolution_criteria) }
             }
+            @if !asked.options.is_empty() {
+                dt { "Options" }
+                dd { ol { @for option in &asked.options { li dir="auto" { (option) } } } }
+            }
+            @if let Some(source) = &asked.source {
+                dt { "Binding source" }
+                dd { (outside_link(source, source)) }
+            }
+            @if let Some(ms) = terms.deadline_ms.filter(|ms| *ms > 0) {
+                dt { "Deadline" }
+                dd { (when(ms)) }
+            }
             @if let Some(text) = &asked.text {
                 dt { "Context" }
                 dd { details #context { summary { "What the submitter added" } p.keep-lines dir="auto" { (text) } } }
@@ -50,7 +62,7 @@ pub(super) fn asked(
                 @if has_cutoff { (when(terms.evidence_cutoff_ms)) }
                 @else { "Not set yet. It is set when the claim leaves the queue." }
             }
-            dt { "A YES or NO needs" }
+            dt { @if asked.options.is_empty() { "A YES or NO needs" } @else { "An answer needs" } }
             dd { "Quotes from " (count(terms.min_sites, "site")) " for each vote, and four votes of five" }
             dt { "Claim" }
             dd { code { (id) } }
@@ -62,12 +74,12 @@ fn addresses(urls: &[String]) -> Markup {
     html! { @for url in urls { p { (outside_link(url, url)) } } }
 }
 
-pub(super) fn parties(verification: &Verification, coin: &Coin) -> Markup {
+pub(super) fn parties(verification: &Verification, options: &[String], coin: &Coin) -> Markup {
     html! {
         @if let Some((proposal, terms)) = verification.proposal.zip(verification.terms.optimistic) {
             h2 { @if verification.challenge.is_some() { "The dispute" } @else { "The proposal" } }
             p {
-                "The account " (short_id(proposal.proposer)) " proposed " strong { (proposal.outcome) }
+                "The account " (short_id(proposal.proposer)) " proposed " strong { bdi { (proposal.outcome.name(options)) } }
                 ", on a bond of " (coin.amount(terms.bond)) "."
             }
             @if let Some(challenge) = &verification.challenge {
@@ -75,13 +87,18 @@ pub(super) fn parties(verification: &Verification, coin: &Coin) -> Markup {
                 blockquote.prose.keep-lines dir="auto" { (challenge.objection.reason) }
                 div.small { (addresses(&challenge.objection.urls)) }
             }
+            @for appeal in &verification.appeals {
+                p { "The account " (short_id(appeal.appellant)) " appealed on a bond of " (coin.amount(appeal.bond)) ", saying:" }
+                blockquote.prose.keep-lines dir="auto" { (appeal.objection.reason) }
+                div.small { (addresses(&appeal.objection.urls)) }
+            }
             // Until then, what the claim waits for has said so.
             @if !verification.awaits_party() { (coin.caveat()) }
         }
     }
 }
 
-/// Nothing unless one was voided.
+/// Nothing unless one was voided, or there are several.
 pub(super) async fn attempts(
     verification: &Verification,
     reader: &mut Reader<'_>,
@@ -91,11 +108,11 @@ pub(super) async fn attempts(
         failures.push(reader.failure(attempt).await?);
     }
     Ok(html! {
-        @if verification.attempts[0].void.is_some() {
+        @if verification.attempts[0].void.is_some() || verification.attempts.len() > 1 {
             h2 { "Every attempt" }
             p.muted {
                 "If one juror fails, the whole attempt is voided in public and a new jury is drawn. \
-                 A claim gets three attempts at most. No vote is ever filled in."
+                 Each hearing gets three attempts at most. No vote is ever filled in."
             }
             ol.attempts.ruled {
                 @for (attempt, failure) in verification.attempts.iter().zip(&failures) {
@@ -104,6 +121,9 @@ pub(super) async fn attempts(
                             strong { "Attempt " (attempt.number) }
                             @match attempt.void {
                                 Some(_) => (badge(Tone::Plain, "Voided")),
+                                None if attempt.stage == Stage::TooEarly => (badge(Tone::Plain, "Too early")),
+                                None if attempt.number < verification.attempt().number => (badge(Tone::Plain, "Appealed")),
+                                None if attempt.stage == Stage::Provisional => (badge(Tone::Provisional, "Open to appeal")),
                                 None if verification.certificate().is_some() => (badge(Tone::Plain, "Gave the verdict")),
                                 None => (badge(Tone::Provisional, "Under way")),
                             }

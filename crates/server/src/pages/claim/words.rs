@@ -24,30 +24,28 @@ pub(super) fn exactly(bps: u16) -> f64 {
 
 pub(super) fn tone(outcome: Outcome) -> Tone {
     match outcome {
-        Outcome::Yes => Tone::Yes,
+        Outcome::Yes | Outcome::Option(_) => Tone::Yes,
         Outcome::No => Tone::No,
         Outcome::Unsure => Tone::Unsure,
     }
 }
 
 /// It has a colour only if its attempt ended in a certificate.
-pub(super) fn vote(vote: Vote, is_certified: bool) -> Markup {
+pub(super) fn vote(vote: Vote, options: &[String], is_certified: bool) -> Markup {
     let tone = if is_certified { tone(vote.outcome) } else { Tone::Provisional };
     html! {
         span.vote {
-            (badge(tone, vote.outcome.as_str())) " "
+            (badge(tone, &vote.outcome.name(options))) " "
             span.muted.small { (out_of_100(vote.confidence_bps)) "% confident" }
         }
     }
 }
 
 /// "3 YES and 2 NO", the most common first.
-pub(super) fn tally(votes: &[Vote]) -> String {
-    let count = |outcome| votes.iter().filter(|vote| vote.outcome == outcome).count();
-    let mut cast: Vec<_> = Outcome::ALL.iter().map(|&outcome| (count(outcome), outcome)).collect();
-    cast.retain(|(count, _)| *count > 0);
+pub(super) fn tally(votes: &[Vote], options: &[String]) -> String {
+    let mut cast = openverdict_protocol::vote::tally(votes);
     cast.sort_by_key(|(count, _)| std::cmp::Reverse(*count));
-    listed(cast.iter().map(|(count, outcome)| format!("{count} {outcome}")))
+    listed(cast.iter().map(|(count, outcome)| format!("{count} {}", outcome.name(options))))
 }
 
 /// "1, 2 and 3".
@@ -99,6 +97,7 @@ pub(super) fn void(reason: VoidReason, failure: Option<&FailureRecord>) -> &'sta
         VoidReason::MissingCommit => "a juror did not vote in time",
         VoidReason::MissingReveal => "a sealed vote was not opened in time",
         VoidReason::MissingEvidence => "the evidence was not put on record in time",
+        VoidReason::InvalidRun => "an independent juror’s run broke the rules",
         _ => "the jury could not finish",
     }
 }
@@ -127,10 +126,13 @@ pub(super) fn payout(reason: PayoutReason) -> &'static str {
     match reason {
         PayoutReason::CreatorRefund | PayoutReason::Cancelled => "Unspent budget, returned",
         PayoutReason::JuryReward => "A juror’s reward",
-        PayoutReason::ProposerWin => "Both bonds, to the proposer",
-        PayoutReason::ChallengerWin => "Both bonds, to the challenger",
+        PayoutReason::ProposerWin => "The proposer’s bond, with its winnings",
+        PayoutReason::ChallengerWin => "The challenger’s bond, with its winnings",
         PayoutReason::ProposerRefund => "The proposer’s bond, returned",
         PayoutReason::ChallengerRefund => "The challenger’s bond, returned",
+        PayoutReason::AppellantWin => "An appellant’s bond, with its winnings",
+        PayoutReason::AppellantRefund => "An appellant’s bond, returned",
+        PayoutReason::FeeRefund => "The fee for a jury that never decided, returned",
         PayoutReason::ProtocolFee => "The court’s fee",
     }
 }

@@ -108,10 +108,10 @@ fn steps() -> Markup {
 }
 
 fn recent(app: &App) -> Result<Vec<Row>, ApiError> {
-    use ClaimState::{No, Unresolved, Yes};
+    use ClaimState::{Answered, No, Unresolved, Yes};
 
     let mut rows = Vec::new();
-    for state in [Yes, No, Unresolved] {
+    for state in [Yes, No, Answered, Unresolved] {
         let query = service::Query { state: Some(state), limit: RECENT, ..Default::default() };
         rows.extend(app.service.claims(query)?.rows);
     }

@@ -87,8 +87,13 @@ async fn a_lost_answer_does_nothing_twice() {
     assert_eq!(stores.party("visitor").balance().await.unwrap(), 5);
 
     let submission = &submission(STATEMENT);
-    let request =
-        Request { submission, not_before_ms: None, evidence_cutoff_ms: None, idempotency_key: "k" };
+    let request = Request {
+        submission,
+        not_before_ms: None,
+        deadline_ms: None,
+        evidence_cutoff_ms: None,
+        idempotency_key: "k",
+    };
     let id = Client::new(&url).unwrap().submit(request).await.unwrap().promise.verification_id;
     server.concluded(id).await;
     assert_eq!(stores.ledger.find("0x", 9).await.unwrap(), [id]);

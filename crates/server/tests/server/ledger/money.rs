@@ -10,8 +10,9 @@ use openverdict_postgres_server::databases;
 use openverdict_protocol::{
     Hash, Signature,
     rules::{Command, MIN_BOND, MIN_STAKE, MIST_PER_SUI, UNSTAKE_DELAY_MS},
+    vote::Outcome,
 };
-use openverdict_trials::{Court, LedgerKind, STATEMENT, Scenario};
+use openverdict_trials::{Court, LedgerKind, Line, STATEMENT, Scenario, ScriptedJury};
 use serde_json::{Value, json};
 
 use super::stranger;
@@ -68,11 +69,11 @@ fn bonded(bond: u64) -> Value {
 }
 
 #[tokio::test(flavor = "multi_thread")]
-async fn a_visitors_statement_is_proposed_challenged_and_paid_out() {
+async fn a_visitors_statement_is_proposed_challenged_and_appealed() {
     for court in courts() {
         let mut setup = Setup::new(court, &Scenario::Unanimous.jury());
-        // Two faucet calls, two openings, a proposal and a challenge: the withdrawal is not counted.
-        (setup.settings.rate_limit_per_minute, setup.settings.max_queue) = (Some(6), 1);
+
+        (setup.settings.rate_limit_per_minute, setup.settings.max_queue) = (Some(0), 1);
         let server = setup.start().await;
         let (ada, bo) = (Visitor::new(&server, 1), Visitor::new(&server, 2));
         let id = server.post(OPEN, &bonded(MIN_BOND)).await.ok()["claimId"].take();
@@ -101,7 +102,52 @@ async fn a_visitors_statement_is_proposed_challenged_and_paid_out() {
             prepared["message"]["command"]["claim"]["action"]["challenge"]["objection"],
             json!({ "reason": "It did.", "urls": ["http://localhost/a"] })
         );
+        let appeal = json!({ "appeal": { "claimId": id, "reason": "It did not." } });
         bo.act(challenge).await;
+        let path = format!("/api/claims/{}", id.as_str().unwrap());
+        let claim = server.until(&path, |it| it["status"] == "PROVISIONAL").await;
+        assert_eq!((&claim["result"], &claim["provisionalResult"]), (&Value::Null, &json!("YES")));
+        assert_eq!(bo.positions(|_| true).await["payouts"], json!([]));
+
+        ada.act(appeal).await;
+        let claim = server.until(&path, |it| it["status"] == "PROVISIONAL").await;
+        assert_eq!(claim["appeals"][0]["bond"], (2 * MIN_BOND).to_string());
+        let events = server
+            .until(&format!("{path}/events?snapshot=1"), |it| {
+                it.to_string().matches("verdict_provisional").count() == 2
+            })
+            .await
+            .to_string();
+        assert!(events.contains("appeal_submitted") && !events.contains("claim_finalized"));
+    }
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_server_ends_an_appeal_window_by_itself_and_the_winner_withdraws() {
+    for court in courts() {
+        let mut setup = Setup::new(court, &ScriptedJury::new(|_| Line::Vote(Outcome::Option(2))));
+        // Two faucet calls, a proposal and a challenge: the withdrawal is not counted.
+        setup.settings.rate_limit_per_minute = Some(4);
+        let server = setup.start().await;
+        let (ada, bo) = (Visitor::new(&server, 1), Visitor::new(&server, 2));
+        ada.act(json!({ "faucet": {} })).await;
+        bo.act(json!({ "faucet": {} })).await;
+        let question = json!({
+            "statement": "Which ferry sailed first?", "options": ["Alder", "Birch"], "mode": 2,
+            "bond": MIN_BOND.to_string(), "challengeWindowMs": 8_000, "appealWindowMs": 1,
+        });
+        let id = server.post_as_operator("/api/claims", &question).await.ok()["claimId"].take();
+        let path = format!("/api/claims/{}", id.as_str().unwrap());
+        server.until(&path, |it| it["status"] == "OPEN").await;
+        let propose = |outcome| json!({ "propose": { "claimId": id, "outcome": outcome } });
+        assert_eq!(ada.prepare(propose("YES")).await.error().1, "unknown_outcome");
+        ada.act(propose("OPTION_1")).await;
+        bo.act(json!({ "challenge": { "claimId": id, "reason": "It was the other." } })).await;
+        let claim = server.until(&path, |it| it["status"] == "ANSWERED").await;
+        assert_eq!(
+            (&claim["answer"], &claim["provisionalResult"]),
+            (&json!("Birch"), &Value::Null)
+        );
         let has_ended = |it: &Value| it["payouts"][0].is_object() && it["bonds"] == json!([]);
         let won = bo.positions(has_ended).await["payouts"][0].take();
         assert_eq!((&won["reason"], &won["claimId"]), (&json!("CHALLENGER_WIN"), &id));
@@ -216,4 +262,32 @@ async fn on_sui_a_visitors_statement_is_charged_to_the_days_subsidy() {
     server.post(OPEN, &bonded(MIN_BOND)).await.ok();
     let second = server.post(OPEN, &bonded(MIN_BOND)).await;
     assert_eq!(second.error(), (503, "subsidy_cap_reached", ""));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_visitors_question_has_its_own_rules_or_is_refused_by_field() {
+    let server = idle(Court::new(), json!({ "rate_limit_per_minute": 0 })).await;
+    let asking = |more: Value| {
+        let mut body = json!({ "statement": "How many sailed?", "bond": MIN_BOND.to_string(), "options": ["1-5", "6+"] });
+        body.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
+        body
+    };
+    for (more, field) in [
+        (json!({ "options": [] }), "statement"),
+        (json!({ "options": ["1-5", "3-9"] }), "options"),
+        (json!({ "source": "/etc/hosts" }), "source"),
+        (json!({ "deadline": "2090-01-01T00:00" }), "deadline"),
+    ] {
+        assert_eq!(
+            server.post(OPEN, &asking(more)).await.error(),
+            (400, "validation_error", field)
+        );
+    }
+    let rules =
+        json!({ "resolutionCriteria": "By the log.", "source": "https://harbour.example/log" });
+    let id = server.post(OPEN, &asking(rules.clone())).await.ok()["claimId"].take();
+    let claim = server.get(&format!("/api/claims/{}", id.as_str().unwrap())).await.ok();
+    for field in ["options", "resolutionCriteria", "source"] {
+        assert_eq!(claim[field], asking(rules.clone())[field]);
+    }
 }

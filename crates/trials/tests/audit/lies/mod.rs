@@ -8,6 +8,7 @@ mod ledger;
 mod money;
 mod optimistic;
 mod ownership;
+mod questions;
 mod research;
 mod roster;
 mod slices;

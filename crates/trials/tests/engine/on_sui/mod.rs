@@ -11,6 +11,8 @@ mod misconduct;
 mod money;
 #[path = "../paths.rs"]
 mod paths;
+#[path = "../questions.rs"]
+mod questions;
 #[path = "../resume.rs"]
 mod resume;
 

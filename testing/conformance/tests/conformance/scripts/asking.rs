@@ -16,7 +16,7 @@ const PRICE: u64 = SUI / 100;
 const QUILT: Quilt = Quilt { blob_id: BlobId([7; 32]), end_epoch: 70_000 };
 
 pub(super) fn all() -> Vec<Trace> {
-    vec![priced(), words(), quilts()]
+    vec![priced(), with_options(), words(), quilts()]
 }
 
 fn standard() -> RegistryChange {
@@ -27,7 +27,7 @@ fn question(statement: &str, criteria: Option<&str>) -> Question {
     Question {
         statement: statement.into(),
         criteria: criteria.map(Into::into),
-        not_before_ms: None,
+        ..Question::default()
     }
 }
 
@@ -40,7 +40,11 @@ fn priced() -> Trace {
 
     let optimistic = Some(Optimistic { bond: SUI, proposal_window_ms: 1, challenge_window_ms: 1 });
     t.refuses(WrongSigner, ADMIN, standard());
-    for terms in [Terms { min_sites: 0, ..terms(0) }, Terms { optimistic, ..terms(0) }] {
+    for terms in [
+        Terms { min_sites: 0, ..terms(0) },
+        Terms { optimistic, ..terms(0) },
+        Terms { options: Some(2), ..terms(0) },
+    ] {
         t.refuses(InvalidTerms, OPERATOR, SetStandardTerms { terms: Some(terms) });
     }
     t.does(OPERATOR, standard());
@@ -53,13 +57,17 @@ fn priced() -> Trace {
     t.does(STRANGER, Finalize);
 
     // Only the court writes this command.
-    let Question { statement, criteria, not_before_ms } = question("It is of stone.", None);
+    let Question { statement, criteria, not_before_ms, options, source, deadline_ms } =
+        question("It is of stone.", None);
     let forged = Command::Ask {
         verification_id: Id([3; 32]),
         statement,
         criteria,
         not_before_ms,
         budget: PRICE,
+        options,
+        source,
+        deadline_ms,
     };
     let command = t.sign(CREATOR, forged).to_bcs();
     t.aborts(E_MALFORMED, Relay { command, ..t.relay(CREATOR, terms(0)) });
@@ -68,6 +76,35 @@ fn priced() -> Trace {
     t.aborts(Paused.code(), ask(&t, PRICE));
     t.does(OPERATOR, SetStandardTerms { terms: None });
     t.aborts(NoStandardTerms.code(), ask(&t, PRICE));
+    t
+}
+
+/// A contract's request, whose ruling names an option.
+fn with_options() -> Trace {
+    let mut t = Trace::seated("asking_with_options");
+    t.does(OPERATOR, standard());
+    let ask = |t: &Trace, options: &[&str], source: Option<&str>| {
+        let asked = Question {
+            options: options.iter().map(|&it| it.into()).collect(),
+            source: source.map(Into::into),
+            deadline_ms: Some(t.now_ms + DAY_MS),
+            ..question("Who won?", None)
+        };
+        Relay::asking(asked, PRICE, t)
+    };
+    for refused in [&["A"][..], &["A", ""], &["A", "\t"], &["A"; 17]] {
+        t.aborts(InvalidQuestion.code(), ask(&t, refused, None));
+    }
+    t.accepts(ask(&t, &[], Some("https://example.org/a")));
+    t.accepts(ask(&t, &["A \"1\"", "É", "C"], Some("https://example.org/b")));
+    t.draw();
+    t.vote([openverdict_protocol::vote::Outcome::Option(3); 5]);
+    t.does(STRANGER, Finalize);
+    let certificate = t.claim().certificate().unwrap();
+    assert_eq!(
+        (certificate.option, certificate.min_sites, certificate.same_content_claims),
+        (Some(3), 1, 2)
+    );
     t
 }
 

@@ -173,7 +173,7 @@ fn two_rounds() -> Trace {
     (1..5).for_each(|place| t.commit(place, No));
     (0..4).for_each(|place| t.reveal(place, No));
     t.does_last_at(second.grace_ms, STRANGER, (4, reveal(t.seat(4), No)));
-    t.does(STRANGER, Finalize);
+    t.does(OPERATOR, Finalize);
     t.withdraw_all();
     t
 }

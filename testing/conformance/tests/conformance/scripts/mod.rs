@@ -1,5 +1,6 @@
 //! Traces written by hand, for the limits and the rare turns that random commands miss.
 
+mod appeals;
 mod asking;
 mod beacon;
 mod bytes;
@@ -7,6 +8,7 @@ mod entries;
 mod juries;
 mod optimistic;
 mod pools;
+mod questions;
 mod registry;
 mod rosters;
 mod senders;
@@ -23,12 +25,14 @@ pub(crate) static SCRIPTED: LazyLock<Vec<Trace>> = LazyLock::new(all);
 
 fn all() -> Vec<Trace> {
     let groups = [
+        appeals::all,
         asking::all,
         beacon::all,
         entries::all,
         juries::all,
         optimistic::all,
         pools::all,
+        questions::all,
         registry::all,
         rosters::all,
         senders::all,

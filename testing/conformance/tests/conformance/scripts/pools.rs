@@ -83,14 +83,14 @@ fn shares() -> Trace {
     t.reveal(0, Yes);
     t.now_ms = due_ms;
     t.does(11, reclaim);
-    t.does(STRANGER, ClaimAction::Finalize);
+    t.does(OPERATOR, ClaimAction::Finalize);
     t.does(12, reclaim);
     t.withdraw_all();
 
     // This reward is too small for some to get any of it.
     draw(&mut t, 15);
     t.vote([Yes; 5]);
-    t.does(STRANGER, ClaimAction::Finalize);
+    t.does(OPERATOR, ClaimAction::Finalize);
     draw(&mut t, 0);
     t.lock();
     t.does(9, (0, FAIL));

@@ -28,7 +28,7 @@ pub(super) async fn run(cx: &Context, args: Eval) -> Result<Exit> {
     let mut claims = labelled::read(&args.claims)?;
     claims.truncate(args.limit.map_or(usize::MAX, |limit| limit as usize));
     args.report.as_deref().map(report::check_destination).transpose()?;
-    let (court, options) = (cx.court().await?, args.trial.options(0));
+    let (court, options) = (cx.court().await?, args.trial.options(0).without_deadline());
     interrupt::advise(cx, "Nothing is lost: the same command, without --fresh, carries on.");
 
     let started = Instant::now();
