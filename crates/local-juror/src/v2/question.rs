@@ -187,9 +187,22 @@ fn declared(question: &str) -> String {
         "will" => format!("did {}", rest[at]),
         _ => format!("{auxiliary} {}", rest[at]),
     };
+    let object = rest[at + 1..].join(" ");
+    let is_amount =
+        |text: &str| text.starts_with(|it: char| it.is_ascii_digit() || "$€£¥".contains(it));
+    // A price that went past its mark has reached it.
+    let predicate = match (rest[at], object.strip_prefix("to ")) {
+        ("reach" | "hit", _) if is_amount(&object) => format!("{verb} at least {object}"),
+        ("exceed" | "surpass", _) if is_amount(&object) => format!("was more than {object}"),
+        ("rise", Some(mark)) if is_amount(mark) => format!("{verb} to at least {mark}"),
+        ("dip" | "drop" | "fall", Some(mark)) if is_amount(mark) => {
+            format!("{verb} to at most {mark}")
+        }
+        _ => format!("{verb} {object}"),
+    };
     // "Any" belongs to questions.
     let subject = rest[..at].iter().map(|it| if *it == "any" { "a" } else { it });
-    format!("{} {verb} {}", Vec::from_iter(subject).join(" "), rest[at + 1..].join(" "))
+    format!("{} {predicate}", Vec::from_iter(subject).join(" "))
 }
 
 /// The first known verb that cannot be a noun there, or else the first plain word after a name.
@@ -267,12 +280,12 @@ const BEFORE_A_NOUN: &[&str] = &[
 ];
 const REGULAR: &str = "accept acquire adopt advance agree announce apologize appear approve arrive \
     attend cancel change close collapse complete confirm declare decline decrease defeat deliver die \
-    dip earn elect end enter exceed fail finish fire gain happen impose include increase issue join \
+    earn elect end enter exceed fail finish fire gain happen impose include increase issue join \
     land last launch lower move open pardon pass play produce publish raise reach recapture receive \
     reject release remain remove reopen report resign retire return sail score sign start stay \
     succeed surpass survive use veto visit vote";
 const IRREGULAR: &str = "ban/banned be/was beat/beat become/became begin/began break/broke \
-    build/built buy/bought choose/chose come/came cost/cost cut/cut drop/dropped fall/fell find/found \
+    build/built buy/bought choose/chose come/came cost/cost cut/cut dip/dipped drop/dropped fall/fell find/found \
     fly/flew get/got give/gave go/went grow/grew have/had hit/hit hold/held keep/kept lead/led \
     leave/left lose/lost make/made meet/met occur/occurred pay/paid qualify/qualified \
     ratify/ratified rise/rose run/ran say/said sell/sold send/sent ship/shipped speak/spoke \
@@ -296,6 +309,10 @@ mod tests {
             ("Was the bridge opened in 1931", "The bridge was opened in 1931."),
             ("Is Arlen the capital of Mere", "Arlen is the capital of Mere."),
             ("Is the Tarn Tunnel longer than 5 km", "The Tarn Tunnel is longer than 5 km."),
+            ("Will copper reach $9,000 in March", "Copper reached at least $9,000 in March."),
+            ("Will copper dip to $8,000 in March", "Copper dipped to at most $8,000 in March."),
+            ("Will turnout exceed 60%", "Turnout was more than 60%."),
+            ("Will the ferry reach Arlen", "The ferry reached Arlen."),
             ("Copper above $9,000 on 14 March", "Copper was above $9,000 on 14 March."),
         ] {
             assert_eq!(sentence(&declared(question)), statement);

@@ -7,8 +7,9 @@ use super::{
     scan::Cursor,
     value::{Bound, Kind, Value},
 };
+use crate::words::{is_among, is_number};
 
-pub(super) const BOUNDS: &[(&str, Bound)] = &[
+const BOUNDS: &[(&str, Bound)] = &[
     ("at least,no fewer than,no less than,not less than", Bound::AtLeast),
     ("at most,no more than,not more than,up to", Bound::AtMost),
     (
@@ -19,6 +20,46 @@ pub(super) const BOUNDS: &[(&str, Bound)] = &[
     ("about,around,approximately,roughly,some,an estimated", Bound::About),
     ("nearly,almost", Bound::Nearly),
 ];
+
+const SIGNS: &[(&str, Bound)] = &[
+    ("> =,≥", Bound::AtLeast),
+    ("< =,≤", Bound::AtMost),
+    (">", Bound::Above),
+    ("<", Bound::Below),
+    ("~,≈", Bound::About),
+];
+
+const LATER_BOUNDS: &[(&str, Bound)] = &[
+    ("or more,or higher,or greater,or above,or over", Bound::AtLeast),
+    ("or less,or fewer,or lower,or below,or under", Bound::AtMost),
+];
+
+pub(super) fn bound_before(cursor: &mut Cursor<'_>, is_source: bool) -> Option<Bound> {
+    let is_exceeded =
+        is_among(cursor.previous(), &["exceed", "exceeds", "exceeded", "surpassed", "topped"]);
+    cursor
+        .phrase(BOUNDS)
+        // In a source, "> 100" may be a quoted line.
+        .or_else(|| {
+            cursor.attempt(|it| it.phrase(SIGNS).filter(|_| !is_source || it.is_attached()))
+        })
+        .or(is_exceeded.then_some(Bound::Above))
+}
+
+/// As in "10+", "10 or more" and "10 times or more".
+pub(super) fn bound_after(cursor: &mut Cursor<'_>) -> Option<Bound> {
+    let is_attached = cursor.is_attached();
+    let plus =
+        |it: &mut Cursor<'_>| it.word(&["+"]).filter(|()| is_attached && !is_number(it.peek()));
+    cursor.attempt(plus).map(|()| Bound::AtLeast).or_else(|| cursor.phrase(LATER_BOUNDS)).or_else(
+        || {
+            cursor.attempt(|it| {
+                it.token(|noun| noun.chars().all(char::is_lowercase).then_some(()))?;
+                it.phrase(LATER_BOUNDS)
+            })
+        },
+    )
+}
 
 /// What a number is multiplied by and counted in.
 #[derive(Clone, Copy, Default)]

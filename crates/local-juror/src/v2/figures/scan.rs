@@ -69,9 +69,10 @@ fn figure(text: &str, cursor: &mut Cursor<'_>, is_source: bool) -> Option<Figure
     // Under "Length (m)", 1250 is no year.
     let dated = if implied.is_empty() { cursor.attempt(date) } else { None };
     let (value, bound, has_preposition, written) = dated.or_else(|| {
-        let bound = cursor.phrase(amounts::BOUNDS);
+        let bound = amounts::bound_before(cursor, is_source);
         let is_name = version(*cursor).is_some();
         let (value, has_own_unit) = amounts::amount(cursor, implied)?;
+        let bound = bound.or_else(|| amounts::bound_after(cursor));
         let mut written = text[cursor.since(start.at)].to_owned();
         if let Some(header) = header.filter(|_| !has_own_unit && !implied.is_empty()) {
             let header = &text[header.tokens[0].range.start..start.tokens[start.at].range.start];
