@@ -21,7 +21,7 @@ mod words;
 use openverdict_protocol::juror::{LocalPin, Message, Reading};
 
 use conversation::Conversation;
-pub use scorer::Scorer;
+pub use scorer::{CRITERIA, Scorer};
 use scorer::{Reader, Recorded};
 pub use v2::{Doubt, deadline_ms, guide};
 

@@ -6,6 +6,9 @@ use openverdict_protocol::juror::Reading;
 
 use crate::Error;
 
+/// Joins a claim's criteria to a statement, for a model that reads them.
+pub const CRITERIA: &str = "\nCriteria: ";
+
 /// A model's opinion of passages, in thousandths of a logit: one answer for each passage, in order.
 pub trait Scorer {
     /// How far each passage is about the statement.

@@ -5,7 +5,7 @@ use openverdict_protocol::vote::Outcome;
 use super::calibration::Calibration;
 use super::figures::{Figures, Restated, Statement};
 use crate::Error;
-use crate::scorer::Reader;
+use crate::scorer::{CRITERIA, Reader};
 
 /// The side that a text is nearer to.
 #[derive(Clone)]
@@ -117,7 +117,7 @@ impl Judge<'_, '_> {
 
     fn scores(&mut self, text: &str, statement: &str) -> Result<[i64; 3], Error> {
         let statement = match self.criteria {
-            Some(criteria) => &format!("{statement}\nCriteria: {criteria}"),
+            Some(criteria) => &format!("{statement}{CRITERIA}{criteria}"),
             None => statement,
         };
         Ok(self.reader.stance(statement, &[text.to_owned()])?[0].map(i64::from))

@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use std::sync::{Arc, Mutex, PoisonError};
 
 use openverdict_inference::{Context, Cpu, Decoder, Files};
+use openverdict_local_juror::CRITERIA;
 
 use super::network::{Network, Result};
 use super::scoring::Scoring;
@@ -15,7 +16,7 @@ pub(super) struct LanguageModel {
     decoder: Decoder,
     /// One for each question, so that its examples are read once. A reading uses every core, so
     /// readings take turns.
-    contexts: Mutex<[Context; 3]>,
+    contexts: Mutex<[Context; 4]>,
 }
 
 struct Question<const N: usize> {
@@ -62,6 +63,55 @@ const STANCE: Question<3> = Question {
     ],
 };
 
+/// Rules that were joined to the statement would all have to be shown by the source.
+const STANCE_UNDER_RULES: Question<3> = Question {
+    context: 2,
+    instructions: "You check a statement against a source, using only the source. Rules say what counts. \
+        Ignore a rule about a case that did not arise. Answer with one word.\n\
+        Confirmed: the source shows that the statement is true, and no rule excludes what it reports.\n\
+        Contradicted: the source shows that the statement is false.\n\
+        Unknown: the source does not say, is about another thing or time, or reports only what a rule excludes.",
+    ask: |statement, passage| {
+        let (statement, rules) = statement.split_once(CRITERIA).unwrap_or((statement, ""));
+        format!("Rules:\n{rules}\n\nSource:\n{passage}\n\nStatement: {statement}")
+    },
+    answers: STANCE.answers,
+    examples: &[
+        [
+            "The Penrose budget passed the council on 3 May.",
+            "The council passed the budget in May.\nCriteria: It resolves to YES if the council passes the budget by 31 May, \
+            11:59 PM. Otherwise NO. A committee's vote does not count. The source is the council's minutes.",
+            "Confirmed",
+        ],
+        [
+            "Arvo Paints opened a stall at the summer fair.",
+            "Arvo Paints opened a shop.\nCriteria: Only a permanent shop counts.",
+            "Unknown",
+        ],
+        [
+            "Mila Roke told the crowd that she loves the harbour.",
+            "Mila Roke said \"harbour\" in her speech.\nCriteria: She is due to speak on Friday. Any use of the word counts, and so \
+            does its plural. If the speech is cancelled, it resolves to NO. The source is the video.",
+            "Confirmed",
+        ],
+        [
+            "Sandel Zoo stayed shut all through June.",
+            "Sandel Zoo reopened in June.\nCriteria: YES if it admits visitors on any day of June. Otherwise NO.",
+            "Contradicted",
+        ],
+        [
+            "Jon Aske won the race, which was a friendly.",
+            "Jon Aske won a race.\nCriteria: It resolves to YES if he wins a league race. Friendlies do not count.",
+            "Unknown",
+        ],
+        [
+            "The Lisko choir plans to tour Peru.",
+            "The Lisko choir toured Peru.\nCriteria: YES if it gives a concert there. Otherwise NO.",
+            "Unknown",
+        ],
+    ],
+};
+
 const CONFLICT: Question<2> = Question {
     context: 1,
     instructions: "Two texts follow. Say whether both can be true together. A thing can have many products, \
@@ -95,8 +145,10 @@ impl LanguageModel {
         Ok(Network {
             writer: Some(model.clone()),
             scores: Scoring::in_turn(move |statement, passage| {
+                let question =
+                    if statement.contains(CRITERIA) { &STANCE_UNDER_RULES } else { &STANCE };
                 let logits =
-                    model.logits(&STANCE, statement, passage).map_err(|it| it.to_string())?;
+                    model.logits(question, statement, passage).map_err(|it| it.to_string())?;
                 // What is too long to read says nothing.
                 Ok(logits.map_or([-UNREAD, -UNREAD, 0.0], |logits| logits.map(|it| it - logits[2])))
             }),
