@@ -15,6 +15,7 @@ impl Report {
             "claimId": case.map(|case| case.verification.id),
             "statement": case.and_then(|case| Some(&case.submission.as_ref()?.statement)),
             "result": certificate.map(|certificate| certificate.result),
+        "answer": case.and_then(|case| certificate?.outcome().pick(&case.submission.as_ref()?.options)),
             "truthScoreBps": certificate.and_then(|certificate| certificate.truth_score_bps),
             "ledgerKey": case.map(|case| case.ledger_key),
             "basis": case.map(|case| measured.basis_of(case)).unwrap_or_default(),

@@ -184,14 +184,38 @@ impl Step<'_> {
 
     /// The hearing at the deadline. It has no time limit, so bad weather only puts it off.
     async fn rehear(&self, patience: Patience) -> Result<Option<HeldBack>, Error> {
-        let held_back = self
-            .engine
-            .gate(Launch::First, self.engine.now_ms() + RELAUNCH_WINDOW_MS, patience)
-            .await?;
+        let held_back =
+            self.gate(Launch::First, self.engine.now_ms() + RELAUNCH_WINDOW_MS, patience).await?;
         if held_back.is_none() {
             self.act(ClaimAction::Rehear { fee: 0 }).await?;
         }
         Ok(held_back)
+    }
+
+    /// The engine's gate, which also stays shut while the claim's binding source is down.
+    async fn gate(
+        &self,
+        launch: Launch,
+        until_ms: u64,
+        patience: Patience,
+    ) -> Result<Option<HeldBack>, Error> {
+        let submission = self.docket().await?.submission;
+        while let Some(url) = submission.source_url()
+            && let Err(error) = self.pages.sources().await?.open(url).await
+            && error.may_pass()
+        {
+            let (reason, now_ms) =
+                (format!("its source cannot be read: {error}"), self.engine.now_ms());
+            let retry_at_ms = now_ms + crate::weather::RETRY_MS;
+            if patience == Patience::GiveUp {
+                return Ok(Some(HeldBack::for_good(reason)));
+            } else if patience == Patience::Defer || now_ms > until_ms {
+                return Ok(Some(HeldBack::until(retry_at_ms, reason, now_ms, until_ms)));
+            }
+            self.engine.report(Activity::Waiting(reason));
+            self.engine.sleep_past(retry_at_ms).await;
+        }
+        self.engine.gate(launch, until_ms, patience).await
     }
 
     /// Relaunches or gives up. Returns what held the relaunch back, if anything did.
@@ -210,7 +234,7 @@ impl Step<'_> {
             no_draw
         } else {
             let launch = Launch::AfterVoid { at_ms: voided_at_ms };
-            self.engine.gate(launch, voided_at_ms + RELAUNCH_WINDOW_MS, patience).await?
+            self.gate(launch, voided_at_ms + RELAUNCH_WINDOW_MS, patience).await?
         };
         match held_back {
             None => self.act(ClaimAction::Relaunch).await?,

@@ -120,13 +120,19 @@ const SCALES: [(&str, f64); 9] = [
 const BEFORE: [(&[&str], bool, bool); 4] = [
     (&[">=", "≥", "at least"], true, true),
     (&["<=", "≤", "at most", "up to"], false, true),
-    (&[">", "over", "above", "more than", "greater than", "higher than"], true, false),
-    (&["<", "under", "below", "less than", "fewer than", "lower than"], false, false),
+    (&[">", "over", "above", "more than", "greater than", "higher than", "after"], true, false),
+    (&["<", "under", "below", "less than", "fewer than", "lower than", "before"], false, false),
 ];
 /// The same after it, where it is always included.
 const AFTER: [(&[&str], bool); 2] = [
-    (&["+", "or more", "or higher", "or above", "or over", "and over", "and above"], true),
-    (&["or less", "or fewer", "or lower", "or below", "or under", "and under"], false),
+    (
+        &["+", "or more", "or higher", "or above", "or over", "and over", "and above", "or later"],
+        true,
+    ),
+    (
+        &["or less", "or fewer", "or lower", "or below", "or under", "and under", "or earlier"],
+        false,
+    ),
 ];
 
 impl Range {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::{
     claim::{Docket, LOCAL_SOURCE, Submission},
-    options::fold,
+    options::{fold, ranges},
     time,
     vote::{JURY_SIZE, Outcome},
     web,
@@ -57,7 +57,10 @@ impl Resolution {
             let is_no = outcome.pick(&submission.options).is_some_and(|it| fold(it) == "no");
             is_no || otherwise == Some(*outcome) && *outcome != Outcome::No
         };
-        outcomes.retain(|it| !(*is_early && is_by_default(it)));
+        // And a number that is in a range today can still leave it.
+        let ranges = ranges(&submission.options);
+        let is_range = |outcome: &Outcome| outcome.pick(&ranges).is_some_and(Option::is_some);
+        outcomes.retain(|it| !(*is_early && (is_by_default(it) || is_range(it))));
         let has_passed = !is_early && deadline_ms.is_some_and(|ms| ms < docket.evidence_cutoff_ms);
         Self {
             outcomes,
@@ -102,7 +105,7 @@ impl Resolution {
             self.open_until.as_ref().map(|deadline| {
                 format!(
                     "It is open until {deadline}. Vote UNSURE unless the sources show that the \
-                     deciding event has already happened. A plan, a forecast or a lead does not count."
+                     deciding event has already happened. A plan, a forecast, a lead or a running total does not count."
                 )
             }),
             self.otherwise.map(|outcome| {

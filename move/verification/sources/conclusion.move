@@ -107,6 +107,10 @@ public(package) fun give_up(verification: &mut Verification, act: &mut Act, ctx:
     let attempt = verification.attempt();
     require(reason != ABANDONED || act.signed_by() == attempt.operator(), refusal::too_early!());
     let number = attempt.number();
+    let was_called = verification.is_heard_again() || verification.terms().is_optimistic();
+    if (was_called && reason != NO_PROPOSAL && verification.terms().is_early(act.now_ms())) {
+        return rehearing::call_off(verification, act)
+    };
     payouts::return_bonds(verification, act);
     payouts::refund(verification, act);
     events::verification_gave_up(act, verification.id(), number, reason);

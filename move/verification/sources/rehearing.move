@@ -21,6 +21,18 @@ public(package) fun wait_for_deadline(verification: &mut Verification, act: &mut
     });
     if (is_premature) payouts::award_bonds(verification, option::none(), act)
     else payouts::return_bonds(verification, act);
+    reopen(verification, act)
+}
+
+/// In place of giving up. Otherwise anyone could end the claim, by calling a jury during an outage.
+public(package) fun call_off(verification: &mut Verification, act: &mut Act) {
+    verification.vault_mut().refund_fee(act);
+    verification.launch_hearing(stage::too_early!(), act);
+    payouts::return_bonds(verification, act);
+    reopen(verification, act)
+}
+
+fun reopen(verification: &mut Verification, act: &mut Act) {
     verification.forget_proposal(act.now_ms());
     let deadline_ms = verification.terms().deadline_ms().destroy_some();
     events::claim_too_early(act, verification.attempt().attempt_id(), deadline_ms)

@@ -45,10 +45,16 @@ public(package) fun spend(self: &mut Vault, is_too_early: bool): u64 {
 
 public(package) fun keep(self: &mut Vault, amount: u64) { self.unspent = self.unspent + amount }
 
+public(package) fun refund_fee(self: &mut Vault, act: &mut Act) {
+    let (payer, fee) = (self.payer, self.fee);
+    self.payer = option::none();
+    payer.do!(|payer| self.issue(payer, fee, FEE_REFUND, option::none(), act))
+}
+
 /// Empties it.
 public(package) fun refund(self: &mut Vault, creator: address, reason: u8, act: &mut Act) {
-    let (payer, fee, unspent) = (self.payer, self.fee, self.unspent);
-    payer.do!(|payer| self.issue(payer, fee, FEE_REFUND, option::none(), act));
+    let unspent = self.unspent;
+    self.refund_fee(act);
     self.issue(creator, unspent, reason, option::none(), act)
 }
 

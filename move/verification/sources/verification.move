@@ -204,6 +204,8 @@ public(package) fun launch_next_attempt(self: &mut Verification, act: &mut Act) 
     self.launch(stage::review_requested!(), act)
 }
 
+public(package) fun is_heard_again(self: &Verification): bool { self.hearings > 1 }
+
 public(package) fun launch_hearing(self: &mut Verification, stage: u8, act: &mut Act) {
     self.hearings = self.hearings + 1;
     self.tries = 1;

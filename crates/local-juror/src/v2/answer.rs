@@ -11,7 +11,34 @@ use super::{
     stance::Judge,
     weighing::{Weighing, weigh},
 };
-use crate::{Error, conversation::Notes, scorer::Reader, words::stems};
+use crate::{
+    Error,
+    conversation::Notes,
+    scorer::Reader,
+    words::{is_among, stems, words},
+};
+
+/// They mark what must still hold at the deadline.
+const LASTING: &[&str] = &[
+    "remain",
+    "remained",
+    "stay",
+    "stayed",
+    "keep",
+    "kept",
+    "still",
+    "throughout",
+    "through",
+    "until",
+    "not",
+    "no",
+    "never",
+    "end",
+    "ended",
+    "finish",
+    "finished",
+    "top",
+];
 
 pub(super) struct Answering<'a, 'r> {
     pub(super) notes: &'a Notes,
@@ -49,9 +76,11 @@ impl<'a> Answering<'a, '_> {
     fn weigh(&mut self, statement: &str, criteria: Option<&str>) -> Result<Weighing<'a>, Error> {
         let Self { notes, shortlist, calibration, .. } = *self;
         let (claim, statement) = (&notes.input.claim, Statement::new(statement));
-        // Whatever a page says of it is then a forecast.
+        // Whatever a page says of it is then a forecast, or the state of play.
         if claim.resolution.open_until.is_some()
-            && statement.is_dated_after(&claim.relevant_deadline)
+            && (statement.is_dated_after(&claim.relevant_deadline)
+                || statement.has_upper_limit()
+                || words(statement.text).any(|it| is_among(it, LASTING)))
         {
             return Ok(Weighing::unread(Doubt::Unsettled));
         }

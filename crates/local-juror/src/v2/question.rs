@@ -52,7 +52,9 @@ impl Question {
         let texts: Vec<_> = options.iter().map(|it| it.text.clone()).collect();
         let question = without_list(asked.split('?').next().unwrap_or(asked), &texts);
         let candidates = options.iter().zip(options::ranges(&texts)).map(|(option, range)| {
-            let phrases = range.map_or(vec![option.text.clone()], |it| bounds(&it));
+            let phrases = range.map_or(vec![option.text.clone()], |it| {
+                if asks_when(question) { years(&it) } else { bounds(&it) }
+            });
             let statements = match condition(&claim.resolution_criteria, &option.text, &texts) {
                 Some(condition) => vec![sentence(&condition)],
                 None => phrases.iter().map(|it| sentence(&answered(question, it))).collect(),
@@ -80,6 +82,23 @@ fn without_list<'q>(question: &'q str, options: &[String]) -> &'q str {
             && options.iter().filter(|it| end.contains(*it)).count() > 1
     };
     question.split_once([':', ',']).filter(lists).map_or(question, |(start, _)| start)
+}
+
+fn asks_when(question: &str) -> bool {
+    let question = question.to_lowercase();
+    question.starts_with("when ")
+        || ["what year ", "which year "].iter().any(|it| question.contains(it))
+}
+
+fn years(range: &Range) -> Vec<String> {
+    if let Some(point) = range.low.filter(|_| range.low == range.high) {
+        return vec![point.value.to_string()];
+    }
+    let low =
+        range.low.map(|it| format!("after {}", it.value - f64::from(u8::from(it.is_included))));
+    let high =
+        range.high.map(|it| format!("before {}", it.value + f64::from(u8::from(it.is_included))));
+    low.into_iter().chain(high).collect()
 }
 
 fn bounds(range: &Range) -> Vec<String> {
@@ -150,7 +169,10 @@ fn answered(question: &str, option: &str) -> String {
     match (asking.as_str(), *first) {
         (_, "will") if is_subject => format!("{option} {} {}", past(second), tail.join(" ")),
         _ if is_subject => format!("{option} {}", rest.join(" ")),
-        ("when" | "where", _) => format!("{} in {option}", declared(&rest.join(" "))),
+        _ if asking == "where" || asks_when(question) => {
+            let is_bound = option.starts_with("before ") || option.starts_with("after ");
+            format!("{} {}{option}", declared(&rest.join(" ")), if is_bound { "" } else { "in " })
+        }
         (_, "is" | "are" | "was" | "were") => format!("{} {first} {option}", rest[1..].join(" ")),
         _ => {
             // The object follows the verb.
@@ -167,6 +189,11 @@ fn answered(question: &str, option: &str) -> String {
 
 /// "Did it open" as "it opened". What "will" happen is tested as having happened.
 fn declared(question: &str) -> String {
+    if let Some((subject, rest)) =
+        question.split_once(' ').and_then(|it| it.1.split_once(" going to "))
+    {
+        return declared(&format!("Will {subject} {rest}"));
+    }
     let words: Vec<_> = question.split_whitespace().collect();
     let Some((auxiliary, rest)) = words.split_first().filter(|it| is_auxiliary(it.0)) else {
         // A headline, such as "Bitcoin above $90,000 on 14 March".
@@ -202,7 +229,7 @@ fn declared(question: &str) -> String {
     };
     // "Any" belongs to questions.
     let subject = rest[..at].iter().map(|it| if *it == "any" { "a" } else { it });
-    format!("{} {predicate}", Vec::from_iter(subject).join(" "))
+    format!("{} {}", Vec::from_iter(subject).join(" "), predicate.trim_end())
 }
 
 /// The first known verb that cannot be a noun there, or else the first plain word after a name.
@@ -311,6 +338,7 @@ mod tests {
             ("Is the Tarn Tunnel longer than 5 km", "The Tarn Tunnel is longer than 5 km."),
             ("Will copper reach $9,000 in March", "Copper reached at least $9,000 in March."),
             ("Will copper dip to $8,000 in March", "Copper dipped to at most $8,000 in March."),
+            ("Is the dam going to open by June", "The dam opened by June."),
             ("Will turnout exceed 60%", "Turnout was more than 60%."),
             ("Will the ferry reach Arlen", "The ferry reached Arlen."),
             ("Copper above $9,000 on 14 March", "Copper was above $9,000 on 14 March."),
@@ -327,6 +355,8 @@ mod tests {
             ("Which club won the cup", "Arlen", "Arlen won the cup."),
             ("What was the turnout", "at least 40%", "The turnout was at least 40%."),
             ("How many seats did Labour win in May", "12", "Labour won 12 seats in May."),
+            ("When did the dam open", "before 1940", "The dam opened before 1940."),
+            ("In which year did the dam open", "1931", "The dam opened in 1931."),
             ("Arlen vs. Mere", "Mere", "Mere won."),
         ] {
             assert_eq!(sentence(&answered(question, option)), statement);

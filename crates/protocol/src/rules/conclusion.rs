@@ -159,6 +159,14 @@ impl Verification {
     pub(super) fn give_up(&mut self, act: &mut Act) -> Result<(), Refusal> {
         let reason = self.reason_to_give_up(act.now_ms)?;
         require(reason != GiveUpReason::Abandoned || act.by_operator, Refusal::TooEarly)?;
+        // Otherwise anyone could end the claim, by calling a jury during an outage.
+        let was_called = self.attempt().hearing.number > 1 || self.terms.optimistic.is_some();
+        if was_called && self.attempt().void.is_some() && self.terms.is_early(act.now_ms) {
+            self.refund_fee(act);
+            self.launch_hearing(Stage::TooEarly, act);
+            self.wait_for_deadline(act);
+            return Ok(());
+        }
         let event = Event::VerificationGaveUp {
             verification_id: self.id,
             attempt: self.attempt().number,

@@ -163,11 +163,15 @@ impl Verification {
         }
     }
 
-    /// Empties the vault.
-    pub(super) fn refund(&mut self, reason: PayoutReason, act: &mut Act) {
+    pub(super) fn refund_fee(&mut self, act: &mut Act) {
         if let Some((payer, amount)) = self.vault.fee.take() {
             self.issue(payer, amount, PayoutReason::FeeRefund, None, act);
         }
+    }
+
+    /// Empties the vault.
+    pub(super) fn refund(&mut self, reason: PayoutReason, act: &mut Act) {
+        self.refund_fee(act);
         let unspent = std::mem::take(&mut self.vault.unspent);
         self.issue(self.creator, unspent, reason, None, act);
     }

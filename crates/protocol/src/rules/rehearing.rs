@@ -24,9 +24,10 @@ impl Verification {
 
     /// Settles any bonds, and leaves the claim as it was before its proposal.
     pub(super) fn wait_for_deadline(&mut self, act: &mut Act) {
-        let votes = self.attempt().final_votes().unwrap_or_default();
+        let votes = self.attempt().final_votes().ok();
         // If two jurors thought that it had happened, the proposal was not plainly premature.
-        let is_premature = self.proposal.is_some_and(|it| vote::count(&votes, it.outcome) < 2);
+        let is_premature =
+            self.proposal.zip(votes).is_some_and(|(it, votes)| vote::count(&votes, it.outcome) < 2);
         self.pay_bonds(is_premature.then_some(None), act);
         (self.proposal, self.challenge, self.proposals_from_ms) = (None, None, act.now_ms);
         (self.appeals, self.earlier_seats) = Default::default();

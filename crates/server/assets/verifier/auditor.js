@@ -16,6 +16,7 @@ import { Problem, fetchWhole, jsonIn, sentence } from "../dom.js";
  * @property {string | null} claimId
  * @property {string | null} statement
  * @property {string | null} result
+ * @property {string | null} answer
  * @property {number | null} truthScoreBps
  * @property {string | null} ledgerKey
  * @property {Basis[]} basis

@@ -22,7 +22,7 @@ function differencesFromPage({ report }, claimId) {
   const pairs = [
     ["claim", claimId, report.claimId],
     ...(report.statement === null ? [] : [["statement", words(shown("h1")), words(report.statement)]]),
-    ["result", shown("#state .result"), report.result],
+    ["result", words(shown("#state .result")), report.answer === null ? report.result : `“${words(report.answer)}”`],
     ["Truth Score", score, isRounded ? score : (exact?.toString() ?? null)],
   ];
   const quoted = (/** @type {string | null} */ text) => (text === null ? "none" : `“${text}”`);

@@ -23,6 +23,8 @@ const NO_RESULT = {
   GAVE_UP: "None: the court gave up",
   CANCELLED: "None: the claim was cancelled",
   PROPOSED: "None yet: an answer is open to challenge",
+  PROVISIONAL: "None yet: a verdict is open to appeal",
+  TOO_EARLY: "None yet: it is too early",
   OPEN: "None yet",
 };
 
@@ -117,7 +119,7 @@ function account({ report, claim }) {
   return [
     statement && h("blockquote", { class: "claimed", dir: "auto" }, statement),
     h("dl", { class: "facts" },
-      fact("Result", result ? h("strong", {}, result) : noResult, claim?.isUnreviewed && ", as proposed: nobody challenged it, and no jury reviewed it"),
+      fact("Result", result ? h("strong", {}, report.answer ?? result) : noResult, claim?.isUnreviewed && ", as proposed: nobody challenged it, and no jury reviewed it"),
       truthScoreBps !== null && fact("Truth Score", `${truthScoreBps / 100} out of 100`),
       fact("Claim", h("code", {}, claimId)),
       fact(claim?.isOnSui ? "Court on Sui" : "Ledger’s key", h("code", {}, ledgerKey))),

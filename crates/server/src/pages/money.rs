@@ -202,7 +202,7 @@ pub(in crate::pages) fn panel(
             data-appeal-bond=[provisional.map(|_| verification.least_appeal_bond())] {
             @if provisional.is_some() {
                 h2 #money-title { "Is the jury wrong?" }
-                p { "Appeal on a bond of " (in_sui(verification.least_appeal_bond())) ", and a new jury hears it." }
+                p { "Appeal on a bond of " (in_sui(verification.least_appeal_bond())) ", and pay " (in_sui(verification.terms.budget.committee)) " for a new jury." }
             } @else if proposal.is_some() {
                 h2 #money-title { "Is the proposed answer wrong?" }
                 p { "Match its bond of " (bond) ", and a jury decides who takes both." }

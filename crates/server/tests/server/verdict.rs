@@ -256,7 +256,10 @@ async fn a_proposal_is_never_shown_as_a_jurys_finding() {
     let objection = Objection { reason: HOSTILE.into(), urls: vec!["javascript:alert(1)".into()] };
     stores.party("challenger").challenge(id, objection).await.unwrap();
     let page = final_page(&server, id).await;
-    assert_has(&page, &["Verdict NO: ", ESCAPED, "Both bonds, to the challenger", ">2 SUI<"]);
+    assert_has(
+        &page,
+        &["Verdict NO: ", ESCAPED, "The challenger’s bond, with its winnings", ">2 SUI<"],
+    );
     assert!(page.contains(">javascript:") && !page.contains("=\"javascript:"), "{page}");
 
     let brief =

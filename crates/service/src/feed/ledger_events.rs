@@ -87,6 +87,7 @@ impl Update {
                 self.bonds.extend(Bond::posted(event, entry.time_ms));
             }
             Event::ClaimTooEarly { .. } => {
+                row.state = ClaimState::TooEarly;
                 self.bonds.clear();
                 self.has_settled_bonds = true;
             }

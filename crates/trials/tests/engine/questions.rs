@@ -146,6 +146,35 @@ async fn a_binding_source_is_all_that_is_read_and_its_loss_is_an_outage() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_rehearing_during_an_outage_of_the_source_does_not_end_the_claim() {
+    let court = LEDGER_KIND.court();
+    let (engine, url) = (court.engine(&voting(&[Outcome::No; 2])), court.sources.urls().remove(0));
+    let mut options = Options::default();
+    options.deadline_ms = Some(court.stores.clock.now_ms() + DAY_MS);
+    let asked = submission(STATEMENT).with_source(Some(&url)).unwrap();
+    let item = engine.submit(&asked, options).await.unwrap();
+    heard(&court, &engine, &item).await;
+
+    court.sources.fail_pages(&[url], 503);
+    court.fund("rival", MIST_PER_SUI).await;
+    let rival = court.stores.party("rival");
+    rival.rehear(item.verification_id).await.unwrap();
+    engine.settle(&item, Patience::GiveUp).await.unwrap();
+    let trial = court.trial(item.verification_id).await;
+    assert_eq!(
+        (trial.verification.state(), trial.voids()),
+        (ClaimState::TooEarly, vec![VoidReason::ProviderError])
+    );
+    assert_eq!(rival.tickets().await.unwrap().len(), 1);
+    trial.assert_verified();
+
+    sleep(Duration::from_millis(DAY_MS)).await;
+    let put_off = engine.settle(&item, Patience::GiveUp).await.unwrap();
+    assert!(put_off.held_back.unwrap().contains("its source cannot be read"));
+    assert_eq!(put_off.verification.unwrap().state(), ClaimState::TooEarly);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_proposer_who_took_the_challenge_itself_is_overturned_on_appeal() {
     const BOND: u64 = MIST_PER_SUI / 10;
     let (court, jury) = (LEDGER_KIND.court(), voting(&[Outcome::Yes, Outcome::No]));

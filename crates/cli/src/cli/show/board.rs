@@ -27,6 +27,6 @@ pub(crate) fn emit(as_json: bool, rows: &[Row], place: &str) {
     for Row { claim_id, opened_at, state, truth_score_bps, statement, .. } in rows {
         let (id, score) = (text::short(*claim_id), truth_score_bps.map(text::out_of_100));
         let (minute, score) = (&opened_at[..16], score.unwrap_or_default());
-        terminal::raw(&format!("{id}  {minute}Z  {state:<10}  {score:>5}  {statement}"));
+        terminal::raw(&format!("{id}  {minute}Z  {state:<11}  {score:>5}  {statement}"));
     }
 }

@@ -104,6 +104,8 @@ pub(super) fn grounds(summary: &Summary) -> Vec<String> {
         answers.into_iter().filter_map(|(name, it)| Some(format!("  {name}: {}", it.as_ref()?)));
     let mut lines: Vec<_> =
         answers.chain(summary.why.as_ref().map(|why| format!("  {}", why.text))).collect();
+    let deadline = summary.deadline.as_ref().filter(|_| summary.why.is_none());
+    lines.extend(deadline.map(|it| format!("  The question is open until {it}.")));
     match (&summary.certificate, &summary.reason) {
         (Some(certificate), _) => lines.extend(tally(certificate, summary)),
         (None, _) if summary.claim_id.is_none() => {}

@@ -30,6 +30,8 @@ pub(super) struct Day {
     day: i8,
     /// Whether the text names that very day.
     pub(super) is_exact: bool,
+    /// Where it stands in the text.
+    pub(super) range: Range<usize>,
 }
 
 impl Day {
@@ -48,6 +50,7 @@ pub(super) fn days_named(text: &str) -> Vec<Day> {
             scan(it.text.trim_start_matches(|it: char| it.is_lowercase() || it == ' '), false);
         let within = last.rem_euclid(YEAR);
         Some(Day {
+            range: it.range.clone(),
             year: (it.value.kind == Kind::Date).then(|| last.div_euclid(YEAR) as i16),
             month: within.div_euclid(MONTH) as i8 + 1,
             day: within.rem_euclid(MONTH) as i8 + 1,
@@ -145,6 +148,11 @@ impl<'s> Statement<'s> {
             Kind::DateInAnyYear => it.value.stated[0] > today.rem_euclid(YEAR),
             _ => false,
         })
+    }
+
+    /// Whether a count that is still growing could fit it now, and not at the end.
+    pub(super) fn has_upper_limit(&self) -> bool {
+        self.figures.iter().any(|it| !it.value.is_date() && it.value.stated[1] < f64::MAX)
     }
 
     pub(super) fn without_figures(&self) -> String {

@@ -106,14 +106,18 @@ impl Purse {
                     None => self.bonds.first().is_some_and(|proposal| count(proposal.1) <= 1),
                 };
             dues.extend(self.settle(is_decided));
-            assert_eq!(
-                claim.conclusion.is_none(),
-                round.is_some() && self.decision.is_none(),
-                "it stays open"
-            );
+            let may_be_called_off =
+                end == End::GaveUp && claim.terms.deadline_ms >= Some(attempt.starts_at_ms);
+            if !may_be_called_off {
+                assert_eq!(
+                    claim.conclusion.is_none(),
+                    round.is_some() && self.decision.is_none(),
+                    "it stays open"
+                );
+            }
         }
+        dues.extend(self.fee.take().map(|(payer, fee)| (FeeRefund, payer, fee)));
         if claim.conclusion.is_some() {
-            dues.extend(self.fee.take().map(|(payer, fee)| (FeeRefund, payer, fee)));
             let remainder = self.held - dues.iter().map(|due| due.2).sum::<u64>();
             dues.push((
                 if end == End::Cancelled { Cancelled } else { CreatorRefund },

@@ -131,10 +131,10 @@ pub(super) async fn evidence(
                  a passage is on is their reading of it."
             }
             div.columns.sides {
-                @for (side, heading) in [(Side::For, "For the statement"), (Side::Against, "Against the statement")] {
+                @for (side, heading) in [(Side::For, "For"), (Side::Against, "Against")] {
                     @let quotes = on(side);
                     div {
-                        h3.side { (heading) }
+                        h3.side { (heading) @if hearing.options.is_empty() { " the statement" } @else { " the juror’s option" } }
                         @if quotes.is_empty() { p.muted { "No juror quoted anything on this side." } }
                         (pages(hearing, &quotes, &texts))
                     }

@@ -241,7 +241,7 @@ impl Pending {
     pub(super) fn show(&self) -> Markup {
         html! {
             div.pending {
-                p.eyebrow { "Provisional · no verdict yet" }
+                p.eyebrow { "No final verdict yet" }
                 h2 data-headline { (self.headline) }
                 (self.detail)
                 @if let Some((what, ms)) = self.due {

@@ -83,6 +83,11 @@ fn too_early() -> Trace {
     t.refuses(AmountTooLarge, CREATOR, Rehear { fee: MAX_SUPPLY });
     t.does(CHALLENGER, Rehear { fee: BUDGET + 1 });
     hear(&mut t, [No; 5], ClaimState::TooEarly);
+    t.does(CHALLENGER, Rehear { fee: BUDGET });
+    t.lapses_after(t.attempt().deadlines.first.commit_ms, VoidReason::MissingEvidence);
+    t.does(OPERATOR, GiveUp);
+    assert_eq!(t.claim().state(), ClaimState::TooEarly);
+    assert_eq!(t.claim().payouts.last().unwrap().reason, PayoutReason::FeeRefund);
     t.now_ms = deadline_ms;
     t.refuses(BudgetTooSmall, STRANGER, Rehear { fee: 0 });
     t.now_ms = deadline_ms + 1;
@@ -105,6 +110,13 @@ fn premature() -> Trace {
     hear(&mut t, [Unsure, Unsure, Yes, Unsure, Unsure], ClaimState::TooEarly);
     assert_eq!(t.claim().lost_bonds.len(), 1);
     t.refuses(WrongStage, CREATOR, Rehear { fee: BUDGET });
+
+    // A jury that never decides leaves it open.
+    t.does(PROPOSER, Propose { outcome: Yes, bond: SUI });
+    t.does(CHALLENGER, challenge(SUI));
+    t.lapses_after(t.attempt().deadlines.first.commit_ms, VoidReason::MissingEvidence);
+    t.does(OPERATOR, GiveUp);
+    assert_eq!((t.claim().state(), t.claim().lost_bonds.len()), (ClaimState::TooEarly, 1));
 
     // Two jurors are with this one, so it keeps its bond.
     t.does(PROPOSER, Propose { outcome: Yes, bond: SUI });
