@@ -11,7 +11,7 @@ use openverdict_protocol::{
 };
 use serde::{Deserialize, Serialize};
 
-use crate::Case;
+use crate::{Case, Standing};
 
 /// One thing that a verdict rests on, in words for a reader.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -59,16 +59,17 @@ impl Case {
     pub fn basis(&self) -> Vec<Basis> {
         let (origin, terms) = (self.origin, &self.verification.terms);
         let had_jury = self.verification.attempts.iter().any(|it| !it.rounds.is_empty());
+        let are_pages_a_word = self.pages().is_none_or(Standing::is_a_word);
         let parts = [
-            Some(Basis::ledger(origin)),
+            Some(self.ledger()),
             self.review(),
             had_jury.then(|| Basis::draw(origin, terms.beacon.filter(|_| terms.draws_from_beacon))),
             self.local_jurors(),
             self.hosted_jurors(),
             self.independent_seats(),
             self.prompts(),
-            had_jury.then(|| self.searched()),
-            self.excerpts(),
+            (had_jury && are_pages_a_word).then(|| self.searched()),
+            self.excerpts().filter(|_| !self.has_snapshots_documents),
             Some(Basis::blobs(origin)),
             self.seal(),
             (had_jury && (terms.beacon.is_some() || self.seal().is_none()))
@@ -76,6 +77,17 @@ impl Case {
             self.coins(),
         ];
         parts.into_iter().flatten().collect()
+    }
+
+    fn ledger(&self) -> Basis {
+        match self.witnessed_within_ms {
+            None => Basis::ledger(self.origin),
+            Some(_) => part(
+                "ledger",
+                "one operator's signed log, cosigned by your quorum",
+                "The roster being current, and no other claim being left out, are the operator's word until the whole log is audited with `openverdict audit --ledger`.",
+            ),
+        }
     }
 
     fn searched(&self) -> Basis {
@@ -119,7 +131,10 @@ impl Case {
     fn independent_seats(&self) -> Option<Basis> {
         let seats = (1..).zip(self.attempts.last()?.rounds.first()?);
         let described = seats.filter_map(|(number, record)| {
-            let manifest = record.manifest.as_ref()?;
+            let manifest = record
+                .manifest
+                .as_ref()
+                .filter(|_| record.replies.max(record.pages).is_a_word())?;
             let search = &manifest.independent.as_ref()?.search_provider;
             Some(format!("seat {number} ({}, searching {search})", manifest.model.id))
         });
@@ -202,7 +217,11 @@ impl Case {
     }
 
     fn models(&self, describe: fn(&Manifest) -> Option<String>) -> Option<String> {
-        let names: BTreeSet<String> = self.manifests().filter_map(describe).collect();
+        let names: BTreeSet<String> = self
+            .seats()
+            .filter(|it| it.replies.is_a_word())
+            .filter_map(|it| describe(it.manifest.as_ref()?))
+            .collect();
         (!names.is_empty()).then(|| Vec::from_iter(names).join(", "))
     }
 }
@@ -270,7 +289,7 @@ impl Basis {
         part(
             "jurors",
             format!("small local models, a weak jury: {names}"),
-            "Their scores are the operator's word until `openverdict reexecute` computes them again.",
+            "Their scores are the operator's word until `openverdict audit --recompute` computes them again.",
         )
     }
 

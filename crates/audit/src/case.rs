@@ -8,11 +8,13 @@ use openverdict_protocol::{
     corpus::{self, Snapshot, Unread},
     debate::{DebateTranscript, Turn, TurnProof},
     evidence::{EvidenceManifest, Source},
-    juror::{Bundle, Ending, Manifest, Observation, Transcript},
+    juror::{Bundle, Ending, Manifest, Observation, SliceRequest, Transcript},
     log::Origin,
     rules::{Seat, Verification},
     seal::Sealed,
 };
+
+use crate::{Standing, vouching::LogRecord};
 
 #[derive(Debug)]
 #[non_exhaustive]
@@ -28,6 +30,11 @@ pub struct Case {
     pub unread: Option<Unread>,
     /// The hash of each entry's bytes by its index, for a Sui node to confirm.
     pub(crate) entries: BTreeMap<u64, Hash>,
+    pub(crate) log: LogRecord,
+    /// If a quorum has cosigned every entry, the longest time from one's date until then.
+    pub(crate) witnessed_within_ms: Option<u64>,
+    /// Whether the reader's own documents are its snapshot.
+    pub has_snapshots_documents: bool,
 }
 
 impl Case {
@@ -44,11 +51,7 @@ impl Case {
     /// Each page, as often as a freeze or a run that was opened names it.
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
         let items = self.attempts.iter().flat_map(|it| &it.evidence).flat_map(|it| &it.items);
-        let observations = self.seats().flat_map(|seat| match &seat.ending {
-            Some(Ending::Voted(bundle)) => &bundle.observations[..],
-            Some(Ending::Failed(record)) => &record.observations,
-            None => &[],
-        });
+        let observations = self.seats().flat_map(SeatRecord::observations);
         items.map(|item| &item.source).chain(observations.flat_map(Observation::sources))
     }
 
@@ -95,9 +98,27 @@ pub struct SeatRecord {
     pub seal: Option<openverdict_seal::Header>,
     /// Kept only while the vote is not revealed.
     pub(crate) sealed: Option<Sealed>,
+    /// What its run looked up, each with the place of the observation that answers it.
+    pub lookups: Vec<(usize, Lookup)>,
+    pub replies: Standing,
+    pub pages: Standing,
+}
+
+#[derive(Debug)]
+pub enum Lookup {
+    Search { query: String, limit: usize },
+    Slices(Vec<SliceRequest>),
 }
 
 impl SeatRecord {
+    pub fn observations(&self) -> &[Observation] {
+        match &self.ending {
+            Some(Ending::Voted(bundle)) => &bundle.observations,
+            Some(Ending::Failed(record)) => &record.observations,
+            None => &[],
+        }
+    }
+
     pub fn transcript(&self) -> Option<&Transcript> {
         match self.ending.as_ref()? {
             Ending::Voted(bundle) => bundle.transcript.as_ref(),

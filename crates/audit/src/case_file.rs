@@ -11,7 +11,7 @@ use flate2::{Compression, bufread::DeflateDecoder, write::DeflateEncoder};
 use openverdict_protocol::{
     Hash, Id, PublicKey,
     canonical::{self, Record},
-    log::{Excerpt, Origin},
+    log::{Cosignatures, Excerpt, Origin},
     text::head,
 };
 use rawzip::{CompressionMethod, ZipArchive, ZipArchiveWriter};
@@ -21,6 +21,7 @@ use crate::Unreadable;
 
 pub(crate) const INDEX: &str = "case.json";
 pub(crate) const CHECKPOINT: &str = "ledger/checkpoint";
+pub(crate) const COSIGNATURES: &str = "ledger/cosignatures";
 
 /// A ZIP's entries by name.
 pub type Files = BTreeMap<String, Vec<u8>>;
@@ -82,6 +83,10 @@ pub fn pack(verification_id: Id, excerpt: Excerpt, blobs: BTreeMap<Hash, Vec<u8>
     let mut files = Files::from([(INDEX.into(), canonical::to_string(&index).into_bytes())]);
     if excerpt.origin.capabilities().has_log {
         files.insert(CHECKPOINT.into(), excerpt.checkpoint.into_bytes());
+    }
+    if !excerpt.cosigned.is_empty() {
+        let all = Cosignatures { version: Cosignatures::VERSION, checkpoints: excerpt.cosigned };
+        files.insert(COSIGNATURES.into(), canonical::to_string(&all).into_bytes());
     }
     files.extend(
         excerpt.entries.into_iter().map(|included| (entry_name(included.index), included.entry)),

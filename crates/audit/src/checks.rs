@@ -12,7 +12,7 @@ use crate::{Check, CheckId, CheckStatus};
 const MAX_DETAIL_CHARS: usize = 600;
 
 #[derive(Default)]
-pub(crate) struct Checks {
+pub struct Checks {
     rows: Vec<Check>,
     positions: BTreeMap<(CheckId, String), usize>,
     subject: String,
@@ -20,23 +20,23 @@ pub(crate) struct Checks {
 
 impl Checks {
     /// Names the subject of the findings that follow.
-    pub(crate) fn about(&mut self, subject: impl Into<String>) {
+    pub fn about(&mut self, subject: impl Into<String>) {
         self.subject = subject.into();
     }
 
-    pub(crate) fn pass(&mut self, id: CheckId) {
+    pub fn pass(&mut self, id: CheckId) {
         self.note(id, CheckStatus::Pass, id.meaning());
     }
 
-    pub(crate) fn fail(&mut self, id: CheckId, detail: impl AsRef<str>) {
+    pub fn fail(&mut self, id: CheckId, detail: impl AsRef<str>) {
         self.note(id, CheckStatus::Fail, detail.as_ref());
     }
 
-    pub(crate) fn unavailable(&mut self, id: CheckId, detail: impl AsRef<str>) {
+    pub fn unavailable(&mut self, id: CheckId, detail: impl AsRef<str>) {
         self.note(id, CheckStatus::Unavailable, detail.as_ref());
     }
 
-    pub(crate) fn skip(&mut self, id: CheckId, detail: &str) {
+    pub fn skip(&mut self, id: CheckId, detail: &str) {
         self.note(id, CheckStatus::Skipped, detail);
     }
 
@@ -50,7 +50,7 @@ impl Checks {
     }
 
     /// Compares two values of `what`, and shows where they first differ.
-    pub(crate) fn same<T>(&mut self, id: CheckId, what: &str, expected: &T, found: &T) -> bool
+    pub fn same<T>(&mut self, id: CheckId, what: &str, expected: &T, found: &T) -> bool
     where
         T: PartialEq + Serialize + ?Sized,
     {

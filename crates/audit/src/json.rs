@@ -18,7 +18,8 @@ impl Report {
         "answer": case.and_then(|case| certificate?.outcome().pick(&case.submission.as_ref()?.options)),
             "truthScoreBps": certificate.and_then(|certificate| certificate.truth_score_bps),
             "ledgerKey": case.map(|case| case.ledger_key),
-            "basis": case.map(|case| measured.basis_of(case)).unwrap_or_default(),
+            "restsOn": self.rests_on(),
+        "basis": case.map(|case| measured.basis_of(case)).unwrap_or_default(),
             "voidedVotes": voided_votes,
             "checks": self.checks,
         })

@@ -32,7 +32,8 @@
 //! ```
 //!
 //! A verified case kept the rules. That the models gave its replies, and that its pages are
-//! genuine, is still the operator's word: [`Report::basis`] lists what is left to trust.
+//! genuine, may still be the operator's word: [`Report::rests_on`] says so, and [`Report::basis`] lists
+//! all that is left to trust. [`Report::apply`] brings in the witnesses and enclaves of a [`Policy`].
 //!
 //! # What stays compatible
 //!
@@ -44,40 +45,52 @@
 // An install from packaged crates has no overflow checks, and a coin or a time must never wrap.
 #![warn(clippy::arithmetic_side_effects)]
 
+#[doc(hidden)]
+mod attestation;
 mod basis;
 #[doc(hidden)]
 mod case;
 #[doc(hidden)]
 pub mod case_file;
 mod check;
+#[doc(hidden)]
 mod checks;
 mod confirmation;
 mod extractions;
 mod json;
+mod policy;
 #[doc(hidden)]
 mod receipt;
 mod replay;
 #[doc(hidden)]
 mod sealed_run;
+mod standing;
 mod unreadable;
+mod vouching;
 #[doc(hidden)]
 mod whole_log;
 mod why;
 
 use openverdict_protocol::{Certificate, PublicKey, claim::Submission};
 
+#[doc(hidden)]
+pub use attestation::{Attestation, AttestationError, Measurements};
 pub use basis::Basis;
 #[doc(hidden)]
 pub use basis::MeasuredJury;
 #[doc(hidden)]
-pub use case::{AttemptRecord, Case, SeatRecord};
+pub use case::{AttemptRecord, Case, Lookup, SeatRecord};
 pub use check::{Check, CheckId, CheckStatus, Status};
+#[doc(hidden)]
+pub use checks::Checks;
+pub use policy::{Policy, PolicyError};
 #[doc(hidden)]
 pub use receipt::ReceiptQuery;
 #[doc(hidden)]
 pub use replay::seat_subject;
 #[doc(hidden)]
 pub use sealed_run::{Opened, SealedRun, Unopenable};
+pub use standing::{RestsOn, Standing};
 pub use unreadable::Unreadable;
 #[doc(hidden)]
 pub use whole_log::{Asking, LogAudit, LogReport};
@@ -117,6 +130,19 @@ impl Report {
         self.verified().map(Case::basis).unwrap_or_default()
     }
 
+    /// Who vouches for a verified case's replies, pages, log and time. Any other has none.
+    pub fn rests_on(&self) -> Vec<RestsOn> {
+        self.verified().map(Case::rests_on).unwrap_or_default()
+    }
+
+    /// Puts `findings` in place of the rows of `ids`.
+    #[doc(hidden)]
+    pub fn amend(&mut self, ids: &[CheckId], findings: Checks) {
+        self.checks.retain(|row| !ids.contains(&row.id));
+        self.checks.extend(findings.finish(ids.iter().copied()));
+        self.status = Status::of(&self.checks);
+    }
+
     fn verified(&self) -> Option<&Case> {
         self.case.as_ref().filter(|_| self.status == Status::Verified)
     }
@@ -141,5 +167,7 @@ pub fn audit(bytes: &[u8], trusted: &[PublicKey]) -> Result<Report, Unreadable> 
     let mut checks = checks::Checks::default();
     let case = replay::case(&case_file::unpack(bytes)?, trusted, &mut checks);
     let checks = checks.finish(CheckId::ALL.iter().copied().filter(|id| !id.is_of_whole_log()));
-    Ok(Report { status: Status::of(&checks), checks, case })
+    let mut report = Report { status: Status::of(&checks), checks, case };
+    report.apply(&Policy::default());
+    Ok(report)
 }

@@ -6,7 +6,7 @@ use openverdict_protocol::{
     Hash, Id, PublicKey,
     canonical::{self, ReadError},
     claim::ClaimState,
-    log::{Books, Chain, Checkpoint, ClaimClock, ClockStep, Entry, TreeHasher},
+    log::{Books, Chain, Checkpoint, ClaimClock, ClockStep, Entry, TreeHasher, VerifierKey},
     rules::{Bank, Command, Registry, Verification},
 };
 use serde::Serialize;
@@ -70,7 +70,10 @@ impl LogAudit {
         checks.about("the log");
         let checkpoint = ledger::checkpoint(checkpoint, key, trusted, &mut checks);
         let since = since.and_then(|signed| {
-            Checkpoint::open(signed, key)
+            // It may come from a witness, with that witness's signature.
+            VerifierKey::of_ledger(key)
+                .open(signed)
+                .map(|(checkpoint, _)| checkpoint)
                 .map_err(|error| checks.fail(G3, format!("the earlier checkpoint: {error}")))
                 .ok()
         });

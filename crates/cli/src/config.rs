@@ -14,6 +14,7 @@ use openverdict_models::gateway::Price;
 use openverdict_protocol::{
     Id,
     beacon::{Beacon, BeaconKey},
+    log::VerifierKey,
 };
 use openverdict_sui::{Endpoints, Token};
 use serde::{Deserialize, Serialize};
@@ -58,8 +59,20 @@ pub(crate) struct Config {
     pub(crate) walrus: Option<WalrusEntry>,
     /// On Sui, has Seal's key servers keep run keys too.
     pub(crate) seal: Option<SealEntry>,
+    /// A witness that cosigns the embedded ledger's checkpoints.
+    #[serde(rename = "witness")]
+    pub(crate) witnesses: Vec<WitnessEntry>,
     /// Read by `serve` and `worker`. Give all processes on one database the same values.
     pub(crate) server: openverdict_server::Settings,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct WitnessEntry {
+    /// Its key, as `openverdict witness` prints it.
+    pub(crate) key: VerifierKey,
+    /// The prefix under which it takes `add-checkpoint`.
+    pub(crate) url: String,
 }
 
 #[derive(Clone, Default, Deserialize)]
@@ -142,6 +155,8 @@ pub(crate) enum Provider {
 pub(crate) struct Crawler {
     /// Private names, addresses and ranges that may be fetched. All others are refused.
     pub(crate) allow: Vec<String>,
+    /// Whether to refuse `http` pages. An attested seat always does. Default: `false`.
+    pub(crate) https_only: bool,
 }
 
 #[derive(Default, Deserialize)]

@@ -342,6 +342,7 @@ impl Court {
         save: Save<'_>,
     ) -> Result<Summary> {
         let (case, case_file) = audit::own_case(&self.home, id).await?;
+        crate::witnesses::warn(&*self.home.stores.ledger, &self.reporter);
         let coin = Coin::on(&*self.home.stores.ledger, id).await;
         let offset_ms = self.home.stores.ledger.clock_offset_ms(id).await?;
         let summary = Summary::of(&case, &self.jury, held_back)
@@ -376,6 +377,12 @@ impl Court {
     /// With whatever models are configured, though no jury could be drawn from them.
     pub(crate) async fn with_config(setup: &Setup, config: Config) -> Result<Self> {
         let (home, reporter) = (Home::open(&setup.home_path, &config)?, setup.reporter.clone());
+        if !config.witnesses.is_empty() {
+            tokio::spawn(crate::witnesses::follow(
+                Arc::downgrade(&home.stores.ledger),
+                reporter.clone(),
+            ));
+        }
         let jury = Jury::current(&config, &setup.home_path, &reporter).await?;
         let (jury, config) = (Arc::new(jury), Arc::new(config));
         Ok(Self { home, jury, config, reporter, engine: OnceCell::new(), web: OnceCell::new() })

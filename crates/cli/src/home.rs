@@ -93,9 +93,16 @@ fn ledger(
                 "{} is on Sui, and this configuration has no [sui]; use the one that has, or run `openverdict sui deploy` again",
                 folder.path.display()
             )),
-            None => Ok(Arc::new(folder.embedded_ledger()?)),
+            None => Ok(Arc::new(
+                folder.embedded_ledger()?.with_witnesses(crate::witnesses::configured(config)?),
+            )),
         };
     };
+    if !config.witnesses.is_empty() {
+        return Err(bad_input!(
+            "[[witness]] is for the embedded ledger, and this configuration has [sui]"
+        ));
+    }
     require_unused(folder)?;
     Ok(Arc::new(Publishing {
         ledger: Arc::new(sui_ledger(folder, sui)?),

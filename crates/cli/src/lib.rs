@@ -38,6 +38,7 @@ mod setup;
 mod sources;
 mod summary;
 mod text;
+mod witnesses;
 
 pub use check_options::CheckOptions;
 pub use court::Court;

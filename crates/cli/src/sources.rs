@@ -20,7 +20,9 @@ const MAX_WARNINGS: usize = 20;
 
 pub(crate) fn crawler(config: &Config) -> Result<Crawler> {
     let contact = config.search.contact.as_deref();
-    Crawler::new(&config.crawler.allow).and_then(|it| it.with_contact(contact)).map_err(explain)
+    Crawler::new(&config.crawler.allow)
+        .and_then(|it| it.https_only(config.crawler.https_only).with_contact(contact))
+        .map_err(explain)
 }
 
 pub(crate) fn web(config: &Config) -> Result<Arc<dyn Sources>> {

@@ -78,7 +78,7 @@ impl Client {
                 return Err(Error::Malformed(format!("its checkpoint lacks the entry {index}")));
             }
         }
-        Ok(Excerpt { origin, checkpoint, entries })
+        Ok(Excerpt { origin, checkpoint, entries, cosigned: Vec::new() })
     }
 }
 

@@ -49,7 +49,10 @@ impl IndependentSeat {
     /// What the court's admin admits, for the seat that `keys` would run.
     pub fn manifest(keys: &Keys, role: Role, model: ModelPin, search_provider: &str) -> Manifest {
         Manifest {
-            independent: Some(Independent { search_provider: search_provider.into() }),
+            independent: Some(Independent {
+                search_provider: search_provider.into(),
+                attestation: None,
+            }),
             ..Manifest::standard(keys.juror().public(), role, model)
         }
     }
@@ -75,6 +78,11 @@ impl IndependentSeat {
             profile: NewAgent::from(&manifest),
             beacon: Some(Beacon::quicknet()),
         })
+    }
+
+    /// For a seat whose admitted manifest is the one that it would make, with an attestation.
+    pub fn attested_by(self, manifest: &Manifest) -> Self {
+        Self { profile: NewAgent::from(manifest), ..self }
     }
 
     /// Whoever holds a beacon's secret can open what is locked to it, so the seat declines a claim

@@ -115,6 +115,11 @@ impl Keys {
         self.signer("juror")
     }
 
+    /// Cosigns the checkpoints of others' logs.
+    pub fn witness(&self) -> SecretKey {
+        self.signer("witness")
+    }
+
     pub(crate) fn staked_seat(&self, slot: usize) -> SecretKey {
         self.signer(&format!("staked-seat:{slot}"))
     }

@@ -82,16 +82,7 @@ impl Engine {
             }
             Need::Search { query, intent, limit } => {
                 report(Work::Searching { query: query.into(), intent });
-                let hit = |hit: openverdict_sources::Hit| Hit {
-                    title: hit.title,
-                    url: hit.url,
-                    snippet: hit.snippet,
-                    published_at: hit.published_at,
-                    headings: match behaviour.conversation {
-                        Conversation::V1 => Vec::new(),
-                        Conversation::V2 => hit.headings,
-                    },
-                };
+                let hit = |hit| recorded_hit(hit, behaviour.conversation);
                 Seen::Search(match self.search(pages, query, limit, deadline_ms).await? {
                     Ok(hits) => Fetched::Found(hits.into_iter().map(hit).collect()),
                     Err(cause) => {
@@ -141,6 +132,17 @@ impl Engine {
                 Ok(Err(trouble.unwrap_or_else(|| "no answer came before the deadline".into())))
             }
         }
+    }
+}
+
+pub(crate) fn recorded_hit(hit: openverdict_sources::Hit, conversation: Conversation) -> Hit {
+    let headings = if conversation == Conversation::V1 { Vec::new() } else { hit.headings };
+    Hit {
+        title: hit.title,
+        url: hit.url,
+        snippet: hit.snippet,
+        published_at: hit.published_at,
+        headings,
     }
 }
 

@@ -1,7 +1,7 @@
 //! A ledger counts sealed runs unseen. So before a jury with independent seats debates or decides,
 //! the operator audits their runs, and voids the attempt if one is false or unreadable.
 
-use openverdict_audit::{CheckStatus, seat_subject};
+use openverdict_audit::{CheckId, CheckStatus, seat_subject};
 use openverdict_protocol::rules::SeatAction;
 
 use crate::{Error, drive::Step};
@@ -24,7 +24,12 @@ impl Step<'_> {
         .await?;
         let report = export.audit().map_err(|cause| Error::Inconsistent(cause.to_string()))?;
         let flaw = |subject: &str| {
-            report.checks.iter().find(|it| it.status > CheckStatus::Pass && it.subject == subject)
+            // An attestation is the admin's to check, and no part of a run.
+            let mut flaws = report
+                .checks
+                .iter()
+                .filter(|it| it.status > CheckStatus::Pass && it.id != CheckId::N1);
+            flaws.find(|it| it.subject == subject)
         };
         // Without the evidence that it was given, no run can be judged.
         let has_evidence =

@@ -16,7 +16,7 @@ use openverdict_protocol::{
 };
 
 pub use clock::SystemClock;
-pub use embedded::{Changes, EmbeddedLedger};
+pub use embedded::{Changes, EmbeddedLedger, Witness, WitnessReply};
 
 #[async_trait::async_trait]
 pub trait Ledger: Send + Sync {

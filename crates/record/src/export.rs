@@ -55,14 +55,21 @@ pub fn export<'a>(
 }
 
 async fn gather(ledger: &dyn Ledger, archive: &dyn Archive, id: Id) -> Result<Export, Error> {
+    // Without a witness, the case only has fewer cosignatures.
+    if let Some(log) = ledger.log() {
+        log.cosign().await;
+    }
     // Another process may be driving it, and the state must be the one that the entries give.
-    let (verification, excerpt) = loop {
+    let (verification, mut excerpt) = loop {
         let verification = ledger.verification(id).await?;
         let excerpt = ledger.excerpt(id).await?;
         if ledger.verification(id).await? == verification {
             break (verification, excerpt);
         }
     };
+    if let Some(log) = ledger.log() {
+        excerpt.cosigned = log.cosigned(&excerpt)?;
+    }
     let asked =
         excerpt.asked().map(|it| (canonical::hash(&it), canonical::to_string(&it).into_bytes()));
     let held = asked.iter().map(|(hash, _)| *hash).collect();

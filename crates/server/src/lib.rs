@@ -15,6 +15,7 @@ mod pages;
 mod reviews;
 mod routes;
 mod settings;
+mod witness;
 
 pub use self::app::Tools;
 pub use app::App;
@@ -26,3 +27,4 @@ pub use settings::{Google, Range, Settings, SetupError, WebhookEntry};
 
 /// The pages' design, for a document that is to look like them.
 pub const STYLESHEET: &str = include_str!("../assets/site.css");
+pub use witness::Witness;

@@ -29,6 +29,7 @@ pub struct Crawler {
     pub(crate) proxy: Option<Arc<Proxy>>,
     pub(crate) user_agent: HeaderValue,
     pub(crate) has_contact: bool,
+    is_https_only: bool,
     guard: Guard,
     limits: Limits,
 }
@@ -63,7 +64,15 @@ impl Crawler {
         // The guard is the client's only way to an address, so it connects to what was checked.
         let client = http::finish(http::builder().dns_resolver(Arc::new(guard.clone())))?;
         let (user_agent, limits) = (http::user_agent(None)?, Limits::default());
-        Ok(Self { client, proxy: None, user_agent, has_contact: false, guard, limits })
+        Ok(Self {
+            client,
+            proxy: None,
+            user_agent,
+            has_contact: false,
+            is_https_only: false,
+            guard,
+            limits,
+        })
     }
 
     /// Sends `https` requests through `proxy`.
@@ -74,6 +83,11 @@ impl Crawler {
     /// Tells sites, and the search that is made with this crawler, how to reach the operator.
     pub fn with_contact(self, contact: Option<&str>) -> Result<Self, Error> {
         Ok(Self { user_agent: http::user_agent(contact)?, has_contact: contact.is_some(), ..self })
+    }
+
+    /// Refuses `http` pages and redirects, which anyone on the way could change.
+    pub fn https_only(self, is_https_only: bool) -> Self {
+        Self { is_https_only, ..self }
     }
 
     /// Replaces the default limits.
@@ -150,6 +164,9 @@ impl Crawler {
     }
 
     async fn checked(&self, method: Method, url: &Url) -> Result<RequestBuilder, Error> {
+        if self.is_https_only && url.scheme() != "https" {
+            return Err(Error::Refused("only https pages are fetched".into()));
+        }
         let address = self.guard.check_url(url)?;
         let proxied = self.proxy.as_ref().filter(|proxy| proxy.serves(url)).map(|it| &it.client);
         if proxied.is_some() && address.is_none() {

@@ -12,7 +12,8 @@ use openverdict_database::Database;
 use openverdict_engine::{Engine, IndependentSeat, Keys, Options, Patience, Stores};
 use openverdict_ledger::Ledger;
 use openverdict_protocol::{
-    Hash, Id, canonical,
+    Hash, Id, PublicKey, canonical,
+    juror::Manifest,
     juror::{Bundle, FailureStatus, Role},
     rules::{ClaimAction, Command, MIN_STAKE, RegistryChange, SeatAction, SeatBook, Signed},
     seal::Sealed,
@@ -36,6 +37,7 @@ pub struct Outsider {
     pub sources: ScriptedSources,
     model: usize,
     role: Role,
+    attested: Option<Manifest>,
     /// They stop when the last holder is gone.
     _networks: Option<Arc<Networks>>,
 }
@@ -49,9 +51,11 @@ impl Outsider {
         let model = jury.gateways(self.own.clock.clone()).remove(self.model);
         let (ledger, archive) = (self.ledger.clone(), self.archive.clone());
         let sources = Arc::new(self.sources.clone());
-        IndependentSeat::new(self.own.clone(), ledger, archive, self.role, model, sources)
-            .expect("its own stores can be read")
-            .trusting(Some(TestBeacon::chain()))
+        let seat =
+            IndependentSeat::new(self.own.clone(), ledger, archive, self.role, model, sources)
+                .expect("its own stores can be read")
+                .trusting(Some(TestBeacon::chain()));
+        self.attested.iter().fold(seat, IndependentSeat::attested_by)
     }
 
     /// It signs what `edit` makes of each of its actions, and keeps it back if that is nothing.
@@ -121,6 +125,17 @@ impl Court {
 
     /// Admits and stakes a seat on the model at this index of [`SCRIPTED_MODELS`].
     pub async fn outsider(&self, jury: &ScriptedJury, model: usize, role: Role) -> Outsider {
+        self.attested_outsider(jury, model, role, |_| None).await
+    }
+
+    /// The same, with what `attest` gives for its key. Nothing checks that.
+    pub async fn attested_outsider(
+        &self,
+        jury: &ScriptedJury,
+        model: usize,
+        role: Role,
+        attest: impl Fn(PublicKey) -> Option<String>,
+    ) -> Outsider {
         let stores = &self.stores;
         let pins: Vec<_> = jury.models().iter().map(|model| model.pin().clone()).collect();
         stores.enroll(&pins).await.expect("the roster is made");
@@ -131,7 +146,9 @@ impl Court {
         let gateway = Scenario::Unanimous.jury().gateways(stores.clock.clone()).remove(model);
         own.shake_hands(&*gateway, |_| ()).await.expect("it is kept").expect("the script answers");
         let pin = own.pinned(&pins[model]).expect("it was kept");
-        let manifest = IndependentSeat::manifest(&own.keys, role, pin, "scripted");
+        let mut manifest = IndependentSeat::manifest(&own.keys, role, pin, "scripted");
+        let attestation = attest(manifest.operational_owner);
+        manifest.independent.iter_mut().for_each(|it| it.attestation.clone_from(&attestation));
         let staker = stores.party(Outsider::STAKER);
         self.fund(Outsider::STAKER, MIN_STAKE).await;
         stores.admit(&manifest, staker.address()).await.expect("it is admitted");
@@ -143,6 +160,7 @@ impl Court {
             sources: ScriptedSources::default(),
             model,
             role,
+            attested: attestation.map(|_| manifest),
             _networks: self.networks.clone(),
         }
     }

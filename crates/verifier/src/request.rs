@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use openverdict_audit::{CheckId, MeasuredJury, Report, audit};
+use openverdict_audit::{CheckId, MeasuredJury, Policy, Report, audit};
 use openverdict_protocol::{Id, PublicKey};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -15,6 +15,8 @@ enum Request {
     /// `key` is as the reader typed it, and blank if they trust none.
     Audit {
         key: String,
+        /// Its ledgers take the place of `key`.
+        policy: Option<String>,
         measured_jury: MeasuredJury,
     },
     Open {
@@ -47,11 +49,22 @@ pub(crate) fn answer(case_file: &[u8], request: &[u8]) -> Result<Value, Refusal>
             .map_err(|cause| Refusal::of("file", format!("cannot be read as a case file: {cause}")))
     };
     match request {
-        Request::Audit { key, measured_jury } => {
+        Request::Audit { key, policy, measured_jury } => {
+            let policy = policy
+                .map(|it| it.parse::<Policy>())
+                .transpose()
+                .map_err(|cause| Refusal::of("policy", cause))?
+                .unwrap_or_default();
             let key = Some(key.trim()).filter(|key| !key.is_empty());
             let key = key.map(str::parse).transpose();
             let key = key.map_err(|_| Refusal::of("key", "a key is 0x and 64 hex digits"))?;
-            Ok(findings(&audited(key.as_slice())?, key, &measured_jury))
+            let trusted =
+                if policy.logs.is_empty() { Vec::from_iter(key) } else { policy.ledger_keys() };
+            let mut report = audited(&trusted)?;
+            report.apply(&policy);
+            let own =
+                report.case.as_ref().map(|it| it.ledger_key).filter(|it| trusted.contains(it));
+            Ok(findings(&report, own.or(trusted.first().copied()), &measured_jury))
         }
         Request::Open { run_id, signature } => runs::open(audited(&[])?.case, run_id, &signature),
     }

@@ -50,7 +50,7 @@ fn the_court_passes_its_tests() {
 #[test]
 fn each_package_builds_cleanly() {
     let node = Node::find().unwrap();
-    for name in ["rulings", "registry", "verification", "openverdict", "market"] {
+    for name in ["rulings", "registry", "verification", "openverdict", "market", "attested"] {
         assert_eq!(node.move_build(package(name))["warnings"], "", "{name}");
     }
 }
@@ -58,6 +58,11 @@ fn each_package_builds_cleanly() {
 #[test]
 fn the_market_passes_its_tests() {
     passes_its_tests("market");
+}
+
+#[test]
+fn the_record_of_attested_seats_passes_its_tests() {
+    passes_its_tests("attested");
 }
 
 #[needs(node)]

@@ -15,7 +15,7 @@ use openverdict_protocol::{
 };
 
 use super::Auditor;
-use crate::{AttemptRecord, CheckId::*, SeatRecord, checks::Checks, receipt};
+use crate::{AttemptRecord, CheckId::*, SeatRecord, Standing, checks::Checks, receipt};
 
 /// What the runs of one round were given. A part is absent if the audit could not get it.
 pub(super) struct Setting<'a> {
@@ -120,7 +120,17 @@ impl Auditor<'_> {
             let is_broken = others.is_some_and(|others| self.rejoin(others, is_rejected));
             let ending = ending.filter(|_| !is_broken);
             let sealed = sealed.filter(|_| seat.revealed.is_none());
-            SeatRecord { seat: seat.clone(), manifest, ending, seal, sealed }
+            let (lookups, word) = (std::mem::take(&mut self.lookups), Standing::word_of(seat));
+            SeatRecord {
+                seat: seat.clone(),
+                manifest,
+                ending,
+                seal,
+                sealed,
+                lookups,
+                replies: word,
+                pages: word,
+            }
         };
         round.seats.iter().enumerate().map(seat_record).collect()
     }

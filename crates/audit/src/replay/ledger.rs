@@ -8,7 +8,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use openverdict_protocol::{
     Hash, PublicKey,
     claim::ClaimState,
-    log::{Chain, Checkpoint, ClockStep, Entry, Included, Origin},
+    log::{Chain, Checkpoint, ClockStep, Cosignatures, Entry, Included, Origin, VerifierKey},
     rules::{Agent, ClaimAction, Event, MAX_FEE_BPS, MAX_ROSTER, Registry, Stake, Verification},
 };
 
@@ -155,6 +155,16 @@ impl Auditor<'_> {
                 None
             }
         };
+        if let Some((latest, bytes)) = checkpoint.zip(files.get(case_file::COSIGNATURES))
+            && let Some(all) = self.parse::<Cosignatures>(W1, "the cosignatures", bytes)
+        {
+            self.log.take(
+                &VerifierKey::of_ledger(origin.key()),
+                latest,
+                all.checkpoints,
+                self.checks,
+            );
+        }
         let mut entries = Vec::new();
         for listed in &index.entries {
             let what = format!("entry {}", listed.index);
@@ -178,6 +188,9 @@ impl Auditor<'_> {
             if !self.checks.same(id, &format!("the index of {what}"), &listed.index, &entry.index) {
                 return (entries, false);
             }
+            self.log
+                .times
+                .extend(entry.signed.verification_id().map(|_| (entry.index, entry.time_ms)));
             entries.push(entry);
         }
         (entries, true)

@@ -24,9 +24,11 @@ use openverdict_protocol::{
 use crate::{
     Case,
     CheckId::{self, *},
+    Lookup,
     case_file::{self, Unpacked},
     checks::Checks,
     extractions::Extractions,
+    vouching::LogRecord,
 };
 
 pub use self::attempt::seat_subject;
@@ -41,6 +43,9 @@ struct Auditor<'a> {
     completion_ids: BTreeSet<String>,
     /// Whether a run that counted for nothing broke the rules.
     has_broken_run: bool,
+    log: LogRecord,
+    /// Those of the run in hand.
+    lookups: Vec<(usize, Lookup)>,
 }
 
 pub(crate) fn case(
@@ -59,6 +64,8 @@ pub(crate) fn case(
         extractions: Extractions::for_input_of(unpacked.files.values().map(Vec::len).sum()),
         completion_ids: BTreeSet::new(),
         has_broken_run: false,
+        log: LogRecord::default(),
+        lookups: Vec::new(),
     };
     let verification = auditor.ledger(unpacked, trusted)?;
     auditor.checks.about("the claim");
@@ -82,8 +89,18 @@ pub(crate) fn case(
             },
         );
     let (ledger_key, entries) = (origin.key(), entries.collect());
-    let mut case =
-        Case { origin, ledger_key, verification, submission, attempts, unread: None, entries };
+    let mut case = Case {
+        origin,
+        ledger_key,
+        verification,
+        submission,
+        attempts,
+        unread: None,
+        entries,
+        log: std::mem::take(&mut auditor.log),
+        witnessed_within_ms: None,
+        has_snapshots_documents: false,
+    };
     case.unread = auditor.unread(&case);
     auditor.documents(&case);
 
@@ -109,7 +126,8 @@ fn compare_with_index(Unpacked { origin, index, files }: &Unpacked, checks: &mut
         .chain(index.entries.iter().map(|entry| case_file::entry_name(entry.index)))
         .chain(index.blobs.iter().copied().map(case_file::blob_name))
         .collect();
-    if let Some(name) = files.keys().find(|name| !listed.contains(*name)) {
+    let is_optional = |name: &str| name == case_file::COSIGNATURES && origin.capabilities().has_log;
+    if let Some(name) = files.keys().find(|name| !listed.contains(*name) && !is_optional(name)) {
         checks.fail(F1, format!("the index does not list {name}"));
     }
     if let Some(name) = listed.iter().find(|name| !files.contains_key(*name)) {

@@ -14,7 +14,7 @@ use serde::Deserialize;
 use super::{Auditor, attempt::Setting};
 use crate::{
     CheckId::{self, E2, P7, *},
-    receipt,
+    Lookup, receipt,
 };
 
 impl Auditor<'_> {
@@ -151,7 +151,7 @@ impl Auditor<'_> {
             self.checks.unavailable(id, "what the run was given could not be established");
             return None;
         };
-        for (number, observation) in (1..).zip(observations) {
+        for (number, (place, observation)) in (1..).zip(observations.iter().enumerate()) {
             self.observed(times, &assignment.manifest, observation, setting.frozen_at_ms);
             match run.need() {
                 Some(Need::Reply(request)) => {
@@ -173,8 +173,12 @@ impl Auditor<'_> {
                         }
                         self.page(page);
                     }
+                    self.lookups.push((place, Lookup::Slices(requests)));
                 }
-                _ => {}
+                Some(Need::Search { query, limit, .. }) => {
+                    self.lookups.push((place, Lookup::Search { query: query.into(), limit }))
+                }
+                None => {}
             }
             match run.feed(observation.clone(), &self.texts) {
                 Ok(()) => continue,

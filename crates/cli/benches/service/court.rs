@@ -78,6 +78,50 @@ impl Court {
         Ok(Server { process, client: Client::new(&url)?, url, ledger_key })
     }
 
+    /// Starts a witness of this court's ledger, and puts it in the configuration.
+    pub(crate) async fn add_witness(&self, name: &str) -> Result<Child> {
+        let run = |args: &[&str]| {
+            let mut command = Command::new(&self.program);
+            command
+                .current_dir(self.folder.path())
+                .env_clear()
+                .kill_on_drop(true)
+                .args(args)
+                .stdout(Stdio::piped());
+            command
+        };
+        let key = String::from_utf8(run(&["--home", "home", "key"]).output().await?.stdout)?;
+        let mut witness = run(&[
+            "--home",
+            name,
+            "--json",
+            "witness",
+            "--name",
+            name,
+            "--follow",
+            &key,
+            "--listen",
+            "127.0.0.1:0",
+        ])
+        .spawn()?;
+        let mut line = String::new();
+        BufReader::new(witness.stdout.as_mut().context("no output")?).read_line(&mut line).await?;
+        let (said, path) = (
+            serde_json::from_str::<serde_json::Value>(&line)?,
+            self.folder.path().join("openverdict.toml"),
+        );
+        fs::write(
+            &path,
+            format!(
+                "{}\n[[witness]]\nkey = {}\nurl = {}\n",
+                fs::read_to_string(&path)?,
+                said["key"],
+                said["url"]
+            ),
+        )?;
+        Ok(witness)
+    }
+
     pub(crate) fn worker(&self) -> Result<Child> {
         Ok(self.command("worker").stdout(Stdio::null()).spawn()?)
     }

@@ -10,13 +10,14 @@ mod heavy;
 mod pages;
 mod reads;
 mod throughput;
+mod witnesses;
 mod world;
 
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
 
-const PARTS: [&str; 5] = ["throughput", "crowd", "heavy", "reads", "failover"];
+const PARTS: [&str; 6] = ["throughput", "witnesses", "crowd", "heavy", "reads", "failover"];
 
 #[tokio::main]
 async fn main() -> Result<ExitCode> {
@@ -30,6 +31,7 @@ async fn main() -> Result<ExitCode> {
         println!("{part}, with scripted jurors");
         let outcome = match part {
             "throughput" => throughput::run().await,
+            "witnesses" => witnesses::run().await,
             "crowd" => crowd::run().await,
             "heavy" => heavy::run().await,
             "reads" => reads::run().await,

@@ -10,6 +10,7 @@ mod commands;
 mod confirm;
 mod context;
 mod exit;
+mod further;
 mod ids;
 mod interrupt;
 mod logs;

@@ -25,6 +25,8 @@ fn the_real_local_jury_settles_the_example_and_its_scores_repeat() {
     let roster = sandbox.run(&["seats", "--json"]).exits(0).out;
     assert_eq!(["SmolLM3", "DeBERTa", "MiniLM2"].map(|it| roster.matches(it).count()), [3, 3, 1]);
     sandbox.run(&["audit", "case.ovcase"]).exits(0).prints(&["VERIFIED"]);
+    let recompute = ["audit", "case.ovcase", "--recompute", "--corpus", EXAMPLE];
+    sandbox.run(&recompute).exits(0).prints(&["No reply and no page rests on the operator"]);
     sandbox
         .run(&["reexecute", "case.ovcase", "--juror", "1"])
         .exits(0)

@@ -6,6 +6,7 @@ mod integrity;
 mod states;
 mod tables;
 mod tree;
+mod witnessing;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -21,6 +22,7 @@ use openverdict_protocol::{
     time::Clock,
 };
 
+pub use self::witnessing::{Witness, WitnessReply};
 use self::{
     high_water::HighWater,
     states::States,
@@ -41,6 +43,7 @@ pub struct EmbeddedLedger {
     opened_at_ms: u64,
     states: Arc<States>,
     high_water: Option<Arc<HighWater>>,
+    witnesses: Arc<[witnessing::Followed]>,
 }
 
 /// What one write did.
@@ -66,7 +69,15 @@ impl EmbeddedLedger {
     pub fn open(database: Database, key: SecretKey, clock: Arc<dyn Clock>) -> Result<Self, Error> {
         Self::bind(&database, &key)?;
         let (states, opened_at_ms) = (Arc::new(States::new(key.public())), clock.now_ms());
-        Ok(Self { database, key: key.into(), clock, opened_at_ms, states, high_water: None })
+        Ok(Self {
+            database,
+            key: key.into(),
+            clock,
+            opened_at_ms,
+            states,
+            high_water: None,
+            witnesses: Arc::default(),
+        })
     }
 
     /// Keeps a copy of a recent checkpoint in the file at `path`.
@@ -83,9 +94,7 @@ impl EmbeddedLedger {
             match tables.checkpoint()? {
                 Some(note) => _ = Checkpoint::open(&note, key.public()).or(Err(Error::WrongKey))?,
                 None if tables.size()? > 0 => return Err(damaged("its checkpoint is missing")),
-                None => {
-                    _ = tables.sign(Checkpoint { size: 0, root: tlog_tiles::EMPTY_HASH.0 }, key)?
-                }
+                None => _ = tables.sign(Checkpoint::EMPTY, key)?,
             }
             books::open(tx, key.public())
         })
@@ -156,6 +165,11 @@ impl EmbeddedLedger {
     /// The bytes of up to `limit` consecutive entries, as the tree has them.
     pub fn entries(&self, from_index: u64, limit: u32) -> Result<Vec<Vec<u8>>, Error> {
         self.read(|tables| tables.bodies(from_index, limit))
+    }
+
+    /// The roots of `count` neighbouring subtrees of this height, which the log must have.
+    pub fn subtrees(&self, height: u8, first: u64, count: u64) -> Result<Vec<[u8; 32]>, Error> {
+        self.read(|tables| Tree::subtrees(tables.0, height, first..first + count))
     }
 
     /// One verification's entries, from that index of the log on.
@@ -375,7 +389,12 @@ impl Ledger for EmbeddedLedger {
                 return Err(Refusal::UnknownClaim.into());
             }
             Tree::prove(tables.0, tables.size()?, &mut entries)?;
-            Ok(Excerpt { origin: self.origin(), checkpoint: checkpoint_in(tables)?, entries })
+            Ok(Excerpt {
+                origin: self.origin(),
+                checkpoint: checkpoint_in(tables)?,
+                entries,
+                cosigned: Vec::new(),
+            })
         })
     }
 

@@ -281,4 +281,13 @@ pub(super) const MIGRATIONS: &[&str] = &[
     "DELETE FROM ledger_books;",
     // An entry with a size is compressed.
     "ALTER TABLE ledger_entries ADD COLUMN size INTEGER;",
+    "
+    CREATE TABLE ledger_cosignatures (
+        witness TEXT NOT NULL,
+        size INTEGER NOT NULL,
+        time_s INTEGER NOT NULL,
+        note TEXT NOT NULL,
+        PRIMARY KEY (witness, size)
+    );
+    ",
 ];

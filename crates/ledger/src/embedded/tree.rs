@@ -1,6 +1,6 @@
 //! The stored hashes of the log's RFC 6962 tree. Those that a step needs are fetched together.
 
-use std::{cell::RefCell, collections::BTreeMap};
+use std::{cell::RefCell, collections::BTreeMap, ops::Range};
 
 use openverdict_database::{Param, Tx, params};
 use openverdict_protocol::log::{Checkpoint, Included};
@@ -39,6 +39,36 @@ impl Tree {
             included.proof = proof.into_iter().map(|hash| hash.0).collect();
         }
         Ok(())
+    }
+
+    /// That the tree of `size` entries begins with that of `old`.
+    pub(super) fn prove_extension(
+        tx: &Tx,
+        size: u64,
+        old: u64,
+    ) -> Result<Vec<openverdict_protocol::Hash>, Error> {
+        if old == 0 {
+            return Ok(Vec::new());
+        }
+        let wanted = Wanted::default();
+        _ = tlog_tiles::prove_tree(size, old, &wanted);
+        let proof =
+            tlog_tiles::prove_tree(size, old, &Self::fetch(tx, size, wanted.0.into_inner())?);
+        Ok(proof
+            .map_err(damaged)?
+            .into_iter()
+            .map(|hash| openverdict_protocol::Hash(hash.0))
+            .collect())
+    }
+
+    pub(super) fn subtrees(
+        tx: &Tx,
+        height: u8,
+        places: Range<u64>,
+    ) -> Result<Vec<[u8; 32]>, Error> {
+        let wanted: Vec<_> = places.map(|at| tlog_tiles::stored_hash_index(height, at)).collect();
+        let hashes = Self::fetch(tx, 0, wanted.clone())?.read_hashes(&wanted).map_err(damaged)?;
+        Ok(hashes.into_iter().map(|hash| hash.0).collect())
     }
 
     pub(super) fn size(&self) -> u64 {

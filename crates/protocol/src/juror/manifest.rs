@@ -38,6 +38,9 @@ pub struct Manifest {
 pub struct Independent {
     /// What the seat searches, whatever the claim's terms name.
     pub search_provider: String,
+    /// In hex, the Nitro attestation of the enclave that holds the seat's key.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub attestation: Option<String>,
 }
 
 impl Manifest {

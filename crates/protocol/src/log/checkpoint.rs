@@ -3,10 +3,12 @@
 use signed_note::{Note, StandardVerifier, VerifierList};
 
 use super::Included;
-use crate::{PublicKey, SecretKey};
+use crate::{Hash, PublicKey, SecretKey};
 
 /// The signed-note code of Ed25519.
 const ALGORITHM: u8 = 1;
+/// Larger sizes are not exact in JSON, and overflow the tree's arithmetic.
+pub(super) const MAX_SIZE: u64 = 1 << 53;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Checkpoint {
@@ -25,6 +27,8 @@ pub enum CheckpointError {
 }
 
 impl Checkpoint {
+    pub const EMPTY: Self = Self { size: 0, root: tlog_tiles::EMPTY_HASH.0 };
+
     pub fn sign(&self, key: &SecretKey) -> String {
         let name = origin(key.public());
         let text = self.text(&name);
@@ -56,11 +60,23 @@ impl Checkpoint {
         let parsed = tlog_tiles::Checkpoint::from_bytes(note.text())
             .map_err(|_| CheckpointError::Malformed)?;
         let checkpoint = Self { size: parsed.size(), root: parsed.hash().0 };
-        // Sizes past 2^53 are not exact in JSON, and overflow the tree's arithmetic.
-        if checkpoint.text(&name) != note.text() || checkpoint.size > 1 << 53 {
+
+        if checkpoint.text(&name) != note.text() || checkpoint.size > MAX_SIZE {
             return Err(CheckpointError::Malformed);
         }
         Ok(checkpoint)
+    }
+
+    /// Whether `proof` shows that its tree begins with that of `earlier`.
+    pub fn extends(&self, earlier: Self, proof: &[Hash]) -> bool {
+        if earlier.size == 0 {
+            return earlier == Self::EMPTY
+                && proof.is_empty()
+                && (self.size > 0 || *self == earlier);
+        }
+        let proof = proof.iter().map(|it| tlog_tiles::Hash(it.0)).collect();
+        let [root, earlier_root] = [self.root, earlier.root].map(tlog_tiles::Hash);
+        tlog_tiles::check_tree(&proof, self.size, root, earlier.size, earlier_root).is_ok()
     }
 
     pub fn covers(&self, included: &Included) -> bool {
@@ -83,7 +99,7 @@ impl Checkpoint {
     }
 }
 
-fn origin(key: PublicKey) -> String {
+pub(super) fn origin(key: PublicKey) -> String {
     format!("openverdict/{key}")
 }
 

@@ -7,8 +7,10 @@
 mod chain;
 mod checkpoint;
 mod clock;
+mod note;
 mod origin;
 mod record;
+mod witness;
 
 use serde::{Deserialize, Serialize};
 
@@ -24,8 +26,10 @@ pub use self::origin::seed_of;
 pub use chain::{Chain, Place, ReplayError};
 pub use checkpoint::{Checkpoint, CheckpointError, TreeHasher};
 pub use clock::{ClaimClock, ClockStep};
+pub use note::{Cosignatures, Cosigned, KeyError, SignatureError, VerifierKey};
 pub use origin::{Capabilities, Origin};
 pub use record::{BlobId, Quilt, Record};
+pub use witness::{AddCheckpoint, WitnessRefusal};
 
 /// The embedded ledger is named by its public key.
 pub fn ledger_id(key: PublicKey) -> Id {
@@ -104,6 +108,8 @@ pub struct Excerpt {
     pub checkpoint: String,
     /// The verification's entries and the registry entries that they cite, in the log's order.
     pub entries: Vec<Included>,
+    /// Only an export fills it.
+    pub cosigned: Vec<Cosigned>,
 }
 
 impl Excerpt {

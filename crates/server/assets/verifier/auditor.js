@@ -19,6 +19,7 @@ import { Problem, fetchWhole, jsonIn, sentence } from "../dom.js";
  * @property {string | null} answer
  * @property {number | null} truthScoreBps
  * @property {string | null} ledgerKey
+ * @property {{part: string, text: string}[]} restsOn
  * @property {Basis[]} basis
  * @property {Check[]} checks
  *

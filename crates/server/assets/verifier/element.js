@@ -55,7 +55,8 @@ class CaseVerifier extends HTMLElement {
     const { claim, serverKey, settings } = this.dataset;
     const { measuredJury, maxFileBytes, quicknetUrl } = JSON.parse(settings ?? "");
     const casePath = `/api/claims/${claim}/case`;
-    const request = (/** @type {unknown} */ key) => ({ audit: { key, measuredJury } });
+    /** @type {(key: unknown, policy?: string) => object} */
+    const request = (key, policy) => ({ audit: { key, policy, measuredJury } });
     if (claim) {
       // The audit is megabytes, so it is fetched only for a reader who comes near.
       new IntersectionObserver((seen, observer) => {
@@ -85,7 +86,10 @@ class CaseVerifier extends HTMLElement {
       const file = claim ? new File([await download(casePath)], `${claim}.ovcase`) : data.get("file");
       if (!(file instanceof File) || !file.name) throw new Problem("Choose a case file.", { field: "file" });
       if (file.size > maxFileBytes) throw new Problem(`${file.name} is larger than a case file may be, which is ${maxFileBytes / 2 ** 20} MiB.`, { field: "file" });
-      const findings = await ask(file, request(data.get("key")));
+      const policy = data.get("policy");
+      const hasPolicy = policy instanceof File && policy.name !== "";
+      if (hasPolicy && policy.size > 2 ** 20) throw new Problem("A policy has at most 1 MiB.", { field: "policy" });
+      const findings = await ask(file, request(data.get("key"), hasPolicy ? await policy.text() : undefined));
       if (edits !== editsBefore) return;
       const differences = claim ? differencesFromPage(findings, claim) : undefined;
       place.append(reportOf({ file, findings, differences, serverKey, quicknetUrl, headings: claim ? ["h3", "h4", "h5"] : ["h2", "h3", "h4"] }));

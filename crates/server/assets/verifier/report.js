@@ -41,6 +41,8 @@ export function reportOf(audit) {
   const listed = (title, items) => items.length > 0 && part(title, h("ul", { class: "ruled problems" }, items));
   return h("div", { class: "report" },
     headline(audit),
+    isSound && report.restsOn.length > 0 && part("What it rests on", h("dl", { class: "facts" },
+      report.restsOn.flatMap((it) => [h("dt", {}, sentence(it.part).slice(0, -1)), h("dd", {}, withCode(it.text))]))),
     report.status !== "FAILED" && listed("What differs", (differences ?? []).map((difference) => h("li", {}, difference))),
     listed("What failed", problems(findings, "FAIL")),
     listed("What could not be checked", problems(findings, "UNAVAILABLE")),
@@ -134,9 +136,13 @@ function folded(part) {
   return h("details", {}, h("summary", {}, "As the case file itself has it"), part);
 }
 
+/** @param {string} text */
+function withCode(text) {
+  return text.split("`").map((piece, at) => (at % 2 ? h("code", {}, piece) : piece));
+}
+
 /** @param {Basis[]} basis */
 function restsOn(basis) {
-  const withCode = (/** @type {string} */ text) => text.split("`").map((piece, at) => (at % 2 ? h("code", {}, piece) : piece));
   return h("dl", { class: "facts rests-on" }, basis.flatMap(({ part, uses, trusts }) => [
     h("dt", {}, part === "blobs" ? "Files" : sentence(part).slice(0, -1)),
     h("dd", {}, h("bdi", {}, sentence(uses)), " ", h("span", { class: "muted" }, withCode(trusts))),

@@ -28,7 +28,7 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{Client, LONGEST_WAIT, Turns, too_many_at_once};
-use crate::{ApiError, App, routes::health};
+use crate::{ApiError, Settings};
 
 /// Also the most that a request's line and headers may take.
 const BUFFER_BYTES: usize = 32 << 10;
@@ -38,13 +38,15 @@ const GRACE: Duration = Duration::from_secs(10);
 /// Connections that are over a limit, and open all the same.
 const SPARE_PLACES: usize = 256;
 
-pub(super) async fn accept(
+/// `health` is answered even over a limit.
+pub(crate) async fn accept(
     listener: TcpListener,
     router: Router,
-    app: &App,
+    health: Router,
+    settings: &Settings,
     shutdown: CancellationToken,
 ) {
-    let (settings, patience) = (&app.settings, app.settings.read_timeout());
+    let patience = settings.read_timeout();
     let mut lasting = Builder::new(TokioExecutor::new()).http1_only();
     lasting
         .http1()
@@ -53,9 +55,7 @@ pub(super) async fn accept(
         .max_buf_size(BUFFER_BYTES);
     let mut brief = lasting.clone();
     brief.http1().keep_alive(false);
-    let refusing = |refusal: ApiError| {
-        Router::from(health::routes()).fallback(async move || refusal).with_state(app.clone())
-    };
+    let refusing = |refusal: ApiError| health.clone().fallback(async move || refusal);
     let full = ApiError::new(
         StatusCode::SERVICE_UNAVAILABLE,
         "busy",

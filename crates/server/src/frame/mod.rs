@@ -38,6 +38,7 @@ use crate::{
     routes::routes,
 };
 
+pub(crate) use self::connection::accept;
 pub(crate) use self::rate_limit::{Client, RATE_LIMITS};
 pub(crate) use self::shares::{LONGEST_WAIT, Shares, Turn, Turns, too_many_at_once};
 pub use openapi::openapi;
@@ -55,7 +56,7 @@ pub fn serve(
             .listening_on(address)
             .map_err(io::Error::other)?;
         let router = router(app.clone(), address.ip().to_canonical().is_loopback());
-        connection::accept(listener, router, &app, shutdown).await;
+        accept(listener, router, health(&app), &app.settings, shutdown).await;
         Ok(())
     })
 }
@@ -67,8 +68,13 @@ pub fn serve_health(
     shutdown: CancellationToken,
 ) -> BoxFuture<'static, ()> {
     let app = App { stopping: shutdown.clone(), ..app };
-    let router = Router::from(crate::routes::health::routes()).with_state(app.clone());
-    Box::pin(async move { connection::accept(listener, router, &app, shutdown).await })
+    Box::pin(
+        async move { accept(listener, health(&app), health(&app), &app.settings, shutdown).await },
+    )
+}
+
+fn health(app: &App) -> Router {
+    Router::from(crate::routes::health::routes()).with_state(app.clone())
 }
 
 fn router(app: App, is_local: bool) -> Router {

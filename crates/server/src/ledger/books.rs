@@ -6,6 +6,7 @@ use openverdict_api::{
     AdmissionRequest, Holdings, LatestCheckpoint, LedgerIdentity, LogPage, RegistryState,
     SeatBooks, schema::Hex32,
 };
+use openverdict_audit::Attestation;
 use openverdict_ledger::{EmbeddedLedger, Error::Damaged};
 use openverdict_protocol::{Hash, PublicKey, canonical::Record, juror::Manifest};
 use openverdict_service::Error::Engine;
@@ -96,6 +97,9 @@ pub(super) async fn admit(
     } else if !manifest.tool_policy.is_within_limits() {
         return Err(ApiError::invalid("manifest.toolPolicy", "it passes the protocol's limits"));
     }
+    Attestation::at_admission(&manifest, app.now_ms()).map_err(|error| {
+        ApiError::invalid("manifest.independent.attestation", error.to_string())
+    })?;
     app.service.admit_seat(&manifest, staker).await.map_err(|error| match &error {
         Engine(cause) if let Some(refusal) = cause.refusal() => refused(refusal.clone()),
         _ => error.into(),
@@ -165,7 +169,7 @@ pub(super) async fn entries(
     Ok(Json(LogPage { next: from.saturating_add(entries.len() as u64), entries }))
 }
 
-fn embedded(app: &App) -> Result<&EmbeddedLedger, ApiError> {
+pub(super) fn embedded(app: &App) -> Result<&EmbeddedLedger, ApiError> {
     app.service.ledger().log().ok_or_else(|| {
         let message = "this court is on Sui, which has no log or checkpoint of ours";
         ApiError::new(StatusCode::NOT_FOUND, "log_not_found", message)

@@ -7,6 +7,7 @@ mod positions;
 mod prepare;
 mod record;
 mod relay;
+pub(crate) mod tiles;
 
 use std::sync::Arc;
 

@@ -32,6 +32,7 @@ pub(crate) fn routes() -> Router<App> {
         review::routes(),
         status::routes(),
         verifier::routes(),
+        crate::ledger::tiles::routes(),
         Router::new().route("/assets/{*name}", get(assets::serve)),
     ];
     modules.into_iter().fold(Router::new(), Router::merge)

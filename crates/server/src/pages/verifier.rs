@@ -109,9 +109,11 @@ fn key_field(server_key: Option<PublicKey>) -> Markup {
                 @if server_key.is_some() {
                     "The one filled in for you is what this server announces. You can paste another."
                 } @else {
-                    "Get it from the court’s operator, and never from the file."
-                }
-            }
+                    "Get it from the court’s operator, and never from the file." } } }
+        .field {
+            label for="policy-file" { "Policy, if you have one" }
+            input #policy-file type="file" name="policy" aria-describedby="policy-file-hint";
+            p.hint #policy-file-hint { "It names the witnesses and enclaves that you trust. Its ledgers take the place of the key." }
         }
     }
 }

@@ -116,7 +116,7 @@ impl History {
             proof: Vec::new(),
         });
         let (origin, checkpoint) = (self.court.origin(), String::new());
-        Ok(Excerpt { origin, checkpoint, entries: entries.collect() })
+        Ok(Excerpt { origin, checkpoint, entries: entries.collect(), cosigned: Vec::new() })
     }
 
     pub(crate) async fn on_chain(&self, id: Id) -> Result<OnChain, Error> {

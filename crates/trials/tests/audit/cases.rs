@@ -5,7 +5,9 @@ use std::{
     sync::{Arc, LazyLock},
 };
 
-use openverdict_audit::{Case, Check, CheckId, CheckStatus, Report, Status, audit, case_file};
+use openverdict_audit::{
+    Case, Check, CheckId, CheckStatus, Report, Standing, Status, audit, case_file,
+};
 use openverdict_engine::{Engine, Keys};
 use openverdict_models::Model;
 use openverdict_protocol::{canonical, claim::Submission, juror::Bundle, log::Entry};
@@ -121,6 +123,11 @@ impl Honest {
     pub(crate) fn bundle(&self, seat: usize) -> &Bundle {
         self.case.attempts.last().unwrap().rounds[0][seat].bundle().unwrap()
     }
+}
+
+/// Those of the replies, the pages, the log and time.
+pub(crate) fn standings(report: &Report) -> Vec<Standing> {
+    report.rests_on().iter().map(|it| it.standing).collect()
 }
 
 pub(crate) async fn hear(court: &Court, models: Vec<Arc<dyn Model>>) -> Trial {

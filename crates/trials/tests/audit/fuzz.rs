@@ -71,13 +71,13 @@ fn verifies(file: &[u8]) -> bool {
     audit(file, &[ONE_ROUND.case.ledger_key]).is_ok_and(|report| report.status == Status::Verified)
 }
 
-fn seeds(per_iteration: u64) -> std::ops::Range<u64> {
+pub(crate) fn seeds(per_iteration: u64) -> std::ops::Range<u64> {
     let asked = std::env::var("OPENVERDICT_FUZZ_ITERATIONS");
     0..per_iteration * asked.map_or(40, |count| count.parse().expect("it is a whole number"))
 }
 
 /// SplitMix64.
-struct Random(u64);
+pub(crate) struct Random(pub(crate) u64);
 
 impl Random {
     fn below(&mut self, bound: usize) -> usize {
@@ -87,7 +87,7 @@ impl Random {
         ((mixed ^ (mixed >> 31)) % bound as u64) as usize
     }
 
-    fn damage(&mut self, bytes: &mut Vec<u8>) {
+    pub(crate) fn damage(&mut self, bytes: &mut Vec<u8>) {
         for _ in 0..=self.below(3) {
             let start = self.below(bytes.len() + 1);
             let span = start..bytes.len().min(start + 1 + self.below(8));

@@ -60,7 +60,7 @@ impl Model for Local {
     }
 }
 
-struct ByYear;
+pub(crate) struct ByYear;
 
 impl Scorer for ByYear {
     fn relevance(&mut self, _: &str, passages: &[&str]) -> Result<Vec<i32>, String> {

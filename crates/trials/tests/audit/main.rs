@@ -1,5 +1,6 @@
 //! Audits of honest, forged and damaged case files.
 
+mod attested;
 mod beacon;
 mod cases;
 mod container;
@@ -13,6 +14,8 @@ mod lies;
 mod on_sui;
 mod outsiders;
 mod receipts;
+mod recomputed;
 mod second_verifier;
 mod staked;
 mod whole_log;
+mod witnessed;

@@ -16,6 +16,7 @@ use openverdict_protocol::{
     PublicKey,
     claim::{self, Submission},
     juror::Role,
+    log::VerifierKey,
     rules::{Budget, Objection},
     time,
 };
@@ -106,7 +107,11 @@ pub(crate) enum Command {
     /// Write a past claim's case file, or the whole log with --ledger
     Export(Export),
     /// Print the ledger's public key, or on Sui the court's id, for others to name with --trust
-    Key,
+    Key {
+        /// Print a policy for --policy, with this ledger and its witnesses
+        #[arg(long)]
+        policy: bool,
+    },
     /// Print the ledger's signed checkpoint, to name later with --since
     Checkpoint,
     /// Carry on with claims that were interrupted
@@ -340,6 +345,9 @@ pub(crate) struct Juror {
     /// The ledger key, or the court on Sui, that the server must have
     #[arg(long, value_name = "KEY", conflicts_with = "manifest", value_parser = |key: &str| key.trim().parse::<PublicKey>())]
     pub(crate) trust: Option<PublicKey>,
+    /// The Nitro attestation of the seat's key, in hex, if it runs in an enclave
+    #[arg(long, value_name = "FILE")]
+    pub(crate) attestation: Option<PathBuf>,
     /// Stop after sitting on N claims
     #[arg(long, value_name = "N", conflicts_with = "manifest", value_parser = value_parser!(u32).range(1..))]
     pub(crate) claims: Option<u32>,
@@ -396,6 +404,12 @@ pub(crate) struct Audit {
     /// Also check the case's slices against these documents
     #[arg(long, value_name = "PATH", conflicts_with = "ledger")]
     pub(crate) corpus: Vec<PathBuf>,
+    /// Run every local model again, and every search of --corpus
+    #[arg(long, conflicts_with = "ledger")]
+    pub(crate) recompute: bool,
+    /// The ledgers, witnesses and enclaves that you trust, as a tlog-policy file
+    #[arg(long, value_name = "FILE", conflicts_with = "ledger")]
+    pub(crate) policy: Option<PathBuf>,
     /// Print every check
     #[arg(long, short)]
     pub(crate) verbose: bool,
@@ -969,6 +983,8 @@ pub(crate) enum Serving {
     Serve(Serve),
     /// Hear the claims that a server on the same database accepts
     Worker(Worker),
+    /// Cosign other ledgers' checkpoints, so that none can show two histories
+    Witness(Witness),
 }
 
 #[derive(clap::Args)]
@@ -997,6 +1013,28 @@ pub(crate) struct Worker {
     pub(crate) corpus: Corpus,
     #[command(flatten)]
     pub(crate) logging: Logging,
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Witness {
+    /// The name in its signatures, such as witness.example.org
+    #[arg(long)]
+    pub(crate) name: String,
+    /// A ledger's key, or any log's vkey
+    #[arg(long, value_name = "KEY", required = true, value_parser = log_key)]
+    pub(crate) follow: Vec<VerifierKey>,
+    /// Port 0 takes any free one
+    #[arg(long, value_name = "ADDR", default_value = "127.0.0.1:8421")]
+    pub(crate) listen: SocketAddr,
+    #[command(flatten)]
+    pub(crate) logging: Logging,
+}
+
+fn log_key(text: &str) -> Result<VerifierKey, String> {
+    match text.trim().parse::<PublicKey>().map(VerifierKey::of_ledger).or_else(|_| text.parse()) {
+        Ok(key) if key.is_witness() => Err("it is the key of a witness".into()),
+        parsed => parsed.map_err(|error| format!("it is not 0x and 64 hex digits, and {error}")),
+    }
 }
 
 #[derive(clap::Args)]

@@ -46,6 +46,7 @@ pub(super) async fn run(cx: &Context, power: Admin) -> Result<Exit> {
                     seat.display()
                 ));
             }
+            super::juror::check_attestation(&manifest, stores.clock.now_ms())?;
             stores.admit(&manifest, address(stores, &staker)?).await?;
             None
         }

@@ -1,16 +1,16 @@
 //! `audit` of one case.
 
 use anyhow::Result;
-use futures::future::join_all;
-use openverdict_audit::{Case, CheckId, CheckStatus, Report, Status};
-use openverdict_models::gateway;
-use openverdict_sources::find_documents;
+use openverdict_audit::{Case, CheckId, CheckStatus, Report, Standing, Status};
 
 use super::open::{self, Recovery};
 use crate::{
-    cli::{args::Audit, cases, context::Context, exit::Exit, show::findings, terminal},
+    cli::{
+        args::Audit, cases, context::Context, exit::Exit, further::Further, show::findings,
+        terminal,
+    },
     review::audit::is_bundle,
-    sources, text,
+    text,
 };
 
 const PROVES: [&str; 4] = [
@@ -21,13 +21,15 @@ const PROVES: [&str; 4] = [
     "The outcome and any Truth Score follow from those votes.",
 ];
 
-pub(super) async fn run(cx: &Context, args: Audit) -> Result<Exit> {
+pub(super) async fn run(cx: &Context, mut args: Audit) -> Result<Exit> {
+    let further = Further::of(cx, &mut args)?;
+    let args = further.args();
     let name = args.case.as_deref().unwrap_or_default();
     if is_bundle(name.as_ref()) {
-        return super::bundle::audit(cx, name.as_ref(), &args).await;
+        return super::bundle::audit(cx, name.as_ref(), &further).await;
     }
     let mut report = cases::audit(cx, name, &args.trust).await?;
-    check_further(&args, &mut report).await?;
+    further.check(&mut report).await?;
     let voided = match &report.case {
         Some(case) => open::voided(cx, case, args.online).await?,
         None => Vec::new(),
@@ -41,31 +43,18 @@ pub(super) async fn run(cx: &Context, args: Audit) -> Result<Exit> {
     Ok(report.status.into())
 }
 
-/// What `--corpus` and `--online` add.
-pub(super) async fn check_further(args: &Audit, report: &mut Report) -> Result<()> {
-    if !args.corpus.is_empty() {
-        let excerpted = report.case.as_ref().map(Case::excerpted).unwrap_or_default();
-        let files = find_documents(&args.corpus, &excerpted);
-        report.compare_documents(&files.map_err(sources::explain)?);
-    }
-    if args.online {
-        fetch_receipts(report).await;
-    }
-    Ok(())
-}
-
-async fn fetch_receipts(report: &mut Report) {
-    let queries = report.receipt_queries();
-    let asked = queries.iter().map(|query| gateway::receipt(&query.base_url, &query.request_id));
-    for (query, receipt) in queries.iter().zip(join_all(asked).await) {
-        let receipt = receipt.map_err(|error| error.to_string());
-        report.corroborate(query, receipt.as_ref().map(Option::as_deref).map_err(String::as_str));
-    }
-}
-
 fn print(report: &Report, voided: &[Recovery], verbose: bool, online: bool) {
     findings::headline(report.status, &report.checks);
     report.case.iter().for_each(|case| describe(case, report.status));
+    let parts = report.rests_on();
+    if !parts.is_empty() {
+        say!();
+        say!(Heading: "What it rests on");
+        parts.iter().for_each(|it| say!("  {:<8}{}", it.part, it.text));
+    }
+    if parts.iter().filter(|it| it.standing == Standing::Proved).count() == 2 {
+        say!(Good: "  No reply and no page rests on the operator.");
+    }
     if !voided.is_empty() {
         say!();
         say!(Heading: "Votes sealed in voided attempts");

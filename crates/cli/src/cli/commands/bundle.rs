@@ -8,10 +8,10 @@ use serde_json::json;
 
 use crate::{
     cli::{
-        args::Audit,
         cases::{Confirming, trusted_keys},
         context::Context,
         exit::Exit,
+        further::Further,
         show::{findings, review},
         terminal,
     },
@@ -21,18 +21,19 @@ use crate::{
 
 const MAX_PROBLEMS: usize = 10;
 
-struct Further<'a>(&'a Context, &'a Audit);
+struct EachCase<'a>(&'a Context, &'a Further<'a>);
 
 #[async_trait::async_trait]
-impl MoreChecks for Further<'_> {
+impl MoreChecks for EachCase<'_> {
     async fn make(&self, report: &mut Report) -> Result<()> {
-        Confirming(self.0, &self.1.trust).make(report).await?;
-        super::audit::check_further(self.1, report).await
+        Confirming(self.0, &self.1.args().trust).make(report).await?;
+        self.1.check(report).await
     }
 }
 
-pub(super) async fn audit(cx: &Context, path: &Path, args: &Audit) -> Result<Exit> {
-    let found = audit::audit(path, &trusted_keys(cx, &args.trust), &Further(cx, args)).await?;
+pub(super) async fn audit(cx: &Context, path: &Path, further: &Further<'_>) -> Result<Exit> {
+    let args = further.args();
+    let found = audit::audit(path, &trusted_keys(cx, &args.trust), &EachCase(cx, further)).await?;
     if cx.json {
         let claims = found.review.claims.iter().zip(&found.cases).map(|(claim, status)| {
             json!({ "statement": claim.statement, "result": claim.result, "claimId": claim.claim_id, "status": status })

@@ -4,6 +4,7 @@ use std::{fs, path::Path, sync::Arc};
 
 use anyhow::{Result, bail};
 use openverdict_archive::Archive;
+use openverdict_audit::Attestation;
 use openverdict_client::Client;
 use openverdict_engine::{Activity, IndependentSeat, SeatStatus, Work};
 use openverdict_ledger::Ledger;
@@ -12,6 +13,7 @@ use serde_json::json;
 
 use crate::{
     cli::{args::Juror, context::Context, exit::Exit, interrupt, remote::Server, terminal},
+    config::{self, Config},
     court::Court,
     home, input,
     setup::Setup,
@@ -26,14 +28,26 @@ pub(super) async fn run(cx: &Context, args: Juror) -> Result<Exit> {
         Some(court) => Some(open_court(cx, court, args.trust).await?),
         None => None,
     };
-    let mut own = Court::with_config(&cx.setup, cx.setup.config()?).await?;
+    let attestation = args.attestation.as_deref().map(read_attestation).transpose()?;
+    let mut config = cx.setup.config()?;
+    if attestation.is_some() {
+        require_tls(&mut config)?;
+    }
+    let mut own = Court::with_config(&cx.setup, config).await?;
     own.jury = own.jury.only(args.model.as_deref())?.into();
     let (sources, stores) = (own.sources(&args.corpus.paths, MIN_SITES).await?, &own.home.stores);
-    let Some((ledger, archive)) = court else {
+    let manifest = async || -> Result<Manifest> {
         own.jury.shake_hands(stores, &cx.setup.reporter).await?;
         let pin = stores.pinned(&own.jury.pins().remove(0))?;
-        let manifest = IndependentSeat::manifest(&stores.keys, args.role, pin, sources.provider());
-        return write_manifest(cx, &manifest, &args.manifest.unwrap_or_default());
+        let mut manifest =
+            IndependentSeat::manifest(&stores.keys, args.role, pin, sources.provider());
+        manifest.independent.iter_mut().for_each(|it| it.attestation.clone_from(&attestation));
+        Ok(manifest)
+    };
+    let Some((ledger, archive)) = court else {
+        let manifest = manifest().await?;
+        check_attestation(&manifest, stores.clock.now_ms())?;
+        return write_manifest(cx, &manifest, args.manifest.as_deref().unwrap_or(Path::new("")));
     };
     if ledger.id() == own.home.stores.ledger.id() {
         return Err(bad_input!(
@@ -41,11 +55,12 @@ pub(super) async fn run(cx: &Context, args: Juror) -> Result<Exit> {
         ));
     }
 
-    own.jury.shake_hands(stores, &cx.setup.reporter).await?;
+    let manifest = manifest().await?;
     let model = own.jury.load(&own.reporter).await?.remove(0);
     let key_servers = home::key_servers(&cx.setup.config()?, ledger.origin())?;
     let mut seat =
         IndependentSeat::new(stores.clone(), ledger, archive, args.role, model, sources)?
+            .attested_by(&manifest)
             .trusting(cx.setup.config()?.beacon.chain()?)
             .with_observer(report);
     if let Some(key_servers) = key_servers {
@@ -77,6 +92,35 @@ pub(super) async fn run(cx: &Context, args: Juror) -> Result<Exit> {
         say!("Sat on {}", text::count(served.len(), "claim"));
     }
     Ok(Exit::Done)
+}
+
+fn read_attestation(path: &Path) -> Result<String> {
+    Ok(input::text(path, config::MAX_BYTES)?.trim().to_lowercase())
+}
+
+/// Outside the enclave, anyone could change what is sent in the clear.
+fn require_tls(config: &mut Config) -> Result<()> {
+    config.crawler.https_only = true;
+    let mut urls = config.models.iter().flat_map(|it| &it.base_url).chain(&config.search.base_url);
+    match urls.find(|url| !url.starts_with("https://")) {
+        Some(url) => Err(bad_input!(
+            "an attested seat reaches its model and search only over https, and not at {url}"
+        )),
+        None => Ok(()),
+    }
+}
+
+/// Refuses one that would fail the audit of every case that its seat sat on.
+pub(super) fn check_attestation(manifest: &Manifest, now_ms: u64) -> Result<()> {
+    let found = Attestation::at_admission(manifest, now_ms)
+        .map_err(|error| bad_input!("the seat's attestation: {error}"))?;
+    found.iter().for_each(|it| {
+        note!(
+            "It is attested. Readers who trust its image add to their policy: enclave {}",
+            it.measurements
+        )
+    });
+    Ok(())
 }
 
 async fn open_court(

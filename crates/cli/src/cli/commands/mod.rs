@@ -70,7 +70,7 @@ async fn run_as_client(command: Command, cx: &Context, client: &Client) -> Resul
         | Trace { .. }
         | Reexecute(_)
         | Export(_)
-        | Key
+        | Key { policy: false }
         | Checkpoint
         | Faucet(_)
         | Balance(_)
@@ -113,7 +113,8 @@ async fn run_here(command: Command, cx: &Context) -> Result<Exit> {
             Some(name) => records::export(cx, &name, args.with_documents, args.out).await,
             None => whole_log::export(cx, args.out).await,
         },
-        Command::Key => records::key(cx).await,
+        Command::Key { policy: false } => records::key(cx).await,
+        Command::Key { policy: true } => records::policy(cx),
         Command::Checkpoint => records::checkpoint(cx).await,
         Command::Trace { runs, debate } => trace::run(cx, &runs, debate).await,
         Command::Reexecute(runs) => reexecute::run(cx, &runs).await,

@@ -10,6 +10,7 @@ use openverdict_ledger::Error::{Refused, Unavailable};
 use openverdict_protocol::{
     Id, canonical,
     claim::{ClaimState, Submission},
+    log::VerifierKey,
     rules::{Refusal, Terms},
     time,
 };
@@ -190,6 +191,30 @@ pub(super) async fn key(cx: &Context) -> Result<Exit> {
         terminal::json(&json!({ "ledgerKey": key }))
     } else {
         terminal::raw(&key.to_string())
+    }
+    Ok(Exit::Done)
+}
+
+/// It asks for most of the witnesses, so that no two histories can both have a quorum.
+pub(super) fn policy(cx: &Context) -> Result<Exit> {
+    let witnesses = cx.setup.config()?.witnesses;
+    let names = Vec::from_iter((1..=witnesses.len()).map(|number| format!("w{number}")));
+    let mut lines =
+        vec![format!("log {}", VerifierKey::of_ledger(logs::own(&cx.setup.home()?)?.key()))];
+    lines.extend(
+        names.iter().zip(&witnesses).map(|(name, it)| format!("witness {name} {}", it.key)),
+    );
+    match names.len() {
+        0 => lines.push("quorum none".into()),
+        count => lines.extend([
+            format!("group most {} {}", count / 2 + 1, names.join(" ")),
+            "quorum most".into(),
+        ]),
+    }
+    if cx.json {
+        terminal::json(&json!({ "policy": lines.join("\n") + "\n" }));
+    } else {
+        lines.iter().for_each(|line| terminal::raw(line));
     }
     Ok(Exit::Done)
 }

@@ -14,7 +14,7 @@ use crate::{
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "run once for each release"]
 async fn this_release() {
-    let release = Path::new(RELEASES).join(env!("CARGO_PKG_VERSION"));
+    let release = Path::new(RELEASES).join(std::env::var("RELEASE").expect("RELEASE names it"));
     assert!(!release.exists(), "a release's files never change");
     let sandbox = Sandbox::with(Scenario::VoidThenRelaunch.jury());
     // The database names its corpus, and should not name the checkout.

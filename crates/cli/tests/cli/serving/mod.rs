@@ -3,6 +3,7 @@
 
 mod clock;
 mod running;
+mod witnesses;
 
 use std::{
     collections::BTreeSet,

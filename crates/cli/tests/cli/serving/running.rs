@@ -21,6 +21,8 @@ pub(crate) struct Running {
     child: Child,
     log: PathBuf,
     pub(crate) url: String,
+    /// Its first line, if that is JSON.
+    pub(crate) announced: Value,
 }
 
 impl Running {
@@ -42,7 +44,12 @@ impl Running {
             Ok(said) => said["url"].as_str().map(str::to_owned),
             Err(_) => line.trim().strip_prefix("Listening on ").map(str::to_owned),
         };
-        let running = Self { child, log, url: url.unwrap_or_default() };
+        let running = Self {
+            child,
+            log,
+            url: url.unwrap_or_default(),
+            announced: serde_json::from_str(&line).unwrap_or_default(),
+        };
         assert!(running.url.starts_with("http://127.0.0.1:"), "{line}{}", running.log());
         running
     }

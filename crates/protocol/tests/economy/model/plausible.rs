@@ -94,6 +94,17 @@ pub(super) fn registry(ledger: &Ledger, dice: &mut Dice) -> (u8, Command) {
                 0 => SetPaused { paused: true },
                 1 => Delist { model_id: listing.model_id },
                 2 => List(listing),
+                // So many that a claim's parties can leave too few for a jury.
+                3 => Enroll {
+                    add: Vec::new(),
+                    retire: registry
+                        .roster
+                        .iter()
+                        .filter(|it| it.stake.is_none())
+                        .take(3)
+                        .map(|it| it.agent_profile_id)
+                        .collect(),
+                },
                 _ => Enroll { add: Vec::new(), retire: vec![agent_profile_id] },
             },
         ),

@@ -107,7 +107,8 @@ pub(super) async fn on_ledger(
                 Some(certificate) => answer.show(certificate, &hearing),
                 None => answer.show_closed(*id),
             };
-            (Progress::Ended(answer, certificate), shown)
+            let standing = record::standing(&audit.map(Report::rests_on).unwrap_or_default());
+            (Progress::Ended(answer, certificate), html! { (shown) (standing) })
         }
         None => {
             let weather = app.service.weather()?.filter(|it| !it.is_stale(app.now_ms()));

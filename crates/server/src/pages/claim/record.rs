@@ -1,7 +1,7 @@
 //! The rest of the record: the terms, the parties, the attempts, the money, and what is left to trust.
 
 use maud::{Markup, html};
-use openverdict_audit::Basis;
+use openverdict_audit::{Basis, RestsOn};
 use openverdict_protocol::{
     Id,
     claim::{DEFAULT_CRITERIA, Submission},
@@ -15,7 +15,9 @@ use super::{coin::Coin, words};
 use crate::{
     ApiError,
     claims::chain::ChainPlaces,
-    pages::parts::{Tone, badge, count, outside_link, rests_on, sentence, short_id, when},
+    pages::parts::{
+        Tone, badge, count, outside_link, rests_on, sentence, short_id, when, with_code,
+    },
 };
 
 /// A claim that names no cutoff has none until it leaves the queue.
@@ -212,6 +214,19 @@ pub(super) fn on_sui(places: Option<ChainPlaces>) -> Markup {
                 @for transaction in &places.transactions {
                     dt { (transaction.step) }
                     dd { (linked(transaction.digest.clone(), &transaction.url)) }
+                }
+            }
+        }
+    }
+}
+
+pub(super) fn standing(parts: &[RestsOn]) -> Markup {
+    html! {
+        @if !parts.is_empty() {
+            dl.facts.small.standing aria-label="Who vouches for it" {
+                @for it in parts {
+                    dt { (sentence(it.part).trim_end_matches('.')) }
+                    dd { (with_code(&it.text)) }
                 }
             }
         }

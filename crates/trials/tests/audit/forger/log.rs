@@ -117,6 +117,7 @@ pub(super) fn excerpt(entries: &[Entry], keys: &Keys) -> Excerpt {
         origin: keys.ledger().public().into(),
         checkpoint: checkpoint_of(&leaves, &keys.ledger()),
         entries: leaves.iter().enumerate().map(included).collect(),
+        cosigned: Vec::new(),
     }
 }
 

@@ -1,4 +1,4 @@
-//! `serve` and `worker`.
+//! `serve`, `worker` and `witness`.
 
 mod logs;
 mod process;
@@ -7,6 +7,7 @@ use std::{net::SocketAddr, num::NonZeroU32, sync::Arc, time::Duration};
 
 use anyhow::Result;
 use openverdict_engine::Options;
+use openverdict_protocol::log::VerifierKey;
 use openverdict_server::App;
 use openverdict_service::Service;
 use serde_json::json;
@@ -17,7 +18,7 @@ use self::process::Signals;
 use crate::{
     CheckOptions, Court,
     cli::{
-        args::{Serve, Serving, Worker},
+        args::{Serve, Serving, Witness, Worker},
         context::Context,
         exit::Exit,
         terminal,
@@ -39,12 +40,14 @@ pub(super) async fn run(cx: &Context, command: Serving) -> Result<Exit> {
     let (level, drain) = match &command {
         Serving::Serve(args) => (args.logging.level, args.drain),
         Serving::Worker(args) => (args.logging.level, 0),
+        Serving::Witness(args) => (args.logging.level, 0),
     };
     logs::start(level, cx.json);
     let stop = Stop::on_signal(Signals::catch()?, Duration::from_secs(drain));
     match command {
         Serving::Serve(args) => serve(cx, args, &stop).await?,
         Serving::Worker(args) => work(cx, args, &stop).await?,
+        Serving::Witness(args) => witness(cx, args, &stop).await?,
     }
     Ok(Exit::Done)
 }
@@ -107,6 +110,25 @@ async fn work(cx: &Context, args: Worker, stop: &Stop) -> Result<()> {
     let (service, app) = parts?;
     announce(cx, &service, listener.as_ref(), true)?;
     run_beside(serve_health(app, listener, stop), service, true, stop).await
+}
+
+async fn witness(cx: &Context, args: Witness, stop: &Stop) -> Result<()> {
+    let (listener, folder) = (bind(args.listen).await?, cx.setup.home()?.folder);
+    let secret = folder.keys.witness();
+    let key = VerifierKey::of_witness(&args.name, secret.public())
+        .map_err(|_| bad_input!("--name takes no space or plus"))?;
+    let url = format!("http://{}", listener.local_addr()?);
+    if cx.json {
+        terminal::json(&json!({ "url": url, "key": key.to_string() }));
+    } else {
+        say!("For the configuration of each ledger that it follows:");
+        ["[[witness]]".into(), format!("key = {:?}", key.to_string()), format!("url = {url:?}")]
+            .iter()
+            .for_each(|line| terminal::raw(line));
+    }
+    let (database, clock) = (folder.database.clone(), folder.clock.clone());
+    let witness = openverdict_server::Witness { database, key, secret, logs: args.follow, clock };
+    Ok(witness.serve(listener, stop.now.clone()).await?)
 }
 
 async fn serve_health(app: App, listener: Option<TcpListener>, stop: &Stop) -> std::io::Result<()> {
