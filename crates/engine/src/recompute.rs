@@ -1,7 +1,11 @@
 //! Does a case's searches, readings of pages and local models' work again, for checks X1 to X4.
 
-use std::{collections::BTreeMap, sync::Arc};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    sync::Arc,
+};
 
+use futures::future::join_all;
 use openverdict_audit::{
     Case, CheckId::*, Checks, Lookup, Report, SeatRecord, Standing, seat_subject,
 };
@@ -211,16 +215,16 @@ async fn score_again(case: &mut Case, models: &dyn Rescorer, checks: &mut Checks
             }
         }
     }
-    for (pin, runs) in by_model.into_values() {
-        let all = runs.iter().flat_map(|run| run.2.iter().flatten());
+    let scored = by_model.values().map(|(pin, runs)| async {
+        // In their first order, since a language model reuses what one prompt shares with the last.
+        let (all, mut seen) = (runs.iter().flat_map(|run| run.2.iter().flatten()), BTreeSet::new());
         let (hashes, distinct): (Vec<_>, Vec<_>) =
-            BTreeMap::from_iter(all.map(|it| (canonical::hash(it), it.clone())))
-                .into_iter()
-                .unzip();
-        let fresh = models
-            .rescore(&pin, &statement, &distinct)
-            .await
-            .map(|fresh| BTreeMap::from_iter(hashes.into_iter().zip(fresh)));
+            all.map(|it| (canonical::hash(it), it.clone())).filter(|it| seen.insert(it.0)).unzip();
+        let fresh = models.rescore(pin, &statement, &distinct).await;
+        fresh.map(|fresh| BTreeMap::from_iter(hashes.into_iter().zip(fresh)))
+    });
+    let scored = join_all(Vec::from_iter(scored)).await;
+    for ((pin, runs), fresh) in by_model.into_values().zip(scored) {
         for ([at, phase, index], subject, recorded) in runs {
             checks.about(subject);
             match (&fresh, recorded) {
