@@ -85,7 +85,7 @@ impl Case {
             Some(_) => part(
                 "ledger",
                 "one operator's signed log, cosigned by your quorum",
-                "The roster being current, and no other claim being left out, are the operator's word until the whole log is audited with `openverdict audit --ledger`.",
+                "Witnesses do not read the log. The roster being current, and no other claim, attempt or challenge being left out, are the operator's word until the whole log is audited with `openverdict audit --ledger`.",
             ),
         }
     }

@@ -87,7 +87,7 @@ impl Policy {
     }
 
     fn read(&mut self, words: &[&str]) -> Result<(), String> {
-        let key = |text: &str, is_witness: bool, known: &mut dyn Iterator<Item = &VerifierKey>| {
+        let key = |text: &str, is_witness: bool, known: Vec<&VerifierKey>| {
             let key: VerifierKey = text.parse().map_err(|error| format!("{error}"))?;
             if key.is_witness() != is_witness {
                 return Err(format!(
@@ -95,17 +95,23 @@ impl Policy {
                     if is_witness { "log" } else { "witness" }
                 ));
             }
-            known
-                .filter(|it| it.key() == key.key())
-                .next()
-                .map_or(Ok(key), |_| Err("its key is listed twice".into()))
+            match known.iter().any(|it| it.key() == key.key()) {
+                true => Err("its key is listed twice".into()),
+                false => Ok(key),
+            }
         };
         match *words {
+            ["log", bare, ..] if let Ok(ledger) = bare.parse() => {
+                return Err(format!(
+                    "a log is named by its vkey, which for this ledger is {}",
+                    VerifierKey::of_ledger(ledger)
+                ));
+            }
             ["log", vkey] | ["log", vkey, _] => {
-                self.logs.push(key(vkey, false, &mut self.logs.iter())?)
+                self.logs.push(key(vkey, false, self.logs.iter().collect())?)
             }
             ["witness", name, vkey] | ["witness", name, vkey, _] => {
-                let key = key(vkey, true, &mut self.witnesses())?;
+                let key = key(vkey, true, self.witnesses().collect())?;
                 self.define(name, Member::Witness(key))?;
             }
             ["group", name, threshold, ref names @ ..] if !names.is_empty() => {
@@ -117,7 +123,7 @@ impl Policy {
             ["enclave", first, second, third] => {
                 self.enclaves.push(Measurements::from_hex([first, second, third])?)
             }
-            _ => return Err("it is not a whole log, witness, group, quorum or enclave line".into()),
+            _ => return Err(misshapen(words)),
         }
         let counts = [self.logs.len(), self.members.len(), self.enclaves.len()];
         counts
@@ -164,6 +170,22 @@ impl Policy {
         let found = self.members.iter().position(|it| it.0 == name);
         found.ok_or_else(|| format!("{} is not defined on an earlier line", head(name, 100)))
     }
+}
+
+/// Why `words` are no kind of line.
+fn misshapen(words: &[&str]) -> String {
+    let form = match words.first() {
+        _ if words.iter().any(|it| it.starts_with('#')) => {
+            return "a comment needs a line of its own".into();
+        }
+        Some(&"log") => "log VKEY [URL]",
+        Some(&"witness") => "witness NAME VKEY [URL]",
+        Some(&"group") => "group NAME N|any|all NAME...",
+        Some(&"quorum") => "quorum NAME|none",
+        Some(&"enclave") => "enclave PCR0 PCR1 PCR2",
+        _ => return "it is not a log, witness, group, quorum or enclave line".into(),
+    };
+    format!("it must be `{form}`")
 }
 
 impl FromStr for Policy {

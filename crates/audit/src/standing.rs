@@ -2,6 +2,7 @@
 
 use openverdict_protocol::{
     evidence::{Source, VERBATIM},
+    juror::Observation,
     rules::Seat,
 };
 use serde::Serialize;
@@ -75,6 +76,9 @@ impl Case {
                 .all(|it| it.model.hosted().is_none());
             let detail = match standing {
                 Standing::Proved => ": every model was run again, to the bit",
+                _ if is_local && standing.is_a_word() && self.has_failed_call() => {
+                    ": a model is said to have failed or run out of time, which nobody can repeat"
+                }
                 _ => self.cure(
                     standing,
                     is_local.then_some(", until `audit --recompute` runs the models again"),
@@ -138,14 +142,15 @@ impl Case {
                 &format!(": an entry was first witnessed {seconds} s after its date"),
             ),
         };
-        [
-            of(
-                "log",
-                Witnessed,
-                ": your quorum has cosigned this history, and will cosign no other",
-            ),
-            time,
-        ]
+        [of("log", Witnessed, ": your quorum has cosigned the log that holds it"), time]
+    }
+
+    fn has_failed_call(&self) -> bool {
+        let turns = self.attempts.iter().flat_map(|it| &it.turn_proofs).map(|it| &it.observation);
+        self.seats()
+            .flat_map(SeatRecord::observations)
+            .chain(turns)
+            .any(Observation::is_failed_call)
     }
 
     /// The seats whose runs are in the open.

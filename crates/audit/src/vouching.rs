@@ -82,7 +82,7 @@ impl LogRecord {
                 iso(reached_ms.min(time_ms))
             );
             checks.require(W3, time_ms <= reached_ms.saturating_add(CLOCK_SLACK_MS), &lateness);
-            longest_ms = longest_ms.max(reached_ms.saturating_sub(time_ms));
+            longest_ms = longest_ms.max(reached_ms.abs_diff(time_ms));
         }
         Some(longest_ms)
     }

@@ -57,14 +57,15 @@ fn matching<'s>(
         && case.seats().next().is_some();
     match (case.snapshot(), documents) {
         _ if !is_on_corpus => checks.skip(X1, "no jury searched a corpus, and the web cannot be searched as it was"),
-        (None, _) => checks.unavailable(X1, "the claim took no snapshot of its documents"),
+        (None, _) => checks.unavailable(X1, "the claim took no snapshot of its documents, as when it is asked before its deadline"),
         (_, None) => checks.unavailable(X1, "name the claim's documents with --corpus"),
         (Some(claimed), Some(own)) if claimed.root != own.root() => checks.unavailable(
             X1,
             format!(
-                "your {} documents are not the claim's {}. Their bytes, their names and their folder's name must all be the same",
+                "your {} documents are not the claim's {}. Their bytes, their names and their folder's name must all be the same{}",
                 own.documents(),
-                claimed.documents
+                claimed.documents,
+                case.excerpted().first().map(|it| format!(". One of the claim's is {}", it.source_url)).unwrap_or_default()
             ),
         ),
         _ => {
@@ -187,7 +188,7 @@ fn unreadable(cause: impl std::fmt::Display) -> Error {
 /// Seats of one model mostly read the same passages, and each is read once.
 async fn score_again(case: &mut Case, models: &dyn Rescorer, checks: &mut Checks) {
     let statement = case.submission.as_ref().map(|it| it.statement.clone()).unwrap_or_default();
-    let mut by_model = BTreeMap::<Hash, (ModelPin, Vec<_>)>::new();
+    let mut by_model = BTreeMap::<Hash, (ModelPin, Vec<Run>)>::new();
     for (at, (attempt, record)) in case.verification.attempts.iter().zip(&case.attempts).enumerate()
     {
         for (phase, (round, seats)) in attempt.rounds.iter().zip(&record.rounds).enumerate() {
@@ -202,11 +203,13 @@ async fn score_again(case: &mut Case, models: &dyn Rescorer, checks: &mut Checks
                     .filter(|(turn, _)| phase == 0 && usize::from(turn.seat_number) == index + 1);
                 let observations =
                     seat.observations().iter().chain(spoken.map(|(_, proof)| &proof.observation));
-                let run = (
-                    [at, phase, index],
-                    seat_subject(attempt, round.phase, index),
-                    readings(observations),
-                );
+                let observations = Vec::from_iter(observations);
+                let run = Run {
+                    place: [at, phase, index],
+                    subject: seat_subject(attempt, round.phase, index),
+                    readings: readings(&observations),
+                    has_failed_call: observations.iter().any(|it| it.is_failed_call()),
+                };
                 by_model
                     .entry(canonical::hash(pin))
                     .or_insert((pin.clone(), Vec::new()))
@@ -217,7 +220,8 @@ async fn score_again(case: &mut Case, models: &dyn Rescorer, checks: &mut Checks
     }
     let scored = by_model.values().map(|(pin, runs)| async {
         // In their first order, since a language model reuses what one prompt shares with the last.
-        let (all, mut seen) = (runs.iter().flat_map(|run| run.2.iter().flatten()), BTreeSet::new());
+        let (all, mut seen) =
+            (runs.iter().flat_map(|run| run.readings.iter().flatten()), BTreeSet::new());
         let (hashes, distinct): (Vec<_>, Vec<_>) =
             all.map(|it| (canonical::hash(it), it.clone())).filter(|it| seen.insert(it.0)).unzip();
         let fresh = models.rescore(pin, &statement, &distinct).await;
@@ -225,16 +229,21 @@ async fn score_again(case: &mut Case, models: &dyn Rescorer, checks: &mut Checks
     });
     let scored = join_all(Vec::from_iter(scored)).await;
     for ((pin, runs), fresh) in by_model.into_values().zip(scored) {
-        for ([at, phase, index], subject, recorded) in runs {
+        if let Err(cause) = &fresh {
+            checks.about(pin.id.clone());
+            checks.unavailable(X4, cause);
+        }
+        for Run { place: [at, phase, index], subject, readings, has_failed_call } in runs {
             checks.about(subject);
-            match (&fresh, recorded) {
+            match (&fresh, readings) {
                 (_, None) => checks.fail(X4, "a reply of its local model has no scores"),
-                (Err(cause), _) => checks.unavailable(X4, cause),
+                (Err(_), _) => {}
                 (Ok(fresh), Some(recorded)) => {
                     let expected = Vec::from_iter(
                         recorded.iter().filter_map(|it| fresh.get(&canonical::hash(it))).cloned(),
                     );
-                    if checks.same(X4, &format!("what {} read", pin.id), &expected, &recorded) {
+                    let what = format!("what {} read", pin.id);
+                    if checks.same(X4, &what, &expected, &recorded) && !has_failed_call {
                         case.attempts[at].rounds[phase][index].replies = Standing::Proved;
                     }
                 }
@@ -243,8 +252,18 @@ async fn score_again(case: &mut Case, models: &dyn Rescorer, checks: &mut Checks
     }
 }
 
+/// A local seat's run, with its turns in the debate.
+struct Run {
+    /// Its attempt, round and seat.
+    place: [usize; 3],
+    subject: String,
+    readings: Option<Vec<Reading>>,
+    /// A failure cannot be had again, so an invented one would pass.
+    has_failed_call: bool,
+}
+
 /// Nothing if a reply is of a kind that only a hosted model gives.
-fn readings<'o>(observations: impl Iterator<Item = &'o Observation>) -> Option<Vec<Reading>> {
+fn readings(observations: &[&Observation]) -> Option<Vec<Reading>> {
     let mut all = Vec::new();
     for observation in observations {
         match &observation.seen {

@@ -16,7 +16,7 @@ impl Step<'_> {
             return Ok(false);
         }
         let stores = &self.engine.stores;
-        let export = openverdict_record::export(
+        let export = openverdict_record::export_at_once(
             stores.ledger.as_ref(),
             stores.archive.as_ref(),
             self.verification.id,

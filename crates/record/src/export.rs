@@ -51,14 +51,25 @@ pub fn export<'a>(
     id: Id,
 ) -> BoxFuture<'a, Result<Export, Error>> {
     // Boxed, so that it is compiled and optimised here, and not in the caller.
+    Box::pin(async move {
+        // Without a witness, the case only has fewer cosignatures.
+        if let Some(log) = ledger.log() {
+            log.cosign_claim(id).await?;
+        }
+        export_at_once(ledger, archive, id).await
+    })
+}
+
+/// [`export`], without waiting for a witness.
+pub fn export_at_once<'a>(
+    ledger: &'a dyn Ledger,
+    archive: &'a dyn Archive,
+    id: Id,
+) -> BoxFuture<'a, Result<Export, Error>> {
     Box::pin(gather(ledger, archive, id))
 }
 
 async fn gather(ledger: &dyn Ledger, archive: &dyn Archive, id: Id) -> Result<Export, Error> {
-    // Without a witness, the case only has fewer cosignatures.
-    if let Some(log) = ledger.log() {
-        log.cosign().await;
-    }
     // Another process may be driving it, and the state must be the one that the entries give.
     let (verification, mut excerpt) = loop {
         let verification = ledger.verification(id).await?;

@@ -9,7 +9,7 @@
 mod export;
 mod reader;
 
-pub use export::{Export, PublicBlobs, export, public_blobs};
+pub use export::{Export, PublicBlobs, export, export_at_once, public_blobs};
 use openverdict_protocol::{canonical::ReadError, seal::OpenError};
 pub use reader::{Reader, load, revealed_run, unseal, unseal_output};
 

@@ -355,7 +355,7 @@ pub(crate) fn drop_bonds(tx: &Tx, id: Id) -> Result<(), Error> {
 pub(crate) fn keep_bonds(tx: &Tx, id: Id, posted: &[Bond]) -> Result<(), Error> {
     for bond in posted {
         let taken = "DELETE FROM bonds WHERE verification_id = ?1 AND party = ?2 RETURNING bond";
-        let mut bond = bond.clone();
+        let mut bond = *bond;
         for (earlier,) in tx.all::<(String,)>(taken, params![id.0, bond.party.0])? {
             let earlier: Bond = serde_json::from_str(&earlier)?;
             bond = Bond { amount: earlier.amount.saturating_add(bond.amount), ..earlier };

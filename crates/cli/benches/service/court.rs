@@ -144,8 +144,13 @@ impl Server {
     pub(crate) async fn submit_with(&self, number: usize, urls: &[String]) -> Result<Id> {
         let submission = &Submission::new(&pages::statement(number), None, None, urls)?;
         let idempotency_key = &number.to_string();
-        let request =
-            Request { submission, not_before_ms: None, evidence_cutoff_ms: None, idempotency_key };
+        let request = Request {
+            submission,
+            not_before_ms: None,
+            evidence_cutoff_ms: None,
+            deadline_ms: None,
+            idempotency_key,
+        };
         Ok(self.client.submit(request).await?.promise.verification_id)
     }
 

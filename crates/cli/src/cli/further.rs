@@ -2,10 +2,12 @@
 
 use anyhow::Result;
 use futures::future::join_all;
+use openverdict_api::Review;
 use openverdict_audit::{Case, Policy, Report};
 use openverdict_engine::Rescorer;
 use openverdict_models::{gateway, local};
 use openverdict_protocol::juror::{ModelPin, Reading};
+use openverdict_review::{Likeness, OwnText, source_name};
 use openverdict_sources::{Corpus, Snapshot, find_documents};
 use tempfile::TempDir;
 
@@ -49,6 +51,22 @@ impl<'a> Further<'a> {
             ));
         }
         Ok(Self { args, policy, documents, reporter: cx.setup.reporter.clone() })
+    }
+
+    /// A review's draft and reports were not among its sources, though they lay in their folder.
+    pub(crate) fn leave_out(&mut self, review: &Review) -> Result<()> {
+        let Some((documents, _)) = &mut self.documents else { return Ok(()) };
+        let own = OwnText::new("", review);
+        let rest = documents.without(|url, title, text| {
+            matches!(
+                own.likeness(&source_name(url), title, text),
+                Likeness::Copy | Likeness::Report
+            )
+        });
+        if let Some(rest) = rest.map_err(sources::explain)? {
+            *documents = rest;
+        }
+        Ok(())
     }
 
     pub(crate) fn args(&self) -> &'a Audit {

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::Result;
 use openverdict_api::{Review, ReviewedClaim};
-use openverdict_audit::{CheckStatus, Report, Status};
+use openverdict_audit::{CheckStatus, Report, RestsOn, Status};
 use openverdict_protocol::PublicKey;
 use openverdict_review::{bears_out, bundle::Bundle};
 use serde::Serialize;
@@ -21,6 +21,10 @@ pub(crate) struct BundleReport {
     /// For each claim. One with no verdict has none.
     pub(crate) cases: Vec<Option<Status>>,
     pub(crate) checks_passed: usize,
+    /// Whether a key that the reader trusts has signed it.
+    pub(crate) is_trusted: bool,
+    /// Of each part, the weakest among its cases. Nothing unless all is verified.
+    pub(crate) rests_on: Vec<RestsOn>,
     pub(crate) problems: Vec<Problem>,
 }
 
@@ -38,6 +42,12 @@ pub(crate) trait MoreChecks: Sync {
     async fn make(&self, report: &mut Report) -> Result<()>;
 }
 
+pub(crate) fn open(path: &Path) -> Result<Bundle> {
+    Bundle::open(input::open(path)?).map_err(|cause| {
+        bad_input!("{} cannot be read as a review's bundle: {cause}", path.display())
+    })
+}
+
 pub(crate) fn is_bundle(path: &Path) -> bool {
     // A pipe can be read only once.
     path.is_file()
@@ -49,9 +59,7 @@ pub(crate) async fn audit(
     trusted: &[PublicKey],
     more: &dyn MoreChecks,
 ) -> Result<BundleReport> {
-    let bundle = Bundle::open(input::open(path)?).map_err(|cause| {
-        bad_input!("{} cannot be read as a review's bundle: {cause}", path.display())
-    })?;
+    let bundle = open(path)?;
     let (signer, cases_key) = (bundle.signer, bundle.contents.cases_key);
     let is_trusted = signer.is_some_and(|signer| trusted.contains(&signer));
     let trusted = [trusted, &Vec::from_iter(is_trusted.then_some(cases_key))].concat();
@@ -62,6 +70,8 @@ pub(crate) async fn audit(
         is_private: is_trusted && signer != Some(cases_key),
         cases: Vec::new(),
         checks_passed: 0,
+        is_trusted,
+        rests_on: Vec::new(),
         problems: Vec::new(),
     };
     let mut is_operators = false;
@@ -81,26 +91,39 @@ pub(crate) async fn audit(
                 more.make(&mut report).await?;
                 let case = report.case.as_ref().filter(|_| report.status == Status::Verified);
                 is_operators |= case.is_some_and(|it| Some(it.verification.operator) == signer);
+                report.rests_on().into_iter().for_each(|part| found.weaken(part));
                 found.judge(number, claim, &report, cases_key)
             }
         };
         found.cases.push(Some(status));
     }
+    found.is_trusted |= is_operators;
     if signer.is_none() {
         found.fault(
             None,
             Status::Failed,
             "its signature does not fit its review, which has been changed",
         );
-    } else if !is_trusted && !is_operators {
+    } else if !found.is_trusted {
         found.fault(None, Status::Incomplete, "it is not signed by a key that you trust");
     } else if found.cases.iter().all(Option::is_none) {
         found.fault(None, Status::Incomplete, "none of its claims has a verdict");
+    }
+    if found.status != Status::Verified {
+        found.rests_on.clear();
     }
     Ok(found)
 }
 
 impl BundleReport {
+    fn weaken(&mut self, part: RestsOn) {
+        match self.rests_on.iter_mut().find(|it| it.part == part.part) {
+            Some(kept) if kept.standing < part.standing => *kept = part,
+            Some(_) => {}
+            None => self.rests_on.push(part),
+        }
+    }
+
     fn judge(
         &mut self,
         number: usize,

@@ -2,9 +2,13 @@
 
 use std::{collections::BTreeMap, sync::Arc};
 
-use futures::{future::join_all, lock::Mutex};
-use openverdict_database::params;
-use openverdict_protocol::log::{AddCheckpoint, Checkpoint, Cosigned, Excerpt, VerifierKey};
+use futures::future::join_all;
+use openverdict_database::{Tx, params};
+use openverdict_protocol::{
+    Id,
+    log::{AddCheckpoint, Checkpoint, Cosigned, Excerpt, VerifierKey},
+};
+use tokio::sync::Mutex;
 
 use super::{EmbeddedLedger, checkpoint_in, tables::damaged, tree::Tree};
 use crate::Error;
@@ -33,6 +37,7 @@ pub enum WitnessReply {
 
 pub(super) struct Followed {
     witness: Arc<dyn Witness>,
+    /// Held during a request. It is fair, so one request serves all who waited for the last.
     trouble: Mutex<Option<Trouble>>,
 }
 
@@ -51,9 +56,47 @@ impl EmbeddedLedger {
 
     /// Asks each witness that lacks the latest checkpoint.
     pub async fn cosign(&self) {
+        if !self.witnesses.is_empty() {
+            // `ask` meets a failure to read again, and reports it.
+            self.cosign_first(self.read(|tables| tables.size()).unwrap_or(u64::MAX)).await;
+        }
+    }
+
+    /// Asks each witness that lacks an entry of this claim.
+    pub async fn cosign_claim(&self, id: Id) -> Result<(), Error> {
+        if !self.witnesses.is_empty() {
+            let last = "SELECT idx FROM ledger_entries WHERE chain = ?1 ORDER BY idx DESC LIMIT 1";
+            let found =
+                self.read(|tables| Ok(tables.0.optional::<(u64,)>(last, params![id.0])?))?;
+            self.cosign_first(found.map_or(0, |(index,)| index + 1)).await;
+        }
+        Ok(())
+    }
+
+    /// Whether asking again could add to the cosignatures that `excerpt` would now get.
+    pub fn lacks_cosignatures(&self, excerpt: &Excerpt) -> bool {
+        let last = excerpt.cosigned.iter().filter(|it| {
+            let size = VerifierKey::of_ledger(self.key()).open(&it.note).map_or(0, |it| it.0.size);
+            excerpt.entries.iter().all(|entry| entry.index < size)
+        });
+        let notes = Vec::from_iter(last.map(|it| &it.note));
+        let lacks = |key: &VerifierKey| notes.iter().all(|note| key.cosignature_in(note).is_err());
+        self.witnesses.iter().any(|it| lacks(it.witness.key()))
+    }
+
+    async fn cosign_first(&self, entries: u64) {
         let asked = self.witnesses.iter().map(|Followed { witness, trouble }| async {
+            let has_them = || {
+                self.read(|tables| last_cosigned(tables.0, witness.key()))
+                    .is_ok_and(|size| size >= entries)
+            };
+            if has_them() {
+                return;
+            }
             let mut trouble = trouble.lock().await;
-            if trouble.as_ref().is_none_or(|it| self.clock.now_ms() >= it.paused_until_ms) {
+            let is_due =
+                trouble.as_ref().is_none_or(|it| self.clock.now_ms() >= it.paused_until_ms);
+            if is_due && !has_them() {
                 *trouble = self.ask(witness.as_ref()).await.err().map(|error| {
                     let cause =
                         format!("the witness {} has not cosigned: {error}", witness.key().name());
@@ -69,7 +112,7 @@ impl EmbeddedLedger {
     /// What has gone wrong with its witnesses since this was last asked.
     pub fn new_troubles(&self) -> Vec<String> {
         let untold = |followed: &Followed| {
-            let mut trouble = followed.trouble.try_lock()?;
+            let mut trouble = followed.trouble.try_lock().ok()?;
             let trouble = trouble.as_mut()?;
             (!std::mem::replace(&mut trouble.is_told, true)).then(|| trouble.cause.clone())
         };
@@ -108,8 +151,7 @@ impl EmbeddedLedger {
         told: Option<u64>,
     ) -> Result<Option<(u64, AddCheckpoint)>, Error> {
         self.read(|tables| {
-            let last = "SELECT size FROM ledger_cosignatures WHERE witness = ?1 ORDER BY size DESC LIMIT 1";
-            let (kept,) = tables.0.optional(last, params![key.to_string()])?.unwrap_or((0,));
+            let kept = last_cosigned(tables.0, key)?;
             let (old, size) = (told.unwrap_or(kept), tables.size()?);
             if old > size {
                 let cause = format!("it has seen {old} entries of this log, which now has {size}");
@@ -122,9 +164,11 @@ impl EmbeddedLedger {
         })
     }
 
-    /// For each entry of `excerpt`, each witness's first cosignature that covers it.
+    /// For each entry of `excerpt`, each witness's first cosignature that covers it. A witness that
+    /// has left the configuration still counts for what it saw.
     pub fn cosigned(&self, excerpt: &Excerpt) -> Result<Vec<Cosigned>, Error> {
-        if self.witnesses.is_empty() {
+        let keys = self.read(|tables| cosigners(tables.0))?;
+        if keys.is_empty() {
             return Ok(Vec::new());
         }
         let latest = Checkpoint::open(&excerpt.checkpoint, self.key()).map_err(damaged)?.size;
@@ -132,15 +176,16 @@ impl EmbeddedLedger {
                      ORDER BY size LIMIT 1";
         self.read(|tables| {
             let mut notes = BTreeMap::new();
-            for key in self.witnesses.iter().map(|it| it.witness.key().to_string()) {
+            for key in &keys {
                 let mut covered = 0;
                 for included in &excerpt.entries {
                     if included.index < covered {
                         continue;
                     }
-                    let found = tables
-                        .0
-                        .optional::<(u64, String)>(first, params![key, included.index, latest])?;
+                    let found = tables.0.optional::<(u64, String)>(
+                        first,
+                        params![key.as_str(), included.index, latest],
+                    )?;
                     let Some((size, note)) = found else { break };
                     merge(notes.entry(size).or_default(), &note);
                     covered = size;
@@ -153,23 +198,50 @@ impl EmbeddedLedger {
         })
     }
 
-    /// The latest checkpoint that was cosigned, unless that has fallen behind.
+    /// Of the witnesses' last checkpoints, the one that most have cosigned, unless all have fallen behind.
     pub fn cosigned_checkpoint(&self) -> Result<String, Error> {
-        let last = "SELECT size, time_s, note FROM ledger_cosignatures WHERE witness = ?1 ORDER BY size DESC LIMIT 1";
+        let last = "SELECT size, time_s FROM ledger_cosignatures WHERE witness = ?1 ORDER BY size DESC LIMIT 1";
+        let one = "SELECT note FROM ledger_cosignatures WHERE witness = ?1 AND size = ?2";
+        let keys = Vec::from_iter(self.witnesses.iter().map(|it| it.witness.key().to_string()));
         self.read(|tables| {
-            let (latest, mut notes) = (tables.size()?, BTreeMap::new());
-            for key in self.witnesses.iter().map(|it| it.witness.key().to_string()) {
-                if let Some((size, time_s, note)) =
-                    tables.0.optional::<(u64, u64, String)>(last, params![key])?
-                    && (size == latest
-                        || time_s.saturating_add(FRESH_S) > self.clock.now_ms() / 1_000)
-                {
-                    merge(notes.entry(size).or_default(), &note);
+            let (latest, now_s) = (tables.size()?, self.clock.now_ms() / 1_000);
+            let mut best = None;
+            for key in &keys {
+                let found = tables.0.optional::<(u64, u64)>(last, params![key.as_str()])?;
+                let is_fresh =
+                    |it: &(u64, u64)| it.0 == latest || it.1.saturating_add(FRESH_S) > now_s;
+                let Some((size, _)) = found.filter(is_fresh) else { continue };
+                let (mut count, mut merged) = (0, String::new());
+                for key in &keys {
+                    if let Some((note,)) =
+                        tables.0.optional::<(String,)>(one, params![key.as_str(), size])?
+                    {
+                        merge(&mut merged, &note);
+                        count += 1;
+                    }
                 }
+                best = best.max(Some((count, size, merged)));
             }
-            notes.pop_last().map_or_else(|| checkpoint_in(tables), |(_, note)| Ok(note))
+            best.map_or_else(|| checkpoint_in(tables), |(.., note)| Ok(note))
         })
     }
+}
+
+/// The size of the log when this witness last cosigned it.
+fn last_cosigned(tx: &Tx, key: &VerifierKey) -> Result<u64, Error> {
+    let last = "SELECT size FROM ledger_cosignatures WHERE witness = ?1 ORDER BY size DESC LIMIT 1";
+    Ok(tx.optional(last, params![key.to_string()])?.map_or(0, |(size,)| size))
+}
+
+/// Every witness that ever cosigned. `DISTINCT` would read all their rows.
+fn cosigners(tx: &Tx) -> Result<Vec<String>, Error> {
+    let next =
+        "SELECT witness FROM ledger_cosignatures WHERE witness > ?1 ORDER BY witness LIMIT 1";
+    let mut keys = Vec::<String>::new();
+    while let Some((key,)) = tx.optional(next, params![keys.last().map_or("", String::as_str)])? {
+        keys.push(key);
+    }
+    Ok(keys)
 }
 
 /// `note` is of the same checkpoint, and ends in its one cosignature.

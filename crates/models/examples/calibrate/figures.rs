@@ -33,7 +33,7 @@ impl Fit {
         let (inputs, side) = match vote.outcome {
             Outcome::Yes => ([1.0, 0.0, strength], Verdict::Yes),
             Outcome::No => ([0.0, 1.0, strength], Verdict::No),
-            Outcome::Unsure => return,
+            Outcome::Unsure | Outcome::Option(_) => return,
         };
         self.points.push(Point { inputs, is_right: side == label, weight });
     }

@@ -59,6 +59,11 @@ pub struct Observation {
 }
 
 impl Observation {
+    /// Whether the model failed or time ran out.
+    pub fn is_failed_call(&self) -> bool {
+        matches!(self.seen, Seen::Deadline | Seen::Reply(Call { answer: Answer::Failed(_), .. }))
+    }
+
     /// The pages that it retrieved.
     pub fn sources(&self) -> impl Iterator<Item = &Source> {
         let pages = if let Seen::Pages(pages) = &self.seen { &pages[..] } else { &[] };

@@ -228,7 +228,7 @@ pub enum Event {
         operator: PublicKey,
     },
     StandardTermsSet {
-        terms: Option<Terms>,
+        terms: Option<Box<Terms>>,
     },
     PoolLimitSet {
         agent_profile_id: Id,

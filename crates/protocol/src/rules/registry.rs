@@ -249,7 +249,7 @@ impl Registry {
             )?;
         }
         self.standard_terms = terms.clone();
-        act.events.push(Event::StandardTermsSet { terms });
+        act.events.push(Event::StandardTermsSet { terms: terms.map(Box::new) });
         Ok(())
     }
 

@@ -54,7 +54,10 @@ pub(super) async fn case_file(
             let has_ended = verification.conclusion.is_some();
             let pack = async move {
                 let export = service.export(claim).await?;
-                let keep = Keep::for_good_if(has_ended && export.fault.is_none());
+                let log = service.ledger().log();
+                let is_whole = export.fault.is_none()
+                    && !log.is_some_and(|log| log.lacks_cosignatures(&export.excerpt));
+                let keep = Keep::for_good_if(has_ended && is_whole);
                 Ok((Bytes::from(export.case_file.into_boxed_slice()), keep))
             };
             app.heavy_once(client, Key::CaseFile(claim), &verification, Box::pin(pack)).await?

@@ -1,13 +1,17 @@
 //! Lies that an audit alone lets through, told to a reader who recomputes. The local models are scripted.
 
-use std::sync::{Arc, LazyLock};
+use std::sync::{
+    Arc, LazyLock,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use openverdict_audit::{CheckId::*, Report, Standing::*};
 use openverdict_engine::{Engine, Rescorer, recompute};
 use openverdict_local_juror::Scorer;
+use openverdict_models::Model;
 use openverdict_protocol::{
     evidence::Fetched,
-    juror::{Answer, Ending, Hit, ModelPin, Observation, Reading, Seen},
+    juror::{Answer, Call, Ending, Failure, Hit, ModelPin, Observation, Reading, Request, Seen},
     vote::Phase,
 };
 use openverdict_trials::{STATEMENT, ScratchCorpus, submission};
@@ -100,6 +104,33 @@ fn an_invented_score() {
         }
     });
     report.fails_only(X4);
+}
+
+/// Its first call fails, as an operator might have it do to void an attempt.
+struct FailsOnce(Arc<dyn Model>, AtomicBool);
+
+#[async_trait::async_trait]
+impl Model for FailsOnce {
+    fn pin(&self) -> &ModelPin {
+        self.0.pin()
+    }
+
+    async fn call(&self, request: &Request, seed: u64) -> Call {
+        match self.1.swap(true, Relaxed) {
+            false => Answer::Failed(Failure::provider("out of memory")).into(),
+            true => self.0.call(request, seed).await,
+        }
+    }
+}
+
+#[test]
+fn a_failure_of_a_local_model_stays_the_operators_word() {
+    let failing = |model| Arc::new(FailsOnce(model, AtomicBool::default())) as _;
+    let honest = Honest::before(|| jurors::local().into_iter().map(failing).collect());
+    let replies =
+        with(honest.audit(&honest.file), &ScratchCorpus::default(), true).rests_on().remove(0);
+    assert_eq!(replies.standing, OperatorsWord);
+    assert!(replies.text.contains("said to have failed"), "{}", replies.text);
 }
 
 fn of_last_search(all: &mut [Observation]) -> &mut Vec<Hit> {

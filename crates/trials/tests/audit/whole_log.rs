@@ -151,6 +151,16 @@ fn an_entry_cut_out_of_the_log_fails() {
     LOG.rewritten(|entries| drop(entries.remove(5))).fails(&[G2]);
 }
 
+/// The log only grew, so witnesses cosign it, and each branch makes a sound case.
+#[test]
+fn a_second_branch_of_one_claim_fails() {
+    let report = LOG.rewritten(|entries| {
+        let last = entries.last().unwrap();
+        entries.push(Entry { index: last.index + 1, ..last.clone() });
+    });
+    report.fails(&[G2]);
+}
+
 #[test]
 fn a_finished_claim_opened_again_fails() {
     let report = LOG.rewritten(|entries| {

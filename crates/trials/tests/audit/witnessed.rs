@@ -1,6 +1,9 @@
 //! Second histories and false times, told to a reader whose policy asks for two of three witnesses.
 
-use std::sync::{Arc, LazyLock, Mutex};
+use std::{
+    sync::{Arc, LazyLock, Mutex},
+    time::Duration,
+};
 
 use openverdict_audit::{CheckId::*, Policy, Report, Standing::*, Status, case_file};
 use openverdict_ledger::{Witness, WitnessReply};
@@ -57,14 +60,14 @@ impl Witness for Simulated {
     }
 }
 
+fn simulated(court: &Court, number: u8) -> Simulated {
+    let (log, clock) = (VerifierKey::of_ledger(court.ledger.key()), court.stores.clock.clone());
+    Simulated { key: key(number), number, log, last: Mutex::default(), clock }
+}
+
 fn witnessed(numbers: &[u8]) -> Honest {
     Honest::made_by(async |court: &Court| {
-        let witness = |&number: &u8| {
-            let (log, clock) =
-                (VerifierKey::of_ledger(court.ledger.key()), court.stores.clock.clone());
-            Arc::new(Simulated { key: key(number), number, log, last: Mutex::default(), clock })
-                as _
-        };
+        let witness = |&number: &u8| Arc::new(simulated(court, number)) as _;
         let ledger = (*court.ledger).clone().with_witnesses(numbers.iter().map(witness).collect());
         let mut court = court.reopened();
         court.stores.ledger = Arc::new(ledger.clone());
@@ -72,7 +75,7 @@ fn witnessed(numbers: &[u8]) -> Honest {
             loop {
                 ledger.cosign().await;
                 assert_eq!(ledger.new_troubles(), [""; 0]);
-                tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+                tokio::time::sleep(Duration::from_secs(2)).await;
             }
         };
         let jury = paced(Scenario::VoidThenRelaunch);
@@ -128,6 +131,44 @@ fn a_quorum_bounds_each_time_though_one_witness_is_down() {
     assert!(cosignatures().len() > 2, "its entries were cosigned as they came");
     assert_eq!(standings(&WITNESSED.audit(&WITNESSED.file))[2..], [OperatorsWord; 2]);
     judged(&witnessed(&[1, 4]).file).lacks(W2);
+    assert!(report.basis()[0].trusts.contains("attempt or challenge being left out"));
+}
+
+struct Slow(Simulated);
+
+const SLOW: Duration = Duration::from_secs(4);
+
+#[async_trait::async_trait]
+impl Witness for Slow {
+    fn key(&self) -> &VerifierKey {
+        self.0.key()
+    }
+
+    async fn add_checkpoint(&self, request: &AddCheckpoint) -> Result<WitnessReply, String> {
+        tokio::time::sleep(SLOW).await;
+        self.0.add_checkpoint(request).await
+    }
+}
+
+#[test]
+fn an_export_waits_for_a_slow_witness_only_if_it_lacks_that_claim() {
+    in_court(async |court| {
+        let slow = Arc::new(Slow(simulated(court, 1)));
+        let ledger = (*court.ledger).clone().with_witnesses(vec![slow]);
+        let wait_for = async |id| {
+            let started = tokio::time::Instant::now();
+            let exports =
+                [(); 3].map(|()| openverdict_record::export(&ledger, &*court.stores.archive, id));
+            for export in futures::future::join_all(exports).await {
+                assert!(!ledger.lacks_cosignatures(&export.unwrap().excerpt));
+            }
+            started.elapsed().as_secs()
+        };
+        let first = court.hear(&paced(Scenario::Unanimous)).await.verification.id;
+        assert_eq!(wait_for(first).await, SLOW.as_secs());
+        court.hear(&paced(Scenario::Unanimous)).await;
+        assert_eq!(wait_for(first).await, 0);
+    });
 }
 
 #[test]
@@ -199,7 +240,10 @@ fn a_malformed_policy_is_refused_with_its_line_and_cause() {
         (format!("witness a {one}\ngroup g any a\ngroup h all g a"), "member twice"),
         (format!("witness a {one}\ngroup g 0 a"), "threshold"),
         (format!("witness a {one}\ngroup g 2 a"), "threshold"),
-        ("group g any".into(), "not a whole"),
+        ("group g any".into(), "it must be `group NAME"),
+        (format!("witness {one}"), "it must be `witness NAME VKEY"),
+        ("quorum none # for now".into(), "a line of its own"),
+        (format!("log {}", log.key()), &log.to_string()),
         ("quorum \u{1b}".into(), "control character"),
         (format!("enclave {zeros}"), "debug mode"),
         ("enclave 1 2 3".into(), "96 hex digits"),

@@ -77,13 +77,10 @@ async fn a_later_claim_never_cites_an_expired_copy() {
 }
 
 #[tokio::test]
-async fn a_lost_answer_is_not_paid_for_twice() {
+async fn a_lost_answer_is_asked_for_again_and_not_paid_for_twice() {
     let network = WalrusSimulator::start().await;
     let walrus = walrus(network.url());
     network.inject(Fault::AnswerLost);
-    unavailable(try_publish(&walrus, &["a"]).await, "the Walrus publisher broke off its answer");
-    assert_eq!(network.writes(), 1);
-
     let quilt = publish(&walrus, &["a"]).await;
     assert_eq!((network.writes(), quilt.end_epoch), (1, network.epoch() + EPOCHS));
     assert_eq!(walrus.publish(&blobs(&["a"]), &[quilt], DAY).await.unwrap(), None);
@@ -129,12 +126,12 @@ async fn a_publisher_that_is_out_of_order_is_named_and_can_be_asked_again() {
     for (fault, cause) in [
         (Fault::Unreachable, "the Walrus publisher cannot be reached"),
         (Fault::OutOfFunds, "the Walrus publisher answered HTTP 500 (the wallet has no WAL)"),
-        (Fault::Busy { requests: 1 }, "the Walrus publisher answered HTTP 429"),
+        (Fault::Busy { requests: 4 }, "the Walrus publisher answered HTTP 429"),
     ] {
         network.inject(fault);
         unavailable(try_publish(&walrus, &["a"]).await, cause);
     }
-    network.heal();
+    network.inject(Fault::Busy { requests: 1 });
     assert_eq!(publish(&walrus, &["a"]).await.end_epoch, network.epoch() + EPOCHS);
     assert_eq!(network.writes(), 1);
 }

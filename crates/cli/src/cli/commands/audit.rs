@@ -1,7 +1,7 @@
 //! `audit` of one case.
 
 use anyhow::Result;
-use openverdict_audit::{Case, CheckId, CheckStatus, Report, Standing, Status};
+use openverdict_audit::{Case, CheckId, CheckStatus, Report, Status};
 
 use super::open::{self, Recovery};
 use crate::{
@@ -26,7 +26,7 @@ pub(super) async fn run(cx: &Context, mut args: Audit) -> Result<Exit> {
     let args = further.args();
     let name = args.case.as_deref().unwrap_or_default();
     if is_bundle(name.as_ref()) {
-        return super::bundle::audit(cx, name.as_ref(), &further).await;
+        return super::bundle::audit(cx, name.as_ref(), further).await;
     }
     let mut report = cases::audit(cx, name, &args.trust).await?;
     further.check(&mut report).await?;
@@ -46,15 +46,7 @@ pub(super) async fn run(cx: &Context, mut args: Audit) -> Result<Exit> {
 fn print(report: &Report, voided: &[Recovery], verbose: bool, online: bool) {
     findings::headline(report.status, &report.checks);
     report.case.iter().for_each(|case| describe(case, report.status));
-    let parts = report.rests_on();
-    if !parts.is_empty() {
-        say!();
-        say!(Heading: "What it rests on");
-        parts.iter().for_each(|it| say!("  {:<8}{}", it.part, it.text));
-    }
-    if parts.iter().filter(|it| it.standing == Standing::Proved).count() == 2 {
-        say!(Good: "  No reply and no page rests on the operator.");
-    }
+    findings::rests_on(&report.rests_on());
     if !voided.is_empty() {
         say!();
         say!(Heading: "Votes sealed in voided attempts");

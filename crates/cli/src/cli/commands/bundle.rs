@@ -31,9 +31,12 @@ impl MoreChecks for EachCase<'_> {
     }
 }
 
-pub(super) async fn audit(cx: &Context, path: &Path, further: &Further<'_>) -> Result<Exit> {
+pub(super) async fn audit(cx: &Context, path: &Path, mut further: Further<'_>) -> Result<Exit> {
     let args = further.args();
-    let found = audit::audit(path, &trusted_keys(cx, &args.trust), &EachCase(cx, further)).await?;
+    if args.recompute {
+        further.leave_out(&audit::open(path)?.contents.review)?;
+    }
+    let found = audit::audit(path, &trusted_keys(cx, &args.trust), &EachCase(cx, &further)).await?;
     if cx.json {
         let claims = found.review.claims.iter().zip(&found.cases).map(|(claim, status)| {
             json!({ "statement": claim.statement, "result": claim.result, "claimId": claim.claim_id, "status": status })
@@ -43,6 +46,7 @@ pub(super) async fn audit(cx: &Context, path: &Path, further: &Further<'_>) -> R
             "title": found.review.title,
             "ledgerKey": found.signer,
             "claims": Vec::from_iter(claims),
+            "restsOn": found.rests_on,
             "problems": found.problems,
         }));
     } else {
@@ -61,6 +65,7 @@ fn print(found: &BundleReport, verbose: bool) {
     let lead = if found.status == Status::Verified { "Outcome" } else { "Claimed" };
     say!("  {lead}     {}", review::tally(&found.review));
     found.signer.iter().for_each(|key| terminal::raw(&format!("  Signed by   {key}")));
+    findings::rests_on(&found.rests_on);
     if verbose {
         say!();
         (1..).zip(&found.review.claims).for_each(|(number, claim)| review::row(number, claim));
@@ -79,6 +84,9 @@ fn print(found: &BundleReport, verbose: bool) {
     }
     match found.status {
         Status::Failed => say!("  Do not rely on this review."),
+        Status::Incomplete if found.is_trusted => {
+            say!("  Nothing is proved yet: no check failed, but not all could be made.")
+        }
         Status::Incomplete => say!(
             "  Nothing is proved yet. Get the ledger's key from its operator, not from this file, and name it with --trust."
         ),
@@ -86,7 +94,7 @@ fn print(found: &BundleReport, verbose: bool) {
             say!(
                 "  Each verdict's case keeps the rules, and has the statement, result, votes and quotes that the review gives it."
             );
-            say!(Faint: "  That these are all of the draft's claims is the signer's word, as are the models' replies and the sources.");
+            say!(Faint: "  That these are all of the draft's claims is the signer's word.");
             if found.is_private {
                 say!(Faint: "  The cases are on a ledger of their own, so nothing shows how often the draft was reviewed.");
             }

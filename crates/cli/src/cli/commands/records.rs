@@ -137,6 +137,7 @@ pub(super) async fn export(
             let home = cx.setup.home_with_ledger()?;
             let id = ids::find(&home, name).await?;
             let mut case_file = audit::export(&home, id).await?.case_file;
+            crate::witnesses::warn(&*home.stores.ledger, &cx.setup.reporter);
             if with_documents {
                 case_file = add_documents(&home, case_file).await?;
             }

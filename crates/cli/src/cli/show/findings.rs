@@ -1,6 +1,6 @@
 //! An audit's checks, for people.
 
-use openverdict_audit::{Check, CheckId, CheckStatus, Status};
+use openverdict_audit::{Check, CheckId, CheckStatus, RestsOn, Standing, Status};
 
 use crate::cli::terminal::{self, Tone};
 
@@ -52,5 +52,16 @@ pub(crate) fn section<'a>(title: &str, checks: impl Iterator<Item = &'a Check>) 
         }
         check.expected.iter().for_each(|expected| say!("      expected: {expected}"));
         check.found.iter().for_each(|found| say!("      found:    {found}"));
+    }
+}
+
+pub(crate) fn rests_on(parts: &[RestsOn]) {
+    if !parts.is_empty() {
+        say!();
+        say!(Heading: "What it rests on");
+        parts.iter().for_each(|it| say!("  {:<8}{}", it.part, it.text));
+    }
+    if parts.iter().filter(|it| it.standing == Standing::Proved).count() == 2 {
+        say!(Good: "  No reply and no page rests on the operator.");
     }
 }

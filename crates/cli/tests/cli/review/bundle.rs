@@ -7,7 +7,23 @@ use openverdict_engine::DataFolder;
 use openverdict_protocol::{SecretKey, vote::Verdict};
 use openverdict_review::bundle::{self, Bundle};
 
-use super::{desk, line, review};
+use super::{DRAFT, desk, line, review};
+
+#[test]
+fn a_bundle_is_recomputed_on_the_folder_that_held_its_draft() {
+    let sandbox = desk(line);
+    sandbox.write("papers/story.md", DRAFT);
+    review(&sandbox, &["--out", "r.ovreview"]).exits(0);
+    let audit = |more: &[&str]| {
+        sandbox.run(&[&["audit", "r.ovreview", "--recompute", "--corpus", "papers"], more].concat())
+    };
+    audit(&[]).exits(0).prints(&["replies The operator's word", "pages   Proved"]);
+    assert_eq!(audit(&["--json"]).json()["restsOn"][1]["standing"], "PROVED");
+
+    sandbox.write("papers/later.md", "A note that the review never had.");
+    let ran = audit(&[]).exits(3).prints(&["One of the claim's is corpus://"]);
+    assert!(!ran.out.contains("--trust"), "{}", ran.out);
+}
 
 #[test]
 fn a_bundle_verifies_only_under_its_key_and_only_as_it_was_made() {

@@ -61,6 +61,8 @@ async fn witnesses_outlast_a_restart_block_no_verdict_and_refuse_a_fork() {
     audit(id.as_str().unwrap()).exits(0);
 
     drop(witnesses);
+    court.configure("");
+    audit(id.as_str().unwrap()).exits(0).prints(&["log     Witnessed"]);
     let _witnesses = start(&court, &homes, &key);
     let fork = |args: &[&str]| court.run(&[&["--home", "fork"], args].concat());
     fork(&["restore", "earlier.zip"]).exits(0);
@@ -70,6 +72,27 @@ async fn witnesses_outlast_a_restart_block_no_verdict_and_refuse_a_fork() {
     fork(&check).exits(0).notes(&["does not extend"]);
     audit("fork.ovcase").exits(3).prints(&["second history"]);
     fork(&["audit", "--ledger", "--since", "seen"]).exits(1);
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn a_server_gives_a_case_its_cosignatures_once_a_witness_is_back() {
+    let (court, homes) = (Sandbox::with(Scenario::Unanimous.jury()), [Sandbox::bare()]);
+    let key = court.run(&["key"]).exits(0).out.trim().to_owned();
+    drop(start(&court, &homes, &key));
+    court.write("policy", court.run(&["key", "--policy"]).exits(0).out);
+    let id = court.check(&["--json"]).exits(0).json()["claimId"].take();
+    let id = id.as_str().unwrap();
+    let server = Running::start(&court, &["serve", "--no-work"]);
+    let audit_served = async || {
+        court.write("served.ovcase", get(format!("{}/api/claims/{id}/case", server.url)).await.1);
+        court.run(&["audit", "served.ovcase", "--policy", "policy"])
+    };
+    audit_served().await.exits(3);
+
+    // Another process of the court reaches it first.
+    let _witnesses = start(&court, &homes, &key);
+    court.run(&["export", id]).exits(0);
+    audit_served().await.exits(0);
 }
 
 #[tokio::test(flavor = "multi_thread")]

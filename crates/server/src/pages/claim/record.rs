@@ -223,7 +223,8 @@ pub(super) fn on_sui(places: Option<ChainPlaces>) -> Markup {
 pub(super) fn standing(parts: &[RestsOn]) -> Markup {
     html! {
         @if !parts.is_empty() {
-            dl.facts.small.standing aria-label="Who vouches for it" {
+            p.eyebrow.vouching { "Who vouches for it" }
+            dl.facts.small {
                 @for it in parts {
                     dt { (sentence(it.part).trim_end_matches('.')) }
                     dd { (with_code(&it.text)) }
