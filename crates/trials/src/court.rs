@@ -154,7 +154,12 @@ impl Court {
         let Stores { ledger, archive, .. } = &self.stores;
         let verification = ledger.verification(id).await.expect("it was launched");
         let own = openverdict_record::export(ledger.as_ref(), archive.as_ref(), id).await;
-        let own = own.and_then(Export::whole).expect("it exports").case_file;
+        let Export { case_file: own, excerpt, .. } =
+            own.and_then(Export::whole).expect("it exports");
+        // It reads the whole log, so a benchmark's long one is spared.
+        if self.networks.is_none() && excerpt.entries.iter().all(|it| it.index < 300) {
+            self.ledger.check().expect("the ledger's tables follow from its entries");
+        }
         let (case_file, on_sui) = match self.networks.as_ref().map(|it| it.gather(id)) {
             Some((gathered, on_sui)) => {
                 let is_open = verification.conclusion.is_none();

@@ -345,4 +345,5 @@ fn a_backer_shares_a_seats_rewards_in_proportion() {
     assert_eq!((shared, earned("rival", SUI / 10)), (Some(14_250_000), 4_750_000));
     pool("leave", "backer", &[]).exits(0).prints(&["free from"]);
     sandbox.run(&["audit", "--ledger"]).exits(0);
+    sandbox.run(&["backup", "backup.zip"]).exits(0);
 }

@@ -16,6 +16,13 @@ fn fields<const N: usize>(of: &Value, keys: [&str; N]) -> Value {
     keys.iter().map(|key| of[key].clone()).collect()
 }
 
+/// A backup compares every table with the log.
+#[track_caller]
+fn is_sound(sandbox: &Sandbox) {
+    sandbox.run(&["audit", "--ledger"]).exits(0);
+    sandbox.run(&["backup", "backup.zip"]).exits(0);
+}
+
 #[test]
 fn an_option_is_named_and_askings_under_other_options_are_counted() {
     let sandbox = voting(&[Outcome::Option(2)]);
@@ -30,7 +37,7 @@ fn an_option_is_named_and_askings_under_other_options_are_counted() {
         .run(&["audit", verdict["caseFile"].as_str().unwrap()])
         .exits(0)
         .prints(&["“1931”", "asked 2 times"]);
-    sandbox.run(&["audit", "--ledger"]).exits(0);
+    is_sound(&sandbox);
 }
 
 #[test]
@@ -88,6 +95,7 @@ fn a_claim_that_is_too_early_is_heard_again_on_the_documents_as_they_then_are() 
     assert_eq!(fields(&verdict, ["claimId", "result"]), json!([id, "YES"]));
     assert_eq!(verdict["quotes"][0]["quote"], "The Quillmere Bridge closed for good this morning.");
     sandbox.run(&["rehear", id]).exits(2).notes(&["too early"]);
+    is_sound(&sandbox);
 }
 
 #[test]
@@ -126,5 +134,5 @@ fn a_verdict_is_provisional_until_its_last_appeal_window_has_passed() {
     against("appeal", &id, "honest", &[]).exits(2).notes(&["too late"]);
     let settled = sandbox.run(&["settle", &id, "--json"]).exits(0).json();
     assert_eq!(fields(&settled, ["result", "provisionalResult"]), json!(["NO", null]));
-    sandbox.run(&["audit", "--ledger"]).exits(0);
+    is_sound(&sandbox);
 }

@@ -4,12 +4,11 @@ use openverdict_database::params;
 use openverdict_protocol::{
     Hash, PublicKey, canonical,
     log::{Books, Checkpoint, Entry},
-    rules::Event,
 };
 
 use super::{
     books,
-    tables::{PAGE, Tables, chain_of, damaged},
+    tables::{PAGE, Tables, attempt_opened_by, chain_of, damaged},
     tree::Tree,
 };
 use crate::Error;
@@ -42,14 +41,8 @@ pub(super) fn check(tables: &Tables, signed: Checkpoint, key: PublicKey) -> Resu
 
 fn is_filed(tables: &Tables, index: u64, entry: &Entry, hash: Hash) -> Result<bool, Error> {
     let (tx, chain) = (tables.0, chain_of(entry));
-    let opened = entry.events.iter().find_map(|event| match event {
-        Event::ClaimCreated { attempt_id, attempt, content_hash, .. } => Some((
-            attempt_id.to_string(),
-            chain.0.to_vec(),
-            u64::from(*attempt),
-            content_hash.0.to_vec(),
-        )),
-        _ => None,
+    let opened = attempt_opened_by(entry).map(|(id, attempt, asking)| {
+        (id.to_string(), chain.0.to_vec(), u64::from(attempt), asking.0.to_vec())
     });
     let row = "SELECT chain, hash FROM ledger_entries WHERE idx = ?1";
     let claim =

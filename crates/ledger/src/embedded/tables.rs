@@ -56,17 +56,11 @@ impl Tables<'_> {
                 body.len()
             ],
         )?;
-        for event in &entry.events {
-            if let Event::ClaimCreated { attempt_id, attempt, content_hash, .. } = event {
-                let asking = match &entry.signed.message.command {
-                    Command::Open { terms, .. } => terms.asking_hash(),
-                    _ => *content_hash,
-                };
-                self.0.execute(
-                    "INSERT INTO ledger_claims VALUES (?1, ?2, ?3, ?4, ?5)",
-                    params![entry.index, attempt_id.to_string(), chain.0, attempt, asking.0],
-                )?;
-            }
+        if let Some((attempt_id, attempt, asking)) = attempt_opened_by(entry) {
+            self.0.execute(
+                "INSERT INTO ledger_claims VALUES (?1, ?2, ?3, ?4, ?5)",
+                params![entry.index, attempt_id.to_string(), chain.0, attempt, asking.0],
+            )?;
         }
         tree.grow(self.0, &body)
     }
@@ -234,6 +228,20 @@ pub(super) fn chain_of(entry: &Entry) -> Id {
         Command::StepClock { .. } => CLOCK,
         _ => entry.signed.verification_id().unwrap_or(REGISTRY),
     }
+}
+
+/// Its row in `ledger_claims`: the attempt's id and number, and the hash that askings are counted by.
+pub(super) fn attempt_opened_by(entry: &Entry) -> Option<(Id, u8, Hash)> {
+    entry.events.iter().find_map(|event| {
+        let Event::ClaimCreated { attempt_id, attempt, content_hash, .. } = event else {
+            return None;
+        };
+        let asking = match &entry.signed.message.command {
+            Command::Open { terms, .. } => terms.asking_hash(),
+            _ => *content_hash,
+        };
+        Some((*attempt_id, *attempt, asking))
+    })
 }
 
 /// Whether `chain` could be a verification's.
