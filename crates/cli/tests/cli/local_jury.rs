@@ -27,6 +27,14 @@ fn the_real_local_jury_settles_the_example_and_its_scores_repeat() {
     sandbox.run(&["audit", "case.ovcase"]).exits(0).prints(&["VERIFIED"]);
     let recompute = ["audit", "case.ovcase", "--recompute", "--corpus", EXAMPLE];
     sandbox.run(&recompute).exits(0).prints(&["No reply and no page rests on the operator"]);
+    // A later build must give a release's scores too.
+    let release = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/released/0.2.0");
+    let [case, policy, corpus] =
+        ["local.ovcase", "policy", "corpus"].map(|it| format!("{release}/{it}"));
+    sandbox
+        .run(&["audit", &case, "--policy", &policy, "--recompute", "--corpus", &corpus])
+        .exits(0)
+        .prints(&["replies Proved"]);
     sandbox
         .run(&["reexecute", "case.ovcase", "--juror", "1"])
         .exits(0)

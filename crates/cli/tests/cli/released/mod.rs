@@ -6,6 +6,7 @@ mod writing;
 use std::{
     fs,
     path::{Path, PathBuf},
+    process::Command,
 };
 
 use openverdict_trials::Scenario;
@@ -14,21 +15,35 @@ use serde_json::Value;
 use crate::{sandbox::Sandbox, serving::Running};
 
 const RELEASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/released");
-const CASES: [&str; 4] = ["relaunched", "challenged", "local", "local-split"];
+const CASES: [&str; 5] = ["relaunched", "challenged", "appealed", "local", "local-split"];
 
 /// A sandbox for each release, with that release's files on it.
 fn releases() -> Vec<Sandbox> {
     let sandbox = |release: PathBuf| {
         let sandbox = Sandbox::with(Scenario::Unanimous.jury());
-        for file in entries(&release) {
-            fs::copy(&file, sandbox.path("").join(file.file_name().unwrap())).unwrap();
-        }
+        copy_folder(&release, &sandbox.path(""));
         sandbox
     };
     let sandboxes: Vec<_> =
         entries(RELEASES.as_ref()).filter(|it| it.is_dir()).map(sandbox).collect();
     assert!(!sandboxes.is_empty());
     sandboxes
+}
+
+/// Those that had this kind of file.
+fn releases_with(file: &str) -> Vec<Sandbox> {
+    let sandboxes = Vec::from_iter(releases().into_iter().filter(|it| it.path(file).exists()));
+    assert!(!sandboxes.is_empty());
+    sandboxes
+}
+
+/// Release 0.1.0 had no appeals.
+fn cases(sandbox: &Sandbox) -> impl Iterator<Item = &'static str> {
+    CASES.into_iter().filter(|it| *it != "appealed" || sandbox.path("appealed.ovcase").exists())
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    assert!(Command::new("cp").arg("-R").arg(from.join(".")).arg(to).status().unwrap().success());
 }
 
 fn entries(folder: &Path) -> impl Iterator<Item = PathBuf> {
@@ -58,7 +73,7 @@ fn assert_keeps(now: &Value, then: &Value, at: &str) {
 #[test]
 fn old_case_files_logs_and_receipts_verify_and_read_as_they_did() {
     for sandbox in releases() {
-        for case in CASES {
+        for case in cases(&sandbox) {
             let (then, file) = (shown(&sandbox, case), format!("{case}.ovcase"));
             let key = then["ledgerKey"].as_str().unwrap();
             let run = |args: &[&str]| sandbox.run(&[args, &["--trust", key]].concat()).exits(0);
@@ -67,6 +82,29 @@ fn old_case_files_logs_and_receipts_verify_and_read_as_they_did() {
             run(&["audit", "--ledger", "ledger.ovlog", "--since", &file]);
             run(&["receipt", "receipt.json", "--log", "ledger.ovlog"]);
         }
+    }
+}
+
+#[test]
+fn old_searches_come_out_the_same_and_old_cosignatures_count() {
+    for sandbox in releases_with("policy") {
+        for case in ["relaunched.ovcase", "challenged.ovcase"] {
+            sandbox
+                .run(&["audit", case, "--policy", "policy", "--recompute", "--corpus", "corpus"])
+                .exits(0)
+                .prints(&["pages   Proved", "log     Witnessed", "time    Witnessed"]);
+        }
+    }
+}
+
+#[test]
+fn an_old_reviews_bundle_verifies() {
+    for sandbox in releases_with("review.ovreview") {
+        let key = shown(&sandbox, "local")["ledgerKey"].take();
+        sandbox
+            .run(&["audit", "review.ovreview", "--trust", key.as_str().unwrap()])
+            .exits(0)
+            .prints(&["1 of 1 case"]);
     }
 }
 
@@ -96,7 +134,7 @@ async fn an_old_data_folder_opens_whole_and_takes_new_claims() {
         sandbox.run(&["audit", "--ledger", "--since", "local.ovcase"]).exits(0);
 
         let server = Running::start(&sandbox, &["serve"]);
-        for case in CASES {
+        for case in cases(&sandbox) {
             let then = shown(&sandbox, case);
             let id = then["claimId"].as_str().unwrap();
             assert_keeps(&sandbox.run(&["show", id, "--json"]).exits(0).json(), &then, case);

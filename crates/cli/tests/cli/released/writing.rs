@@ -1,10 +1,11 @@
 //! Writes this release's folder. All its jurors are scripted, but for those of the `local` cases.
 
-use std::{fs, path::Path};
+use std::{fs, path::Path, time::Duration};
 
-use openverdict_trials::Scenario;
+use openverdict_protocol::vote::Outcome;
+use openverdict_trials::{Line, Scenario, ScriptedJury};
 
-use super::{CASES, RELEASES};
+use super::{CASES, RELEASES, copy_folder};
 use crate::{
     sandbox::{CLAIM, EXAMPLE, Sandbox},
     serving::Running,
@@ -18,14 +19,24 @@ async fn this_release() {
     assert!(!release.exists(), "a release's files never change");
     let sandbox = Sandbox::with(Scenario::VoidThenRelaunch.jury());
     // The database names its corpus, and should not name the checkout.
-    let copy =
-        std::process::Command::new("cp").args(["-R", EXAMPLE]).arg(sandbox.path("corpus")).status();
-    assert!(copy.unwrap().success());
+    copy_folder(EXAMPLE.as_ref(), &sandbox.path("corpus"));
+    let (key, away) = (sandbox.run(&["key"]).exits(0).out.trim().to_owned(), Sandbox::bare());
+    let follow = ["--name", "w.example", "--follow", &key, "--listen", "127.0.0.1:0", "--json"];
+    let witness = Running::of(&away, &mut away.command(&[&["witness"], &follow[..]].concat()));
+    let seat = |models: String| {
+        let (key, url) = (&witness.announced["key"], &witness.url);
+        sandbox.write(
+            "home/openverdict.toml",
+            format!("{models}\n[[witness]]\nkey = {key}\nurl = {url:?}\n"),
+        );
+    };
+    seat(sandbox.server().configuration());
+    sandbox.write("policy", sandbox.run(&["key", "--policy"]).exits(0).out);
     let hear = |args: &[&str]| sandbox.run(&[args, &["--corpus", "corpus"]].concat()).exits(0);
     hear(&["check", CLAIM, "--out", "relaunched.ovcase"]);
 
     let debaters = Sandbox::with(Scenario::SplitSettled.jury());
-    sandbox.write("home/openverdict.toml", debaters.server().configuration());
+    seat(debaters.server().configuration());
     for account in ["default", "rival"] {
         sandbox.run(&["faucet", "--as", account]).exits(0);
     }
@@ -42,14 +53,38 @@ async fn this_release() {
     server.signal("TERM");
     assert_eq!(server.exit_code(), Some(0));
 
-    fs::remove_file(sandbox.path("home/openverdict.toml")).unwrap();
-    // The audit replays a local juror's debate to the byte, so these must reach one.
-    for (file, claim) in [
-        ("local.ovcase", "The Quillmere Bridge crosses the River Osk."),
-        ("local-split.ovcase", "The Quillmere Bridge was closed to traffic in 1940."),
-    ] {
-        hear(&["check", claim, "--out", file]).prints(&["Round 2 ended"]);
+    let wavering = Sandbox::with(ScriptedJury::new(|cue| {
+        Line::Vote(Outcome::Option(if cue.attempt > 1 { 2 } else { 1 }))
+    }));
+    seat(wavering.server().configuration());
+    let question =
+        ["propose", "When did the Quillmere Bridge open?", "--outcome", "1929", "--json"];
+    let terms = ["--option=1929", "--option=1931", "--window=20s", "--appeal-window=20s"];
+    let asked = hear(&[&question[..], &terms].concat()).json();
+    let id = asked["claimId"].as_str().unwrap();
+    for verb in ["challenge", "appeal"] {
+        sandbox.run(&[verb, id, "--reason", "It was later.", "--as", "rival"]).exits(3);
     }
+    tokio::time::sleep(Duration::from_secs(21)).await;
+    sandbox.run(&["settle", id]).exits(0).prints(&["1931"]);
+    sandbox.run(&["export", id, "--out", "appealed.ovcase"]).exits(0);
+
+    seat(String::new());
+    sandbox.write("draft.md", "The Quillmere Bridge is made of steel.");
+    hear(&["review", "draft.md", "--out", "review.ovreview"]);
+    hear(&["check", "The Quillmere Bridge crosses the River Osk.", "--out", "local.ovcase"]);
+    // The audit replays a local juror's debate to the byte, so this must reach one.
+    for (name, text) in [
+        ("a", "was built in 1902 by the Tern company"),
+        ("b", "was probably built around 1902, some say, although a few date it to 1904"),
+        ("c", "was not finished until 1904"),
+    ] {
+        sandbox.write(&format!("split/{name}.txt"), format!("The Harlow mill {text}.\n"));
+    }
+    let split = ["check", "The Harlow mill was built in 1902.", "--corpus", "split", "--verbose"];
+    sandbox
+        .run(&[&split[..], &["--out", "local-split.ovcase"]].concat())
+        .prints(&["Round 2 ended"]);
     sandbox.run(&["export", "--ledger"]).exits(0);
     sandbox.run(&["backup", "backup.zip"]).exits(0);
 
@@ -69,7 +104,8 @@ async fn this_release() {
         fs::write(release.join(format!("{case}.json")), format!("{shown}\n")).unwrap();
         keep(&file);
     }
-    for file in ["ledger.ovlog", "receipt.json", "backup.zip"] {
+    for file in ["ledger.ovlog", "receipt.json", "backup.zip", "review.ovreview", "policy"] {
         keep(file);
     }
+    copy_folder(&sandbox.path("corpus"), &release.join("corpus"));
 }
