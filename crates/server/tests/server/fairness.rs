@@ -48,10 +48,15 @@ async fn a_client_with_many_connections_leaves_room_for_others_and_for_health() 
     get_from(OTHER, &server, "/api/claims").await.ok();
 
     let mut crowd = Vec::new();
-    while get_from(OTHER, &server, "/api/claims").await.status == 200 {
+    // A finished request holds its place a moment longer, so asking again might find room.
+    let refused = loop {
+        let reply = get_from(OTHER, &server, "/api/claims").await;
+        if reply.status != 200 {
+            break reply;
+        }
         crowd.push(connect_from([127, 0, 1, crowd.len() as u8 + 1], &server, 1).await);
-    }
-    assert_eq!(get_from(OTHER, &server, "/api/claims").await.error(), (503, "busy", ""));
+    };
+    assert_eq!(refused.error(), (503, "busy", ""));
     for path in ["/healthz", "/readyz", "/metrics"] {
         assert_eq!(get_from(OTHER, &server, path).await.status, 200);
     }
